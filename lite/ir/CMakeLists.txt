@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_ir oarlock_parser Threads::Threads)

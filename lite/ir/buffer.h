@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace oarlock {
+
+// Uninitialised memory on a cache-line boundary, with kSlack readable bytes after its end, since
+// vector code loads whole vectors.
+class Buffer {
+ public:
+  static constexpr size_t kAlignment = 64;
+  static constexpr size_t kSlack = 256;
+
+  Buffer() = default;
+  explicit Buffer(size_t size) { Reserve(size); }
+
+  // Makes room for `size` bytes. Growing loses the content.
+  void Reserve(size_t size);
+  size_t capacity() const { return bytes_ != nullptr ? capacity_ : 0; }
+  template <typename T = std::byte>
+  T* data() const {
+    return static_cast<T*>(bytes_.get());
+  }
+
+ private:
+  struct Free {
+    void operator()(void* bytes) const;
+  };
+  std::unique_ptr<void, Free> bytes_;
+  size_t capacity_ = 0;
+};
+
+}  // namespace oarlock

@@ -1,0 +1,76 @@
+#include "lite/ir/graph.h"
+
+#include <algorithm>
+
+namespace oarlock::ir {
+namespace {
+
+std::span<const Operand> SlotOf(const std::vector<Operand>& operands, std::string_view slot) {
+  const auto first = std::find_if(operands.begin(), operands.end(),
+                                  [&](Operand operand) { return operand.slot.value() == slot; });
+  return {first, std::find_if(first, operands.end(),
+                              [&](Operand operand) { return operand.slot != first->slot; })};
+}
+
+ValueId FirstOf(std::span<const Operand> slot) { return slot.empty() ? kNoValue : slot[0].value; }
+
+}  // namespace
+
+ValueId Node::Input(std::string_view slot) const { return FirstOf(Inputs(slot)); }
+ValueId Node::Output(std::string_view slot) const { return FirstOf(Outputs(slot)); }
+std::span<const Operand> Node::Inputs(std::string_view slot) const { return SlotOf(inputs, slot); }
+std::span<const Operand> Node::Outputs(std::string_view slot) const {
+  return SlotOf(outputs, slot);
+}
+
+ValueId Graph::AddValue(std::string name, ConstantPtr constant) {
+  values.push_back({.name = std::move(name), .constant = std::move(constant)});
+  return static_cast<ValueId>(values.size() - 1);
+}
+
+const Constant* Graph::ConstantOf(ValueId value) const {
+  return value == kNoValue ? nullptr : values[value].constant.get();
+}
+
+Node Graph::MakeNode(std::string_view type, Operands node_inputs, Operands node_outputs,
+                     DictionaryAttribute attrs) const {
+  const auto intern = [&](Operands operands) {
+    std::vector<Operand> interned;
+    for (const auto& [slot, value] : operands) {
+      if (value != kNoValue) interned.push_back({context->Str(slot), value});
+    }
+    return interned;
+  };
+  return {.type = context->Str(type),
+          .inputs = intern(node_inputs),
+          .outputs = intern(node_outputs),
+          .attrs = attrs};
+}
+
+Uses::Uses(const Graph& graph)
+    : producer(graph.values.size(), -1),
+      users(graph.values.size()),
+      is_output(graph.values.size()) {
+  for (int index = 0; const Node& node : graph.nodes) {
+    for (const Operand& input : node.inputs) users[input.value].push_back(index);
+    for (const Operand& output : node.outputs) producer[output.value] = index;
+    ++index;
+  }
+  for (const ValueId output : graph.outputs) is_output[output] = true;
+}
+
+int Uses::SoleUser(ValueId value) const {
+  return users[value].size() == 1 && !is_output[value] ? users[value][0] : -1;
+}
+
+std::string Describe(const Node& node, std::span<const Value> values) {
+  std::string details;
+  if (node.origin.op >= 0) details = fmt::format("op {}", node.origin.op);
+  if (node.origin.block > 0) details += fmt::format(" of block {}", node.origin.block);
+  if (!node.outputs.empty()) {
+    details += (details.empty() ? "output " : ", output ") + values[node.outputs[0].value].name;
+  }
+  return fmt::format("{} ({})", (node.origin.type ? node.origin.type : node.type).value(), details);
+}
+
+}  // namespace oarlock::ir

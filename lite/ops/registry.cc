@@ -1,0 +1,55 @@
+#include "lite/ops/registry.h"
+
+#include <algorithm>
+
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+std::vector<OpDef> CollectOps() {
+  const std::initializer_list<std::span<const OpDef>> families = {
+      // Arithmetic and the handling of tensors.
+
+      // Network layers.
+
+      // Sequences, detection and control flow.
+  };
+  std::vector<OpDef> all;
+  for (const auto family : families) all.insert(all.end(), family.begin(), family.end());
+  std::sort(all.begin(), all.end(), [](const OpDef& a, const OpDef& b) { return a.type < b.type; });
+  return all;
+}
+
+// The word of `slots` that names `slot`, with its mark; empty if there is none.
+std::string_view FindSlot(std::string_view slots, std::string_view slot) {
+  while (!slots.empty()) {
+    const std::string_view word = slots.substr(0, slots.find(' '));
+    if (word.substr(0, word.find('#')) == slot) return word;
+    slots.remove_prefix(std::min(word.size() + 1, slots.size()));
+  }
+  return {};
+}
+
+}  // namespace
+
+bool OpDef::HasInput(std::string_view slot) const { return !FindSlot(inputs, slot).empty(); }
+bool OpDef::HasOutput(std::string_view slot) const { return !FindSlot(outputs, slot).empty(); }
+
+bool OpDef::ReadsOnlyShapeOf(std::string_view slot) const {
+  return FindSlot(inputs, slot).ends_with('#');
+}
+
+const std::vector<OpDef>& AllOps() {
+  static const std::vector<OpDef> all = CollectOps();
+  return all;
+}
+
+const OpDef* FindOp(std::string_view type) {
+  const std::vector<OpDef>& all = AllOps();
+  const auto found =
+      std::partition_point(all.begin(), all.end(), [&](const OpDef& op) { return op.type < type; });
+  return found != all.end() && found->type == type ? &*found : nullptr;
+}
+
+}  // namespace oarlock::ops

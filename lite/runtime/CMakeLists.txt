@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_runtime oarlock_ops spdlog::spdlog)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lite/runtime/plan.h"
+#include "lite/runtime/static_types.h"
+
+namespace oarlock::runtime {
+
+// Nodes that can run as one without making a cycle.
+struct Partition {
+  std::vector<int> nodes;            // In order.
+  std::vector<ir::ValueId> inputs;   // Read inside and made outside; constants are included.
+  std::vector<ir::ValueId> outputs;  // Made inside and needed outside.
+};
+
+class Delegate {
+ public:
+  virtual ~Delegate() = default;
+  virtual std::string_view name() const = 0;
+
+  // Why the delegate will not run `node`; empty if it will.
+  virtual std::string ReasonToDecline(const ir::Graph& graph, const StaticTypes& types,
+                                      const ir::Node& node) const = 0;
+
+  // Makes the steps for all its partitions, in an order in which they can run. They must give every
+  // value that another node or the graph's outputs need. It may add values to `graph` and change
+  // nothing else there. An Error undoes this delegate alone.
+  virtual std::vector<Step> Compile(ir::Graph& graph, const StaticTypes& types,
+                                    std::span<const Partition> partitions) const = 0;
+};
+
+// Lets each delegate in turn claim what is left of plan.graph, and fills in the plan's assignments,
+// delegates and steps. An unclaimed node becomes a step with no kernel and no regions yet.
+void ApplyDelegates(Plan& plan, const PlanOptions& options);
+
+}  // namespace oarlock::runtime

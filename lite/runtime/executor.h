@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "lite/ops/tensor.h"
+#include "lite/runtime/plan.h"
+
+namespace oarlock::runtime {
+
+// Watches a run, in regions too. Steps that depend only on shapes are seen when the shapes change.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void Before(const Plan& plan, const Step& step) = 0;
+  // `tensors` is indexed by ValueId. Only the step's inputs and outputs are sure to hold values.
+  virtual void After(const Plan& plan, const Step& step, std::span<const Tensor> tensors) = 0;
+};
+
+// The running state of one plan: shapes, the arena and the kernels' states. It is for one thread,
+// and stays usable after an Error. The plan and the pool must outlive it.
+class Executor {
+ public:
+  Executor(const Plan& plan, ThreadPool& pool, const Limits& limits);
+  ~Executor();
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
+  // Returns the input's memory, for the caller to fill. It keeps its content from run to run.
+  void* ResizeInput(int index, DataType dtype, const Shape& shape,
+                    std::span<const int64_t> lod = {});
+  // Its `bytes` is null until it has been resized.
+  const Tensor& input(int index) const;
+
+  // Infers shapes and plans memory if an input's shape has changed. Run() calls it.
+  void Prepare();
+  void Run(Observer* observer = nullptr);
+  // Lasts until the next Prepare() or Run().
+  const Tensor& output(int index) const;
+
+  // After Prepare(): the value's type and shape, or null if only the run will tell.
+  const Tensor* Sized(ir::ValueId value) const;
+  int64_t arena_bytes() const;
+
+ private:
+  class Frame;
+  struct Shared;
+  std::unique_ptr<Shared> shared_;
+  std::unique_ptr<Frame> frame_;
+};
+
+}  // namespace oarlock::runtime

@@ -1,0 +1,43 @@
+// Kernels that delegates put in the place of nodes.
+#pragma once
+
+#include <memory>
+
+#include "lite/ops/op_context.h"
+#include "lite/runtime/thread_pool.h"
+
+namespace oarlock::runtime {
+
+// What one step keeps for one session.
+struct KernelState {
+  virtual ~KernelState() = default;
+};
+
+class KernelContext : public ops::OpContext {
+ public:
+  ThreadPool& pool() const { return pool_; }
+
+  // This step's state in this session, made at the first call.
+  template <typename T>
+  T& State() {
+    if (*state_ == nullptr) *state_ = std::make_unique<T>();
+    return static_cast<T&>(**state_);
+  }
+
+ protected:
+  KernelContext(const Limits& limits, ThreadPool& pool) : OpContext(limits), pool_(pool) {}
+
+  ThreadPool& pool_;
+  std::unique_ptr<KernelState>* state_ = nullptr;
+};
+
+// Called as a reference kernel is (see op_context.h), but it may allocate when it is not computing
+// and in its first run. A step that is sized during the run gets only the computing call. Sessions
+// on several threads share one Kernel.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual void Run(KernelContext& op) const = 0;
+};
+
+}  // namespace oarlock::runtime
