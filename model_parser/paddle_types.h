@@ -1,10 +1,11 @@
-// Paddle's codes for element types, as in a tensor's description or a `dtype` attribute.
+// Paddle's codes for element types, as in a `dtype` attribute, and for kinds of variable.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
 #include "oarlock/data_type.h"
+#include "oarlock/descriptors.h"
 
 namespace oarlock {
 
@@ -13,5 +14,8 @@ std::optional<DataType> FindPaddleType(int64_t code);
 // (kInvalidModel).
 DataType FromPaddleType(int64_t code);
 int32_t ToPaddleType(DataType type);
+
+VarKind FromPaddleKind(int32_t code);
+int32_t ToPaddleKind(VarKind kind);
 
 }  // namespace oarlock

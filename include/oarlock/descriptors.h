@@ -179,8 +179,8 @@ class OARLOCK_API VarDesc {
 class OARLOCK_API BlockDesc {
  public:
   size_t index() const { return index_; }
-  // The index of the enclosing block, which is lower than this one's. Block 0 has none.
-  std::optional<size_t> parent() const;
+  // The block whose op runs this one. Its index is lower. Block 0 and unused blocks have none.
+  std::optional<size_t> parent() const { return parent_; }
   DescRange<OpDesc> ops() const;
   // As stored: in no order, and an nb0 file may repeat a name.
   DescRange<VarDesc> vars() const;
@@ -189,10 +189,12 @@ class OARLOCK_API BlockDesc {
 
  private:
   friend struct detail::DescAccess;
-  BlockDesc(const void* table, size_t index, std::span<const VarDesc> vars_by_name)
-      : table_(table), index_(index), vars_by_name_(vars_by_name) {}
+  BlockDesc(const void* table, size_t index, std::optional<size_t> parent,
+            std::span<const VarDesc> vars_by_name)
+      : table_(table), index_(index), parent_(parent), vars_by_name_(vars_by_name) {}
   const void* table_;
   size_t index_;
+  std::optional<size_t> parent_;
   std::span<const VarDesc> vars_by_name_;
 };
 

@@ -1,0 +1,66 @@
+// A file's or a caller's bytes, and a checked way to read through them.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace oarlock::parser {
+
+static_assert(std::endian::native == std::endian::little, "model files are little-endian");
+
+using ByteSpan = std::span<const std::byte>;
+
+inline std::string_view AsText(ByteSpan bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+struct Bytes {
+  ByteSpan view;
+  std::shared_ptr<const void> owner;  // Null if the bytes are borrowed.
+  bool mapped = false;
+};
+
+// The copy is aligned for any number.
+Bytes CopyBytes(ByteSpan bytes);
+
+// Maps a regular file, or reads it if it is small or `copy` is set. Errors leave the path out.
+Bytes LoadFile(const std::string& path, bool copy, int64_t max_bytes);
+
+// Reads little-endian values at any alignment. Reading past the end is an Error about `subject`.
+class ByteReader {
+ public:
+  ByteReader(ByteSpan bytes, std::string_view subject) : bytes_(bytes), subject_(subject) {}
+
+  size_t left() const { return bytes_.size() - offset_; }
+
+  ByteSpan Take(uint64_t size) {
+    if (size > left()) FailAtEnd(size);
+    offset_ += size;
+    return bytes_.subspan(offset_ - size, size);
+  }
+
+  template <typename T>
+  T Read() {
+    T value;
+    std::memcpy(&value, Take(sizeof(T)).data(), sizeof(T));
+    return value;
+  }
+
+  // Reads a 64-bit count, and checks that so many items of at least `item_size` bytes can follow.
+  size_t ReadCount(size_t item_size);
+
+ private:
+  [[noreturn]] void FailAtEnd(uint64_t wanted) const;
+
+  ByteSpan bytes_;
+  std::string_view subject_;
+  size_t offset_ = 0;
+};
+
+}  // namespace oarlock::parser

@@ -1,0 +1,33 @@
+// Finding a model's files from the path that a user gives.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oarlock/descriptors.h"
+#include "oarlock/model_file.h"
+
+namespace oarlock::parser {
+
+struct ModelPaths {
+  std::string program;
+  std::string weights;  // Empty unless the user named the weights.
+};
+
+// `path` is a program, its weights, their folder or their shared prefix.
+ModelPaths LocateProgram(const std::string& path);
+
+// At most one of the members is set.
+struct WeightPaths {
+  std::string combined;
+  std::vector<std::string> separate;  // One for each variable.
+  std::string missing;                // Says what was looked for in vain.
+};
+
+// `paths.weights` is a combined file, a folder, or empty to look beside the program.
+WeightPaths LocateWeights(const ModelPaths& paths, ModelFormat format,
+                          std::span<const VarDesc> vars);
+
+}  // namespace oarlock::parser
