@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc external/*.cc)
+add_library(oarlock_delegates STATIC ${sources})
+oarlock_configure(oarlock_delegates)
+target_link_libraries(oarlock_delegates PUBLIC oarlock_runtime ${CMAKE_DL_LIBS})
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/simd/CMakeLists.txt)
+  add_subdirectory(simd)
+  target_link_libraries(oarlock_delegates PUBLIC oarlock_simd)
+  target_compile_definitions(oarlock_delegates PRIVATE OARLOCK_HAVE_SIMD)
+endif()
