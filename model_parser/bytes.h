@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace oarlock::parser {
 
@@ -18,6 +19,18 @@ using ByteSpan = std::span<const std::byte>;
 
 inline std::string_view AsText(ByteSpan bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+inline ByteSpan AsBytes(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+inline void Append(std::vector<std::byte>& file, ByteSpan bytes) {
+  file.insert(file.end(), bytes.begin(), bytes.end());
+}
+
+template <typename T>
+void AppendNumber(std::vector<std::byte>& file, T value) {
+  file.resize(file.size() + sizeof(T));
+  std::memcpy(&file[file.size() - sizeof(T)], &value, sizeof(T));
 }
 
 struct Bytes {
