@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc convert/*.cc)
+add_library(oarlock_api STATIC ${sources})
+oarlock_configure(oarlock_api)
+target_link_libraries(oarlock_api PUBLIC oarlock_delegates)
+set_source_files_properties(version.cc PROPERTIES
+  COMPILE_DEFINITIONS OARLOCK_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(paddle_lite)

@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_paddle_api oarlock_api)

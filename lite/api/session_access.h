@@ -1,0 +1,26 @@
+// What the project's own tools and tests may do with a Session beyond the public API.
+#pragma once
+
+#include "lite/ir/graph.h"
+#include "lite/runtime/executor.h"
+#include "lite/runtime/plan.h"
+#include "oarlock/session.h"
+
+namespace oarlock {
+
+struct SessionAccess {
+  // Runs `graph` in the place of the model's own, such as ir::Import(model) with other outputs.
+  // Inputs and outputs have the names of the graph's values.
+  static Session Make(const Model& model, ir::Graph graph, const runtime::PlanOptions& options,
+                      int num_threads);
+  // What Session's constructor plans with.
+  static runtime::PlanOptions PlanOptionsFor(const Model& model, const SessionOptions& options);
+
+  static const runtime::Plan& PlanOf(const Session& session);
+  static const runtime::Executor& ExecutorOf(const Session& session);
+  // Checks the inputs and infers shapes without computing, for Executor::Sized and arena_bytes.
+  static void Prepare(Session& session);
+  static void Run(Session& session, runtime::Observer* observer);
+};
+
+}  // namespace oarlock
