@@ -8,6 +8,9 @@
 namespace oarlock::ops {
 
 // Arithmetic and the handling of tensors.
+std::span<const OpDef> UnaryOps();
+std::span<const OpDef> ElementwiseOps();
+std::span<const OpDef> MatmulOps();
 
 // Network layers.
 
