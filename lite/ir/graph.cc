@@ -32,6 +32,14 @@ const Constant* Graph::ConstantOf(ValueId value) const {
   return value == kNoValue ? nullptr : values[value].constant.get();
 }
 
+void Graph::EraseNodes(const std::vector<bool>& flags) {
+  size_t kept = 0;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (!flags[i]) std::swap(nodes[kept++], nodes[i]);
+  }
+  nodes.resize(kept);
+}
+
 Node Graph::MakeNode(std::string_view type, Operands node_inputs, Operands node_outputs,
                      DictionaryAttribute attrs) const {
   const auto intern = [&](Operands operands) {

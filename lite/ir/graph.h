@@ -87,6 +87,9 @@ struct Graph {
   // Null if the value is not a constant or is kNoValue.
   const Constant* ConstantOf(ValueId value) const;
 
+  // Erases the nodes whose flag is set.
+  void EraseNodes(const std::vector<bool>& flags);
+
   using Operands = std::initializer_list<std::pair<std::string_view, ValueId>>;
   // Makes a node without adding it. Operands that are kNoValue are left out.
   Node MakeNode(std::string_view type, Operands node_inputs, Operands node_outputs,

@@ -16,4 +16,7 @@ std::span<const OpDef> MatmulOps();
 
 // Sequences, detection and control flow.
 
+// What import makes up.
+std::span<const OpDef> UndefinedOps();
+
 }  // namespace oarlock::ops

@@ -17,6 +17,9 @@ std::vector<OpDef> CollectOps() {
       // Network layers.
 
       // Sequences, detection and control flow.
+
+      // What import makes up.
+      UndefinedOps(),
   };
   std::vector<OpDef> all;
   for (const auto family : families) all.insert(all.end(), family.begin(), family.end());

@@ -7,6 +7,9 @@
 
 namespace oarlock::runtime {
 
+class Frame;
+class Workspace;
+
 // Watches a run, in regions too. Steps that depend only on shapes are seen when the shapes change.
 class Observer {
  public:
@@ -42,9 +45,7 @@ class Executor {
   int64_t arena_bytes() const;
 
  private:
-  class Frame;
-  struct Shared;
-  std::unique_ptr<Shared> shared_;
+  std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<Frame> frame_;
 };
 

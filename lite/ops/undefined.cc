@@ -1,0 +1,16 @@
+// The value of a variable that nothing has written yet.
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+void Undefined(OpContext& op) { op.Output("Out", DataType::kFloat32, {0}); }
+
+}  // namespace
+
+std::span<const OpDef> UndefinedOps() {
+  static constexpr OpDef kOps[] = {{"undefined", "", "Out", Undefined}};
+  return kOps;
+}
+
+}  // namespace oarlock::ops

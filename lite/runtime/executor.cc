@@ -1,0 +1,34 @@
+#include "lite/runtime/executor.h"
+
+#include "lite/runtime/frame.h"
+
+namespace oarlock::runtime {
+
+Executor::Executor(const Plan& plan, ThreadPool& pool, const Limits& limits)
+    : workspace_(std::make_unique<Workspace>(pool, limits)),
+      frame_(std::make_unique<Frame>(plan, *workspace_)) {}
+
+Executor::~Executor() = default;
+
+void* Executor::ResizeInput(int index, DataType dtype, const Shape& shape,
+                            std::span<const int64_t> lod) {
+  return frame_->ResizeInput(index, dtype, shape, lod);
+}
+
+void Executor::Prepare() {
+  workspace_->observer = nullptr;
+  frame_->Prepare();
+}
+
+void Executor::Run(Observer* observer) {
+  workspace_->observer = observer;
+  workspace_->loop_iterations = 0;
+  frame_->Run();
+}
+
+const Tensor& Executor::input(int index) const { return frame_->input(index); }
+const Tensor& Executor::output(int index) const { return frame_->output(index); }
+const Tensor* Executor::Sized(ir::ValueId value) const { return frame_->Sized(value); }
+int64_t Executor::arena_bytes() const { return frame_->arena_bytes(); }
+
+}  // namespace oarlock::runtime

@@ -1,0 +1,334 @@
+#include "lite/runtime/frame.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "lite/runtime/control_flow.h"
+#include "lite/runtime/executor.h"
+
+namespace oarlock::runtime {
+
+Frame::Frame(const Plan& plan, Workspace& workspace)
+    : KernelContext(workspace.limits, workspace.pool),
+      plan_(plan),
+      workspace_(workspace),
+      tensor_table_(plan.graph.values.size()),
+      values_(plan.graph.values.size()),
+      steps_(plan.steps.size()) {
+  tensors_ = tensor_table_.data();
+  const int count = static_cast<int>(steps_.size());
+  for (int index = 0; index < count; ++index) {
+    const Step& step = plan.steps[index];
+    StepState& state = steps_[index];
+    for (const Plan& region : step.regions) {
+      state.regions.push_back(std::make_unique<Frame>(region, workspace));
+    }
+    if (step.kernel == nullptr && step.regions.empty()) {
+      state.reference = ops::FindOp(step.node.type.value());
+    }
+    for (const auto [slot, value] : step.node.inputs) {
+      BindConstant(value);
+      if (state.reference != nullptr && state.reference->ReadsOnlyShapeOf(slot.value())) continue;
+      state.reads.push_back(value);
+      values_[value].last_read = index;
+    }
+    for (const ir::Operand& output : step.node.outputs) values_[output.value].last_read = index;
+  }
+  for (const ir::ValueId output : plan.graph.outputs) {
+    BindConstant(output);
+    values_[output].last_read = count;
+  }
+  for (const ir::ValueId input : plan.graph.inputs) values_[input].timing = Timing::kPlanned;
+  for (const Step& step : plan.steps) {
+    for (const ir::Operand& output : step.node.outputs) {
+      const int last = values_[output.value].last_read;
+      if (last < count) steps_[last].last_reads.push_back(output.value);
+    }
+  }
+}
+
+void Frame::BindConstant(ir::ValueId value) {
+  const ir::Constant* constant = plan_.graph.ConstantOf(value);
+  if (constant == nullptr) return;
+  Tensor& tensor = tensor_table_[value];
+  tensor.dtype = constant->dtype();
+  tensor.shape = constant->shape();
+  values_[value].timing = Timing::kPlanned;
+  try {
+    CheckedSize(tensor.dtype, tensor.shape);
+    tensor.bytes = const_cast<void*>(constant->data());  // Kernels get their inputs as const.
+    values_[value].timing = Timing::kFolded;
+  } catch (const Error&) {
+    missing_weights_ = std::current_exception();
+  }
+}
+
+int64_t Frame::CheckedSize(DataType dtype, const Shape& shape) const {
+  const int64_t size = ByteSize(dtype, shape);
+  if (size > limits_.max_tensor_bytes) {
+    Fail(ErrorCode::kLimit, "a {} tensor of shape {} has {} bytes; max_tensor_bytes is {}", dtype,
+         shape, size, limits_.max_tensor_bytes);
+  }
+  if (shape.rank() > limits_.max_rank) {
+    Fail(ErrorCode::kLimit, "the shape {} is above max_rank, which is {}", shape, limits_.max_rank);
+  }
+  // Kernels loop over the other sides of an empty tensor, so those are bounded too.
+  if (size == 0) {
+    Shape filled = shape;
+    std::replace(filled.begin(), filled.end(), 0, 1);
+    CheckedSize(DataType::kUint8, filled);
+  }
+  return size;
+}
+
+Tensor& Frame::DescribeInput(size_t index, DataType dtype, const Shape& shape,
+                             std::span<const int64_t> lod) {
+  Tensor& tensor = tensor_table_[plan_.graph.inputs.at(index)];
+  if (tensor.dtype != dtype || tensor.shape != shape || !std::ranges::equal(tensor.lod, lod)) {
+    prepared_ = false;
+    tensor.bytes = nullptr;
+    tensor.lod.assign(lod.begin(), lod.end());
+    tensor.dtype = dtype;
+    tensor.shape = shape;
+  }
+  return tensor;
+}
+
+void* Frame::ResizeInput(size_t index, DataType dtype, const Shape& shape,
+                         std::span<const int64_t> lod) {
+  const int64_t size = CheckedSize(dtype, shape);
+  if (!lod.empty() && (shape.rank() == 0 || lod.front() != 0 || lod.back() != shape[0] ||
+                       !std::is_sorted(lod.begin(), lod.end()))) {
+    Fail(ErrorCode::kInvalidInput,
+         "the LoD of the input {} must rise from 0 to the first side of its shape {}",
+         plan_.graph.values[plan_.graph.inputs.at(index)].name, shape);
+  }
+  Tensor& tensor = DescribeInput(index, dtype, shape, lod);
+  Buffer& buffer = values_[plan_.graph.inputs[index]].buffer;
+  workspace_.Grow(buffer, size);
+  return tensor.bytes = buffer.data();
+}
+
+void Frame::BorrowInput(size_t index, const Tensor& source) {
+  Tensor& tensor = DescribeInput(index, source.dtype, source.shape, source.lod);
+  tensor.bytes = source.bytes;
+  tensor.members = source.members;
+  // It may be a tensor array, whose members change while its shape stays.
+  values_[plan_.graph.inputs[index]].timing =
+      source.shape == Shape{0} ? Timing::kDynamic : Timing::kPlanned;
+}
+
+void Frame::Prepare() {
+  if (prepared_) return;
+  // Shape rules must not see the inputs' values, which the next run will change.
+  std::vector<void*> input_bytes(plan_.graph.inputs.size());
+  for (const ir::ValueId input : plan_.graph.inputs) {
+    if (tensor_table_[input].bytes == nullptr) {
+      Fail(ErrorCode::kInvalidInput, "the input {} has not been set",
+           plan_.graph.values[input].name);
+    }
+  }
+  const auto swap_inputs = [&] {
+    for (size_t i = 0; i < input_bytes.size(); ++i) {
+      std::swap(tensor_table_[plan_.graph.inputs[i]].bytes, input_bytes[i]);
+    }
+  };
+  swap_inputs();
+  try {
+    for (int step = 0; step < static_cast<int>(steps_.size()); ++step) Size(step);
+  } catch (...) {
+    swap_inputs();
+    throw;
+  }
+  swap_inputs();
+  PlaceTensors();
+  prepared_ = true;
+}
+
+void Frame::Size(int step) {
+  const ir::Node& node = plan_.steps[step].node;
+  StepState& state = steps_[step];
+  const ops::Trait trait = state.reference != nullptr ? state.reference->trait : ops::kPlain;
+  const auto set_timing = [&](Timing timing) {
+    state.timing = timing;
+    for (const ir::Operand& output : node.outputs) {
+      values_[output.value].timing = timing;
+      values_[output.value].owner = ir::kNoValue;
+      tensor_table_[output.value].bytes = nullptr;
+    }
+  };
+  const bool shapes_known =
+      state.regions.empty() && std::ranges::none_of(node.inputs, [&](ir::Operand input) {
+        return values_[input.value].timing == Timing::kDynamic;
+      });
+  const bool values_known =
+      trait != ops::kRandom && std::ranges::all_of(state.reads, [&](ir::ValueId value) {
+        return values_[value].timing == Timing::kFolded;
+      });
+
+  if (!shapes_known || (trait == ops::kSizedInRun && !values_known)) {
+    set_timing(Timing::kDynamic);
+    return;
+  }
+  set_timing(values_known ? Timing::kFolded : Timing::kPlanned);
+  try {
+    if (trait != ops::kSizedInRun) Call(step, false);
+  } catch (const ops::ValuesUnknown&) {
+    set_timing(Timing::kDynamic);
+    return;
+  }
+  if (values_known) Compute(step);
+}
+
+void Frame::PlaceTensors() {
+  blocks_.clear();
+  planned_.clear();
+  for (int step = 0; step < static_cast<int>(steps_.size()); ++step) {
+    if (steps_[step].timing != Timing::kPlanned) continue;
+    for (const ir::Operand& output : plan_.steps[step].node.outputs) {
+      ValueState& value = values_[output.value];
+      value.block = -1;
+      if (value.owner == ir::kNoValue) {
+        value.block = static_cast<int>(blocks_.size());
+        blocks_.push_back({tensor_table_[output.value].byte_size(), step, value.last_read});
+      } else if (const ValueState& owner = values_[value.owner];
+                 owner.timing == Timing::kPlanned && owner.block >= 0) {
+        blocks_[owner.block].last = std::max(blocks_[owner.block].last, value.last_read);
+      }
+      planned_.push_back(output.value);
+    }
+  }
+  arena_bytes_ = planner_.Place(blocks_);
+}
+
+void Frame::Run() {
+  if (missing_weights_) std::rethrow_exception(missing_weights_);
+  Prepare();
+  workspace_.Grow(arena_, arena_bytes_);
+  for (const ir::ValueId id : planned_) {
+    const ValueState& value = values_[id];
+    tensor_table_[id].bytes = value.block >= 0 ? arena_.data() + blocks_[value.block].offset
+                                               : tensor_table_[value.owner].bytes;
+  }
+  for (int step = 0; step < static_cast<int>(steps_.size()); ++step) {
+    const StepState& state = steps_[step];
+    if (state.timing != Timing::kFolded) Compute(step);
+    for (const ir::ValueId id : state.last_reads) {
+      if (values_[id].timing == Timing::kDynamic) workspace_.GiveBack(values_[id].buffer);
+    }
+  }
+}
+
+void Frame::Compute(int step) {
+  Observer* observer = workspace_.observer;
+  if (observer != nullptr) observer->Before(plan_, plan_.steps[step]);
+  Call(step, true);
+  if (observer != nullptr) observer->After(plan_, plan_.steps[step], tensor_table_);
+}
+
+void Frame::Call(int index, bool computing) {
+  const Step& step = plan_.steps[index];
+  StepState& state = steps_[index];
+  node_ = &step.node;
+  state_ = &state.kernel_state;
+  computing_ = computing;
+  unwanted_used_ = 0;
+  workspace_.ResetScratch();
+  for (const ir::Operand& output : step.node.outputs) values_[output.value].declared = false;
+  try {
+    if (step.kernel != nullptr) {
+      step.kernel->Run(*this);
+    } else if (state.reference != nullptr) {
+      state.reference->kernel(*this);
+    } else {
+      RunControlFlow(*this, state.regions, workspace_);
+    }
+    for (const auto [slot, value] : step.node.outputs) {
+      if (!values_[value].declared) {
+        Fail(ErrorCode::kInvalidModel, "it has more {} outputs than it makes", slot.value());
+      }
+    }
+  } catch (const Error& error) {
+    FailIn(step, error);
+  }
+}
+
+void Frame::FailIn(const Step& step, const Error& error) const {
+  constexpr size_t kMostShown = 6;
+  std::string inputs;
+  for (size_t i = 0; i < std::min(step.node.inputs.size(), kMostShown); ++i) {
+    const auto [slot, value] = step.node.inputs[i];
+    Shape shape = tensor_table_[value].shape;
+    if (plan_.graph.values[value].channels_last) shape = {shape[0], shape[3], shape[1], shape[2]};
+    inputs += fmt::format("{} {} {} {}", i == 0 ? "; it was given" : ",", slot.value(),
+                          tensor_table_[value].dtype, shape);
+  }
+  Fail(error.code(), "{}: {}{}", ir::Describe(step.node, plan_.graph.values), error.what(),
+       step.regions.empty() ? inputs : "");
+}
+
+Tensor& Frame::Declare(ir::ValueId value, DataType dtype, const Shape& shape) {
+  if (value == ir::kNoValue && unwanted_used_ == unwanted_outputs_.size()) {
+    unwanted_outputs_.emplace_back();
+  }
+  Tensor& tensor =
+      value == ir::kNoValue ? unwanted_outputs_[unwanted_used_++] : tensor_table_[value];
+  if (value != ir::kNoValue) {
+    // The arena was laid out for the shape that the kernel gave then.
+    if (computing_ && values_[value].timing == Timing::kPlanned &&
+        (tensor.dtype != dtype || tensor.shape != shape)) {
+      Fail(ErrorCode::kUnsupported, "an output was planned as {} but is {}", tensor.shape, shape);
+    }
+    values_[value].declared = true;
+  }
+  tensor.dtype = dtype;
+  tensor.shape = shape;
+  tensor.members.clear();
+  tensor.lod.clear();
+  for (const ir::Operand& input : node_->inputs) {
+    const std::vector<int64_t>& lod = tensor_table_[input.value].lod;
+    if (!lod.empty() && shape.rank() > 0 && lod.back() == shape[0]) {
+      tensor.lod = lod;
+      break;
+    }
+  }
+  return tensor;
+}
+
+Tensor& Frame::Output(std::string_view slot, DataType dtype, const Shape& shape, int64_t index) {
+  const int64_t size = CheckedSize(dtype, shape);
+  const auto operands = node_->Outputs(slot);
+  const ir::ValueId value = index < std::ssize(operands) ? operands[index].value : ir::kNoValue;
+  Tensor& tensor = Declare(value, dtype, shape);
+  if (!computing_) {
+    tensor.bytes = nullptr;
+  } else if (value == ir::kNoValue) {
+    tensor.bytes = workspace_.Scratch(size);
+  } else if (ValueState& state = values_[value]; state.timing != Timing::kPlanned) {
+    if (state.timing == Timing::kDynamic) workspace_.Borrow(state.buffer, size);
+    workspace_.Grow(state.buffer, size);
+    tensor.bytes = state.buffer.data();
+  }
+  return tensor;
+}
+
+Tensor& Frame::OutputView(std::string_view slot, const Tensor& source, const Shape& shape) {
+  ops::Require(CheckedSize(source.dtype, shape) == source.byte_size(),
+               "the shape {} cannot become {}", source.shape, shape);
+  Tensor& tensor = Output(slot, source.dtype, shape, 0);
+  const ir::ValueId value = node_->Output(slot);
+  if (computing_) {
+    tensor.members = source.members;
+    if (tensor.bytes != source.bytes) std::memcpy(tensor.bytes, source.bytes, source.byte_size());
+  } else if (value != ir::kNoValue && values_[value].timing == Timing::kPlanned) {
+    const auto id = static_cast<ir::ValueId>(&source - tensor_table_.data());
+    values_[value].owner = values_[id].owner != ir::kNoValue ? values_[id].owner : id;
+  }
+  return tensor;
+}
+
+const Tensor* Frame::Sized(ir::ValueId value) const {
+  return values_.at(value).timing == Timing::kDynamic ? nullptr : &tensor_table_[value];
+}
+
+}  // namespace oarlock::runtime

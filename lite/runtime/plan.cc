@@ -1,0 +1,113 @@
+#include "lite/runtime/plan.h"
+
+#include <algorithm>
+#include <set>
+
+#include "lite/ir/passes.h"
+#include "lite/ops/registry.h"
+#include "lite/runtime/control_flow.h"
+#include "lite/runtime/delegate.h"
+#include "lite/runtime/fold_constants.h"
+#include "lite/runtime/log.h"
+
+namespace oarlock::runtime {
+namespace {
+
+// Fits each node to its reference kernel: drops the outputs that the kernel does not make and
+// nothing reads, and refuses the node if another slot is foreign to the kernel.
+void MatchSlots(ir::Graph& graph) {
+  const ir::Uses uses(graph);
+  for (ir::Node& node : graph.nodes) {
+    const ops::OpDef* op = ops::FindOp(node.type.value());
+    if (op == nullptr || node.refusal) continue;
+    std::erase_if(node.outputs, [&](ir::Operand output) {
+      return uses.users[output.value].empty() && !uses.is_output[output.value] &&
+             !op->HasOutput(output.slot.value());
+    });
+    const auto refuse = [&](std::string_view side, ir::StrAttribute slot) {
+      node.refusal = graph.context->Str(fmt::format("with the {} {}", side, slot.value()));
+    };
+    for (const ir::Operand& input : node.inputs) {
+      if (!op->HasInput(input.slot.value())) refuse("input", input.slot);
+    }
+    for (const ir::Operand& output : node.outputs) {
+      if (!op->HasOutput(output.slot.value())) refuse("output", output.slot);
+    }
+  }
+}
+
+void Clean(ir::Graph& graph) {
+  ir::RemoveDeadNodes(graph);
+  MatchSlots(graph);
+}
+
+void Optimize(ir::Graph& graph, const Limits& limits) {
+  ir::RemoveIdentities(graph);
+  FoldConstants(graph, limits);
+  ir::MergeDuplicateNodes(graph, IsRepeatable);
+  ir::FoldIntoConvolutions(graph);
+  ir::RemoveDeadNodes(graph);
+}
+
+void NoteIfUnsupported(const ir::Node& node, std::set<std::string>& unsupported) {
+  const std::string_view type = (node.origin.type ? node.origin.type : node.type).value();
+  if (node.refusal) {
+    unsupported.insert(fmt::format("{} ({})", type, node.refusal.value()));
+  } else if (!IsControlFlow(node) && ops::FindOp(node.type.value()) == nullptr) {
+    unsupported.emplace(type);
+  }
+}
+
+void FindUnsupported(ir::Graph& graph, std::set<std::string>& unsupported) {
+  Clean(graph);
+  for (ir::Node& node : graph.nodes) {
+    NoteIfUnsupported(node, unsupported);
+    for (ir::Graph& region : node.regions) FindUnsupported(region, unsupported);
+  }
+}
+
+Plan Build(ir::Graph graph, const PlanOptions& options, std::set<std::string>& unsupported) {
+  Clean(graph);
+  if (options.optimize) Optimize(graph, options.limits);
+  Plan plan{.graph = std::move(graph)};
+  ApplyDelegates(plan, options);
+
+  PlanOptions inner = options;
+  inner.partitioning.first_delegate_node_index = 0;
+  inner.partitioning.last_delegate_node_index = -1;
+  for (Step& step : plan.steps) {
+    if (step.kernel != nullptr) continue;
+    NoteIfUnsupported(step.node, unsupported);
+    if (!IsControlFlow(step.node) || step.node.refusal) continue;
+    const ir::Node& node = plan.graph.nodes[step.replaces[0]];
+    CheckRegions(node);
+    for (const ir::Graph& region : node.regions) {
+      step.regions.push_back(Build(region, inner, unsupported));
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
+  const size_t imported = graph.nodes.size();
+  std::set<std::string> unsupported;
+  Plan plan = Build(std::move(graph), options, unsupported);
+  if (!unsupported.empty()) {
+    std::string list;
+    for (const std::string& op : unsupported) list += (list.empty() ? "" : ", ") + op;
+    Fail(ErrorCode::kUnsupported, "the model needs unsupported ops: {}", list);
+  }
+  Log(LogLevel::kInfo, fmt::format("{} nodes, {} after the passes, run as {} steps", imported,
+                                   plan.graph.nodes.size(), plan.steps.size()));
+  return plan;
+}
+
+std::vector<std::string> UnsupportedOps(ir::Graph graph) {
+  std::set<std::string> unsupported;
+  FindUnsupported(graph, unsupported);
+  return {unsupported.begin(), unsupported.end()};
+}
+
+}  // namespace oarlock::runtime

@@ -1,0 +1,53 @@
+#include "lite/runtime/workspace.h"
+
+#include <algorithm>
+
+#include "model_parser/fail.h"
+
+namespace oarlock::runtime {
+namespace {
+
+int64_t Capacity(const Buffer& buffer) { return static_cast<int64_t>(buffer.capacity()); }
+
+auto FirstWithRoom(std::vector<Buffer>& buffers, int64_t size) {
+  return std::partition_point(buffers.begin(), buffers.end(),
+                              [&](const Buffer& buffer) { return Capacity(buffer) < size; });
+}
+
+}  // namespace
+
+void Workspace::Grow(Buffer& buffer, int64_t size) {
+  if (size < 0) Fail(ErrorCode::kInvalidInput, "a size is negative");
+  if (buffer.data() != nullptr && size <= Capacity(buffer)) return;
+  const int64_t others = total_bytes_ - Capacity(buffer);
+  if (size > limits.max_arena_bytes - others) {
+    Fail(ErrorCode::kLimit, "the run needs {} more bytes than the {} in use; max_arena_bytes is {}",
+         size, others, limits.max_arena_bytes);
+  }
+  total_bytes_ = others;
+  buffer.Reserve(size);
+  total_bytes_ += size;
+}
+
+void* Workspace::Scratch(int64_t size) {
+  if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
+  Grow(scratch_[scratch_used_], size);
+  return scratch_[scratch_used_++].data();
+}
+
+void Workspace::Borrow(Buffer& buffer, int64_t size) {
+  if (buffer.data() == nullptr && !idle_.empty()) {
+    const auto best = std::min(FirstWithRoom(idle_, size), idle_.end() - 1);
+    buffer = std::move(*best);
+    idle_.erase(best);
+  }
+  Grow(buffer, size);
+}
+
+void Workspace::GiveBack(Buffer& buffer) {
+  if (buffer.data() == nullptr) return;
+  const auto place = FirstWithRoom(idle_, Capacity(buffer));
+  idle_.insert(place, std::move(buffer));
+}
+
+}  // namespace oarlock::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lite/ir/buffer.h"
+#include "lite/runtime/thread_pool.h"
+#include "oarlock/limits.h"
+
+namespace oarlock::runtime {
+
+class Observer;
+
+// What the frames of one executor share. All their memory grows through it, within the limit, and
+// none is given back: it is bounded by the largest run.
+class Workspace {
+ public:
+  Workspace(ThreadPool& thread_pool, const Limits& bounds) : pool(thread_pool), limits(bounds) {}
+
+  void Grow(Buffer& buffer, int64_t size);
+
+  // The n-th request after ResetScratch() always gets the n-th buffer.
+  void* Scratch(int64_t size);
+  void ResetScratch() { scratch_used_ = 0; }
+
+  // Buffers for tensors that are sized during the run go back and forth through these.
+  void Borrow(Buffer& buffer, int64_t size);
+  void GiveBack(Buffer& buffer);
+
+  ThreadPool& pool;
+  const Limits limits;
+  Observer* observer = nullptr;
+  int64_t loop_iterations = 0;
+
+ private:
+  int64_t total_bytes_ = 0;
+  std::vector<Buffer> scratch_;
+  size_t scratch_used_ = 0;
+  std::vector<Buffer> idle_;  // By capacity.
+};
+
+}  // namespace oarlock::runtime
