@@ -107,7 +107,7 @@ AttrView<T> ValueOf(OpDesc op, AttrDesc attr) {
 const fb::LodTensor* TensorOf(const void* var) {
   const fb::VarType& type = *As<fb::Var>(var).type();
   const VarKind kind = FromPaddleKind(type.kind());
-  if (kind == VarKind::kTensor) return type.lod_tensor();
+  if (kind == VarKind::kTensor || kind == VarKind::kOther) return type.lod_tensor();
   return kind == VarKind::kTensorArray ? type.tensor_array() : nullptr;
 }
 

@@ -1,6 +1,8 @@
 #include "model_parser/locate.h"
 
+#include <dirent.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -31,21 +33,26 @@ std::string Lower(std::string text) {
 
 std::string Ending(const fs::path& path) { return Lower(path.extension().string()); }
 
-// In order of name. Hidden files, such as the ._model.pdmodel that macOS adds, are left out.
-std::vector<fs::path> List(const fs::path& folder, std::error_code& error) {
-  std::vector<fs::path> entries;
-  for (fs::directory_iterator it(folder.empty() ? "." : folder, error), end; !error && it != end;
-       it.increment(error)) {
-    const fs::path name = it->path().filename();
-    if (!name.native().starts_with('.')) entries.push_back(folder / name);
+// In order of name; none if the folder cannot be read. Hidden files, such as the ._model.pdmodel
+// that macOS adds, are left out. libstdc++'s directory_iterator would end the process on
+// std::bad_alloc.
+std::vector<fs::path> List(const fs::path& folder) {
+  const auto close = [](DIR* open) { closedir(open); };
+  const std::unique_ptr<DIR, decltype(close)> listing(
+      opendir(folder.empty() ? "." : folder.c_str()));
+  std::vector<std::string> names;
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
   }
-  std::ranges::sort(entries);
+  std::ranges::sort(names);
+  std::vector<fs::path> entries;
+  entries.reserve(names.size());
+  for (const std::string& name : names) entries.push_back(folder / name);
   return entries;
 }
 
 std::vector<fs::path> FilesIn(const fs::path& folder) {
-  std::error_code error;
-  std::vector<fs::path> files = List(folder, error);
+  std::vector<fs::path> files = List(folder);
   std::erase_if(files, [](const fs::path& path) { return !IsFile(path); });
   return files;
 }
@@ -112,10 +119,8 @@ std::string JoinNames(std::span<const fs::path> paths) {
 }
 
 [[noreturn]] void FailOnFolderWithoutModel(const fs::path& folder) {
-  std::error_code error;
-  const std::vector<fs::path> entries = List(folder, error);
-  if (error) Fail(ErrorCode::kIo, "cannot read the folder: {}", error.message());
-  if (entries.empty()) Fail(ErrorCode::kIo, "the folder is empty");
+  const std::vector<fs::path> entries = List(folder);
+  if (entries.empty()) Fail(ErrorCode::kIo, "the folder is empty, or cannot be read");
   std::vector<std::string> findings;
   for (const fs::path& entry : entries) {
     const std::string name = entry.filename();

@@ -126,7 +126,13 @@ class Transcoder {
     const bool is_array = tag.ends_with("tensor_array");
     if (tag != "t_dtensor" && !is_array) {
       if (persistable) Fail(ErrorCode::kUnsupported, "weight '{}' is a {}", name, tag);
-      writer_.AddVar(block, name, VarKind::kOther, false, std::nullopt);
+      int64_t members = 0;
+      std::optional<TensorType> list;
+      if (tag == "t_vec") {
+        for ([[maybe_unused]] const Json member : type["D"]) ++members;
+        list = TensorType{-1, {&members, 1}};
+      }
+      writer_.AddVar(block, name, VarKind::kOther, false, list);
       return;
     }
     const std::vector<int64_t> dims = PirIntegers(type["D"].At(1));

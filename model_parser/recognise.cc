@@ -44,11 +44,13 @@ bool HasNbHeader(std::string_view text) {
   return program_size > 0 && program_size <= UINT32_MAX;
 }
 
-// A count of blocks, and then the first block's index, which is 0.
+// A count of blocks, and then the first block's index, parent and count of variables.
 bool StartsAsNaiveProgram(std::string_view text) {
-  const auto blocks = NumberAt<uint64_t>(text, 0);
-  return text.size() >= 12 && blocks > 0 && blocks <= UINT32_MAX &&
-         NumberAt<uint32_t>(text, 8) == 0 && NumberAt<uint32_t>(text, 20) == 0;
+  const auto is_count = [&](size_t offset) {
+    const auto count = NumberAt<uint64_t>(text, offset);
+    return count > 0 && count <= UINT32_MAX;
+  };
+  return is_count(0) && NumberAt<uint32_t>(text, 8) == 0 && is_count(16);
 }
 
 struct Signature {

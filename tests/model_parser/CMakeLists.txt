@@ -1,0 +1,1 @@
+oarlock_test(model_parser oarlock_parser oarlock_schema)
