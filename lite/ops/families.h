@@ -13,6 +13,11 @@ std::span<const OpDef> ElementwiseOps();
 std::span<const OpDef> MatmulOps();
 
 // Network layers.
+std::span<const OpDef> ConvOps();
+std::span<const OpDef> NormalizationOps();
+std::span<const OpDef> PoolOps();
+std::span<const OpDef> ResizeOps();
+std::span<const OpDef> RnnOps();
 
 // Sequences, detection and control flow.
 

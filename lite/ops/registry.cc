@@ -15,6 +15,11 @@ std::vector<OpDef> CollectOps() {
       MatmulOps(),
 
       // Network layers.
+      ConvOps(),
+      NormalizationOps(),
+      PoolOps(),
+      ResizeOps(),
+      RnnOps(),
 
       // Sequences, detection and control flow.
 
