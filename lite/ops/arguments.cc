@@ -90,4 +90,22 @@ Tensor AttributeElements(OpContext& op, ir::Attribute attribute) {
   return real ? Gather<double>(op, scalars) : Gather<int64_t>(op, scalars);
 }
 
+Tensor StoredValues(OpContext& op) {
+  for (const char* name : {"values", "fp32_values", "int32_values", "int64_values", "fp64_values",
+                           "fp16_values", "bool_values"}) {
+    const ir::Attribute values = op.node().attrs.Find(name);
+    if (values && values.storage()->count > 0) return AttributeElements(op, values);
+  }
+  return {.shape = {0}};
+}
+
+bool IsArray(const OpContext& op, const Tensor& tensor) {
+  if (!op.computing() && tensor.shape == Shape{0}) throw ValuesUnknown{};
+  return !tensor.members.empty();
+}
+
+Tensor ViewOf(const ir::Constant& member) {
+  return {member.dtype(), member.shape(), const_cast<void*>(member.data())};
+}
+
 }  // namespace oarlock::ops

@@ -8,6 +8,13 @@
 namespace oarlock::ops {
 
 // Arithmetic and the handling of tensors.
+std::span<const OpDef> ReshapeOps();
+std::span<const OpDef> RearrangeOps();
+std::span<const OpDef> JoinOps();
+std::span<const OpDef> SliceOps();
+std::span<const OpDef> FillOps();
+std::span<const OpDef> ReduceOps();
+std::span<const OpDef> TensorArrayOps();
 std::span<const OpDef> UnaryOps();
 std::span<const OpDef> ElementwiseOps();
 std::span<const OpDef> MatmulOps();

@@ -10,6 +10,13 @@ namespace {
 std::vector<OpDef> CollectOps() {
   const std::initializer_list<std::span<const OpDef>> families = {
       // Arithmetic and the handling of tensors.
+      ReshapeOps(),
+      RearrangeOps(),
+      JoinOps(),
+      SliceOps(),
+      FillOps(),
+      ReduceOps(),
+      TensorArrayOps(),
       UnaryOps(),
       ElementwiseOps(),
       MatmulOps(),
