@@ -87,11 +87,15 @@ ConstantPtr ImportWeight(const ModelFile& file, std::string_view name,
   });
 }
 
-ValueId Builder::AddValue(std::string_view name, ConstantPtr constant) {
+std::string Builder::UniqueName(std::string_view name) {
   std::string unique(name);
   const int count = ++name_counts_[unique];
   if (count > 1) unique += fmt::format("#{}", count);
-  return graph.AddValue(std::move(unique), std::move(constant));
+  return unique;
+}
+
+ValueId Builder::AddValue(std::string_view name, ConstantPtr constant) {
+  return graph.AddValue(UniqueName(name), std::move(constant));
 }
 
 void Builder::Add(Node node) {

@@ -28,6 +28,7 @@ class Builder {
   Context& context() const { return *graph.context; }
 
   // A name that is taken gets "#2", "#3"...
+  std::string UniqueName(std::string_view name);
   ValueId AddValue(std::string_view name, ConstantPtr constant = nullptr);
   // Stamps the node with `origin`.
   void Add(Node node);

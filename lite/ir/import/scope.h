@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "lite/ir/import/builder.h"
+#include "lite/ir/import/source.h"
+
+namespace oarlock::ir {
+
+// One graph or region under construction, and the value that each of the file's variables holds at
+// this point of it. A write makes a new value, which is how single assignment comes about.
+class Scope : public Builder {
+ public:
+  Scope(Source& program, std::shared_ptr<Context> shared)
+      : Builder(std::move(shared)), source(program) {}
+  // A region of `outer`. What it reads from there becomes its inputs, apart from constants.
+  explicit Scope(Scope* outer)
+      : Builder(outer->graph.context), source(outer->source), outer_(outer) {}
+
+  // Imports the ops of `block`.
+  void Import(BlockDesc block);
+
+  // kNoValue if the variable is not a weight and nothing has written it.
+  ValueId Find(BlockDesc block, std::string_view name);
+  // The result of a new `undefined` node in place of kNoValue.
+  ValueId FindOrUndefined(BlockDesc block, std::string_view name);
+  void Bind(std::string_view name, ValueId value) { values_[name] = value; }
+  // Whether an op has written the variable, here or around.
+  bool IsBound(std::string_view name) const;
+
+  Source& source;
+  std::vector<ValueId> captured;  // The outer values behind the last inputs of a region.
+  std::vector<std::pair<int64_t, ValueId>> fetched;  // With their `col`.
+
+ private:
+  Scope* outer_ = nullptr;
+  std::unordered_map<std::string_view, ValueId> values_;
+};
+
+}  // namespace oarlock::ir

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "lite/ir/graph.h"
+#include "oarlock/model_file.h"
+
+namespace oarlock::ir {
+
+// A protobuf or Paddle-Lite program, and what import must know of it as a whole.
+class Source {
+ public:
+  // Refuses a training program, and blocks that do not form a tree.
+  explicit Source(const ModelFile& file);
+
+  const ModelFile& file() const { return file_; }
+  bool is_lite() const { return file_.format() != ModelFormat::kPb; }
+
+  // Looks in `block` and then in the blocks around it.
+  std::optional<VarDesc> FindVar(BlockDesc block, std::string_view name) const;
+  // The block that a control-flow op holds, if it has one.
+  std::optional<BlockDesc> SubBlock(OpDesc op) const;
+  // Null if `name` is not a weight. One that was shrunk for storage comes back as float32.
+  ConstantPtr Weight(BlockDesc block, std::string_view name);
+  // Whether any op has the variable among its inputs.
+  bool IsRead(std::string_view name);
+
+ private:
+  struct StoredScales {
+    std::span<const float> factors;
+    int axis;
+  };
+
+  void Survey(BlockDesc block, int64_t depth, std::vector<bool>& entered);
+  void NoteStoredScales(OpDesc op);
+
+  const ModelFile& file_;
+  std::unordered_map<std::string_view, StoredScales> stored_scales_;
+  std::unordered_map<std::string_view, ConstantPtr> weights_;
+  std::unordered_set<std::string_view> read_;
+};
+
+// `weight` as float32, with each slice along `axis` multiplied by its factor. There may also be one
+// factor for all.
+ConstantPtr ScaleWeight(ConstantPtr weight, int axis, std::vector<float> factors);
+
+}  // namespace oarlock::ir
