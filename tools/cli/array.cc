@@ -1,0 +1,143 @@
+#include "tools/cli/array.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "tools/cli/console.h"
+
+namespace oarlock::cli {
+namespace {
+
+using IntegerTypes = TypeList<bool, int8_t, uint8_t, int16_t, int32_t, int64_t>;
+using RealTypes = TypeList<Float16, BFloat16, float, double>;
+
+void ConvertReals(const Array& from, Array& to) {
+  const std::vector<double> values = ToDoubles(from);
+  VisitDataType<RealTypes>(to.dtype, [&]<typename T>() {
+    using Source = std::conditional_t<std::is_same_v<T, double>, double, float>;
+    for (size_t i = 0; i < values.size(); ++i) {
+      to.values<T>()[i] = T(static_cast<Source>(values[i]));
+      if (std::isfinite(values[i]) && std::isinf(static_cast<double>(to.values<T>()[i]))) {
+        Fail(ErrorCode::kInvalidInput, "the value {} does not fit {}", values[i], to.dtype);
+      }
+    }
+  });
+}
+
+void ConvertIntegers(const Array& from, Array& to) {
+  const auto values = VisitDataType<IntegerTypes>(from.dtype, [&]<typename T>() {
+    return std::vector<int64_t>(from.values<T>().begin(), from.values<T>().end());
+  });
+  VisitDataType<IntegerTypes>(to.dtype, [&]<typename T>() {
+    for (size_t i = 0; i < values.size(); ++i) {
+      to.values<T>()[i] = static_cast<T>(values[i]);
+      if (static_cast<int64_t>(to.values<T>()[i]) != values[i]) {
+        Fail(ErrorCode::kInvalidInput, "the value {} does not fit {}", values[i], to.dtype);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Array::Array(DataType type, const Shape& sides)
+    : dtype(type), shape(sides), bytes(static_cast<size_t>(ByteSize(type, sides))) {}
+
+Array::Array(DataType type, const Shape& sides, const void* elements) : Array(type, sides) {
+  std::copy_n(static_cast<const std::byte*>(elements), bytes.size(), bytes.data());
+  if (type == DataType::kBool) {
+    for (uint8_t& byte : values<uint8_t>()) byte = byte != 0 ? 1 : 0;
+  }
+}
+
+bool IsReal(DataType dtype) { return dtype >= DataType::kFloat16; }
+
+std::vector<double> ToDoubles(const Array& array) {
+  return VisitDataType(array.dtype, [&]<typename T>() {
+    return std::vector<double>(array.values<T>().begin(), array.values<T>().end());
+  });
+}
+
+Array Transpose(const Array& array, const Shape& axes) {
+  const Shape source_strides = array.shape.Strides();
+  const size_t item = SizeOf(array.dtype);
+  Shape shape;
+  Shape strides;
+  for (const int64_t axis : axes) {
+    shape.push_back(array.shape[axis]);
+    strides.push_back(source_strides[axis]);
+  }
+  Array result(array.dtype, shape);
+  Shape index = Shape::Filled(shape.rank(), 0);
+  int64_t source = 0;
+  for (size_t offset = 0; offset < result.bytes.size(); offset += item) {
+    std::memcpy(&result.bytes[offset], &array.bytes[static_cast<size_t>(source) * item], item);
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      source += strides[axis];
+      if (++index[axis] < shape[axis]) break;
+      source -= strides[axis] * shape[axis];
+      index[axis] = 0;
+    }
+  }
+  return result;
+}
+
+Array Capture(const Tensor& tensor, bool channels_last) {
+  Array array(tensor.dtype, tensor.shape, tensor.bytes);
+  if (channels_last && tensor.rank() == 4) array = Transpose(array, {0, 3, 1, 2});
+  array.lod = tensor.lod;
+  return array;
+}
+
+Array Convert(const Array& array, DataType dtype) {
+  if (array.dtype == dtype) return array;
+  if (IsReal(array.dtype) != IsReal(dtype)) {
+    const bool pixels = array.dtype == DataType::kUint8;
+    Fail(ErrorCode::kInvalidInput, "it holds {}, but the model takes {}; {}", array.dtype, dtype,
+         pixels ? "normalise raw pixels first, or give the PNG or JPEG file with --mean and --std"
+                : fmt::format("if the values are right, save them with astype(\"{}\")", dtype));
+  }
+  Array result(dtype, array.shape);
+  result.lod = array.lod;
+  if (IsReal(dtype)) {
+    ConvertReals(array, result);
+  } else {
+    ConvertIntegers(array, result);
+  }
+  return result;
+}
+
+std::string Statistics::Faults() const {
+  std::vector<std::string> faults;
+  if (nans > 0) faults.push_back(fmt::format("{} NaN", nans));
+  if (infinities > 0) faults.push_back(fmt::format("{} Inf", infinities));
+  return Join(faults);
+}
+
+Statistics Measure(const Array& array) {
+  const std::vector<double> values = ToDoubles(array);
+  Statistics statistics;
+  double sum = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) {
+      ++(std::isnan(value) ? statistics.nans : statistics.infinities);
+      continue;
+    }
+    ++statistics.finite;
+    statistics.zeros += value == 0 ? 1 : 0;
+    statistics.min = std::min(statistics.min, value);
+    statistics.max = std::max(statistics.max, value);
+    sum += value;
+  }
+  if (statistics.finite == 0) return statistics;
+  statistics.mean = sum / static_cast<double>(statistics.finite);
+  double squares = 0;
+  for (const double value : values) {
+    if (std::isfinite(value)) squares += (value - statistics.mean) * (value - statistics.mean);
+  }
+  statistics.deviation = std::sqrt(squares / static_cast<double>(statistics.finite));
+  return statistics;
+}
+
+}  // namespace oarlock::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lite/ops/tensor.h"
+
+namespace oarlock::cli {
+
+// A dense row-major tensor that owns its elements.
+struct Array {
+  Array() = default;
+  Array(DataType type, const Shape& sides);  // Of zeros.
+  // Copies unaligned elements.
+  Array(DataType type, const Shape& sides, const void* elements);
+
+  template <typename T>
+  std::span<T> values() {
+    return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+  template <typename T>
+  std::span<const T> values() const {
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+
+  DataType dtype = DataType::kFloat32;
+  Shape shape;
+  std::vector<std::byte> bytes;
+  std::vector<int64_t> lod;
+};
+
+bool IsReal(DataType dtype);
+std::vector<double> ToDoubles(const Array& array);
+// Side i of the result is side axes[i] of `array`.
+Array Transpose(const Array& array, const Shape& axes);
+// A copy of a value's tensor, with channels first even if a delegate keeps them last.
+Array Capture(const Tensor& tensor, bool channels_last);
+
+// Converts between real types, and between integer types if every value fits. Anything else is an
+// Error, since raw pixels or indices read as real numbers would give a wrong result in silence.
+Array Convert(const Array& array, DataType dtype);
+
+struct Statistics {
+  int64_t finite = 0;
+  int64_t nans = 0;
+  int64_t infinities = 0;
+  int64_t zeros = 0;
+  // Of the finite values.
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
+  double mean = 0;
+  double deviation = 0;
+
+  // "3 NaN, 1 Inf"; empty if all values are finite.
+  std::string Faults() const;
+};
+Statistics Measure(const Array& array);
+
+}  // namespace oarlock::cli

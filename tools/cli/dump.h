@@ -1,0 +1,24 @@
+// Getting at a model's intermediate tensors.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "oarlock/session.h"
+#include "tools/cli/array.h"
+
+namespace oarlock::cli {
+
+struct NamedArray {
+  std::string name;
+  Array array;
+};
+
+// Runs the model and returns the tensors whose names match. A name also stands for its later uses
+// ("name#2"), and a tensor in a loop has its last value. A pattern that matches none is an Error.
+std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& options,
+                                    std::span<const Array> inputs,
+                                    std::span<const std::string> patterns);
+
+}  // namespace oarlock::cli

@@ -1,0 +1,100 @@
+#include "tools/cli/model_flags.h"
+
+#include <algorithm>
+
+#include "lite/delegates/providers.h"
+#include "tools/cli/flag_values.h"
+
+namespace oarlock::cli {
+namespace {
+
+struct NamedLimit {
+  std::string_view name;
+  int64_t Limits::* member;
+};
+
+constexpr NamedLimit kLimits[] = {
+    {"max_file_bytes", &Limits::max_file_bytes},
+    {"max_ops", &Limits::max_ops},
+    {"max_variables", &Limits::max_variables},
+    {"max_blocks", &Limits::max_blocks},
+    {"max_rank", &Limits::max_rank},
+    {"max_block_depth", &Limits::max_block_depth},
+    {"max_json_depth", &Limits::max_json_depth},
+    {"max_tensor_bytes", &Limits::max_tensor_bytes},
+    {"max_arena_bytes", &Limits::max_arena_bytes},
+    {"max_loop_iterations", &Limits::max_loop_iterations},
+};
+static_assert(sizeof(Limits) == std::size(kLimits) * sizeof(int64_t), "a limit has no row");
+
+void SetLimit(Limits& limits, const std::string& text) {
+  const std::vector<std::string> parts = Split(text, '=');
+  const NamedLimit* limit = std::ranges::find(kLimits, parts[0], &NamedLimit::name);
+  if (parts.size() != 2 || limit == std::end(kLimits)) {
+    std::vector<std::string> names;
+    for (const NamedLimit& known : kLimits) names.emplace_back(known.name);
+    Fail(ErrorCode::kInvalidInput, "\"{}\" is not NAME=NUMBER with one of the names {}", text,
+         Join(names));
+  }
+  limits.*limit->member = ParseInt(parts[1]);
+}
+
+Flag FlagOf(const DelegateFlag& described, DelegateParams& params) {
+  Flag flag{.name = "--" + described.name, .help = described.help, .group = "Delegates"};
+  const std::string name = described.name;
+  if (const bool* on = std::get_if<bool>(&described.default_value)) {
+    flag.help += fmt::format(" [{}]", *on);
+    flag.set = [&params, name](const std::string& text) {
+      bool value = false;
+      Into(value)(text);
+      params.Set(name, value);
+    };
+  } else if (const int64_t* number = std::get_if<int64_t>(&described.default_value)) {
+    flag.value_name = "N";
+    flag.help += fmt::format(" [{}]", *number);
+    flag.set = [&params, name](const std::string& text) {
+      params.Set(name, ParseInt(text, std::numeric_limits<int64_t>::min()));
+    };
+  } else {
+    flag.value_name = "TEXT";
+    flag.set = [&params, name](const std::string& text) { params.Set(name, text); };
+  }
+  return flag;
+}
+
+}  // namespace
+
+void ModelFlags::AddTo(std::vector<Flag>& flags) {
+  const Setter set_path = [this](const std::string& text) {
+    if (!path.empty()) Fail(ErrorCode::kInvalidInput, "the model is already given as {}", path);
+    path = text;
+  };
+  flags.insert(
+      flags.end(),
+      {{"MODEL", "", "A model's file, its folder, or its two files' shared prefix", set_path},
+       {"--model_file", "FILE", "The program, in the place of MODEL", set_path, "Model"},
+       {"--param_file", "PATH", "The weights, if they are not found beside the program",
+        Into(options.weights_path), "Model"},
+       {"--load_by_copy", "", "Read the files instead of mapping them, since they may change",
+        Into(options.copy), "Model"},
+       {"--limit", "NAME=N", "Change a limit, such as max_arena_bytes",
+        [this](const std::string& text) { SetLimit(options.limits, text); }, "Model"}});
+}
+
+Model ModelFlags::Load() const {
+  if (path.empty()) Fail(ErrorCode::kInvalidInput, "no model is given; name its file or folder");
+  return Model::Load(path, options);
+}
+
+void SessionFlags::AddTo(std::vector<Flag>& flags) {
+  flags.push_back(
+      {"--num_threads", "N", "Threads to compute on [1]", Into(options.num_threads, 1)});
+  const delegates::ProviderList providers = delegates::ProviderList::Registered();
+  for (const DelegateFlag& flag : providers.flags()) {
+    flags.push_back(FlagOf(flag, options.delegates));
+  }
+}
+
+Flag JsonFlag(bool& json) { return {"--json", "", "Print one JSON object", Into(json)}; }
+
+}  // namespace oarlock::cli

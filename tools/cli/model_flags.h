@@ -1,0 +1,32 @@
+// The flags that say which model to open and how to run it. The objects must outlive their flags.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lite/runtime/plan.h"
+#include "oarlock/session.h"
+#include "tools/cli/console.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/json.h"
+
+namespace oarlock::cli {
+
+struct ModelFlags {
+  void AddTo(std::vector<Flag>& flags);
+  Model Load() const;
+
+  std::string path;
+  LoadOptions options;
+};
+
+struct SessionFlags {
+  // The delegates' flags come from their providers.
+  void AddTo(std::vector<Flag>& flags);
+
+  SessionOptions options;
+};
+
+Flag JsonFlag(bool& json);
+
+}  // namespace oarlock::cli

@@ -1,0 +1,44 @@
+#include "tools/cli/steps.h"
+
+#include "tools/cli/console.h"
+
+namespace oarlock::cli {
+
+std::string OpNumber(int64_t block, int64_t op) {
+  if (op < 0) return "";
+  return block == 0 ? std::to_string(op) : fmt::format("{}:{}", block, op);
+}
+
+std::string OpNumber(const ir::Node& node) { return OpNumber(node.origin.block, node.origin.op); }
+
+const ir::Node& LeadNode(const runtime::Plan& plan, const runtime::Step& step) {
+  return step.replaces.empty() ? step.node : plan.graph.nodes[step.replaces[0]];
+}
+
+std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step) {
+  constexpr size_t kMostListed = 5;
+  if (step.replaces.empty()) return std::string(step.node.type.value());
+  std::vector<std::string> types;
+  for (const int node : step.replaces) {
+    if (types.size() == kMostListed) {
+      types.push_back(fmt::format("{} more", step.replaces.size() - kMostListed));
+      break;
+    }
+    types.emplace_back(plan.graph.nodes[node].type.value());
+  }
+  return Join(types, "+");
+}
+
+std::string RunnerOf(const runtime::Step& step) {
+  return step.delegate.empty() ? "reference" : step.delegate;
+}
+
+Shape LogicalShape(const ir::Value& value, const Tensor& tensor) {
+  const Shape& shape = tensor.shape;
+  if (!value.channels_last || shape.rank() != 4) return shape;
+  return {shape[0], shape[3], shape[1], shape[2]};
+}
+
+bool HasValues(const Tensor& tensor) { return tensor.bytes != nullptr || tensor.size() == 0; }
+
+}  // namespace oarlock::cli

@@ -1,0 +1,33 @@
+// Naming a plan's steps as users know them: by the file's ops.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "lite/runtime/executor.h"
+#include "lite/runtime/plan.h"
+
+namespace oarlock::cli {
+
+// An observer that only wants results.
+class ResultObserver : public runtime::Observer {
+ public:
+  void Before(const runtime::Plan& /*plan*/, const runtime::Step& /*step*/) override {}
+};
+
+// The op's index as model-inspect shows it: "12", or "1:3" in block 1. Empty if there is none.
+std::string OpNumber(int64_t block, int64_t op);
+std::string OpNumber(const ir::Node& node);
+
+// The first node whose work the step does, or else its own.
+const ir::Node& LeadNode(const runtime::Plan& plan, const runtime::Step& step);
+// "conv2d+hard_swish"
+std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step);
+// The delegate's name, or "reference".
+std::string RunnerOf(const runtime::Step& step);
+
+// The shape with channels first, even if a delegate keeps them last.
+Shape LogicalShape(const ir::Value& value, const Tensor& tensor);
+bool HasValues(const Tensor& tensor);
+
+}  // namespace oarlock::cli
