@@ -1,0 +1,1 @@
+oarlock_test(recorded oarlock_api)

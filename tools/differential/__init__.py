@@ -1,0 +1,1 @@
+"""Differential tests of Oarlock against PaddlePaddle."""

@@ -1,0 +1,1 @@
+"""Each suite is a module with a function `cases` that yields recipes."""

@@ -1,0 +1,1 @@
+"""The suites that run under PaddlePaddle 3."""
