@@ -1,6 +1,4 @@
 // Ops that have a newer form, or that do nothing in inference.
-#include <cmath>
-
 #include "lite/ir/import/rules.h"
 
 namespace oarlock::ir {
@@ -19,41 +17,10 @@ void Dropout(OpImport& op) {
   op.Finish("Out", op.Scale(op.Input("X"), kept));
 }
 
-// The sides of `x` that a resize changes, as floats.
-ValueId SpatialSides(OpImport& op, ValueId x, int64_t count, bool channels_last) {
-  Context& context = op.context();
-  const int64_t first = channels_last ? 1 : 2;
-  const ValueId sides = op.Emit("slice", {{"Input", op.Emit("shape", {{"Input", x}})}},
-                                {{"axes", context.Ints({0})},
-                                 {"starts", context.Ints({first})},
-                                 {"ends", context.Ints({first + count})}});
-  return op.Cast(sides, DataType::kFloat32);
-}
-
-// The old resizes step by input size over output size, where the new ones step by 1 / scale. The
-// two agree for a whole scale; any other is turned into a size.
+// The old resizes step by input size over output size, where the new ones step by 1 / scale.
 void Resize(OpImport& op) {
-  Context& context = op.context();
-  const float scale = op.Take<float>("scale", 0);
-  const ValueId scale_tensor = op.OptionalInput("Scale");
   Node node = op.Copy(op.new_type());
-  std::erase_if(node.inputs, [](Operand input) { return input.slot.value() == "Scale"; });
-  const bool sized = node.Input("OutSize") != kNoValue || node.Input("SizeTensor") != kNoValue;
-  if (!sized && (scale > 0 || scale_tensor != kNoValue)) {
-    const int count = node.Is("linear_interp_v2") ? 1 : node.Is("trilinear_interp_v2") ? 3 : 2;
-    if (scale_tensor == kNoValue && scale == std::floor(scale)) {
-      node.attrs =
-          context.With(node.attrs, "scale", context.Floats(std::vector<double>(count, scale)));
-    } else {
-      const bool channels_last =
-          node.attrs.GetAttr<std::string>("data_layout", "NCHW").ends_with('C');
-      const ValueId sides = SpatialSides(op, op.Input("X"), count, channels_last);
-      const ValueId size = scale_tensor == kNoValue
-                               ? op.Scale(sides, scale)
-                               : op.Emit("elementwise_mul", {{"X", sides}, {"Y", scale_tensor}});
-      node.inputs.push_back({context.Str("OutSize"), op.Cast(size, DataType::kInt32)});
-    }
-  }
+  node.attrs = op.context().With(node.attrs, "ratio_from_sides", op.context().Bool(true));
   op.Keep(std::move(node));
 }
 
