@@ -79,7 +79,11 @@ void ConvolveTransposed(OpContext& op, WindowGeometry g, int64_t groups, const T
 }
 
 void Convolution(OpContext& op, int rank, bool transposed) {
-  const ConvAttrs attrs(op.node().attrs, rank);
+  ConvAttrs attrs(op.node().attrs, rank);
+  if (!op.Inputs("output_size").empty()) {
+    attrs.output_size = Shape(IntsArgument(op, "output_size"));
+    Require(attrs.output_size.rank() == rank, "output_size must hold {} values", rank);
+  }
   const Tensor& x = op.Input("Input");
   const Tensor& filter = op.Input("Filter");
   const WindowGeometry g = (transposed ? ConvTransposeGeometry : ConvGeometry)(
@@ -87,15 +91,13 @@ void Convolution(OpContext& op, int rank, bool transposed) {
   const Tensor* bias = OptionalSizedInput(op, "Bias", g.out_channels);
   Tensor& out = op.Output("Output", x.dtype, StoredShape(g.OutputShape(), attrs.channels_last));
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    WithChannelsFirst<T>(op, attrs.channels_last, x, out, [&](const T* from, T* to) {
-      FillWithBias(g, DataOrNull<T>(bias), to);
-      if (transposed) {
-        ConvolveTransposed(op, g, attrs.groups, from, filter.data<T>(), to);
-      } else {
-        Convolve(op, g, attrs.groups, from, filter.data<T>(), to);
-      }
-    });
+  ComputeChannelsFirst(op, attrs.channels_last, x, out, [&]<typename T>(const T* from, T* to) {
+    FillWithBias(g, Reals<T>(op, bias), to);
+    if (transposed) {
+      ConvolveTransposed(op, g, attrs.groups, from, Reals<T>(op, &filter), to);
+    } else {
+      Convolve(op, g, attrs.groups, from, Reals<T>(op, &filter), to);
+    }
   });
 }
 
@@ -149,7 +151,7 @@ WindowGeometry ConvTransposeGeometry(const ConvAttrs& attrs, const Shape& input,
 std::span<const OpDef> ConvOps() {
   static constexpr OpDef kOps[] = {
       {"conv2d", "Input Filter Bias", "Output", Conv<2, false>},
-      {"conv2d_transpose", "Input Filter Bias", "Output", Conv<2, true>},
+      {"conv2d_transpose", "Input Filter Bias output_size", "Output", Conv<2, true>},
       {"conv3d", "Input Filter Bias", "Output", Conv<3, false>},
       {"conv3d_transpose", "Input Filter Bias", "Output", Conv<3, true>},
   };

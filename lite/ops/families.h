@@ -20,6 +20,10 @@ std::span<const OpDef> ElementwiseOps();
 std::span<const OpDef> MatmulOps();
 
 // Network layers.
+std::span<const OpDef> EmbeddingOps();
+std::span<const OpDef> PadOps();
+std::span<const OpDef> SamplingOps();
+std::span<const OpDef> ShuffleOps();
 std::span<const OpDef> ConvOps();
 std::span<const OpDef> NormalizationOps();
 std::span<const OpDef> PoolOps();
@@ -27,6 +31,13 @@ std::span<const OpDef> ResizeOps();
 std::span<const OpDef> RnnOps();
 
 // Sequences, detection and control flow.
+std::span<const OpDef> AnchorOps();
+std::span<const OpDef> BoxCodingOps();
+std::span<const OpDef> DecodingOps();
+std::span<const OpDef> NmsOps();
+std::span<const OpDef> ProposalOps();
+std::span<const OpDef> RoiOps();
+std::span<const OpDef> SequenceOps();
 
 // What import makes up.
 std::span<const OpDef> UndefinedOps();

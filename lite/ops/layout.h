@@ -3,13 +3,22 @@
 
 #include <string_view>
 
-#include "lite/ops/op_context.h"
+#include "lite/ops/arguments.h"
+#include "lite/ops/elements.h"
 
 namespace oarlock::ops {
 
 template <typename Visitor>
 void VisitReal(DataType type, Visitor&& visitor) {
-  VisitDataType<TypeList<float, double>>(type, visitor);
+  VisitDataType<RealTypes>(type, visitor);
+}
+
+// The elements of a tensor of any real type as T. Null stays null.
+template <typename T>
+const T* Reals(OpContext& op, const Tensor* tensor) {
+  if (tensor == nullptr) return nullptr;
+  RequireReal(tensor->dtype);
+  return ElementsAs<T>(op, *tensor);
 }
 
 // Whether there is anything to write. The other sides of an empty tensor may be huge, so loops
@@ -23,17 +32,6 @@ bool IsChannelsLast(ir::DictionaryAttribute attrs, std::string_view name);
 // From the shape as stored to [N, C, ...], and back. The rank must be at least 2.
 Shape LogicalShape(Shape stored, bool channels_last);
 Shape StoredShape(Shape logical, bool channels_last);
-
-// A tensor seen as [outer, size, inner] around one axis.
-struct AroundAxis {
-  AroundAxis(const Shape& shape, int axis)
-      : outer(shape.Product(0, axis)),
-        size(shape[axis]),
-        inner(shape.Product(axis + 1, shape.rank())) {}
-  int64_t outer;
-  int64_t size;
-  int64_t inner;
-};
 
 void RequireShape(const Tensor& tensor, const Shape& shape, std::string_view what);
 // The input in `slot`, which must hold `count` values. The optional one may be null.
@@ -56,6 +54,11 @@ inline int64_t SizeAttr(const OpContext& op, std::string_view name, int64_t leas
   return CheckedSize(op.Attr<int64_t>(name, fallback), least, name);
 }
 
+template <typename T>
+T Sigmoid(T x) {
+  return 1 / (1 + std::exp(-x));
+}
+
 // Transposes each of `count` matrices.
 template <typename T>
 void TransposeMatrices(const T* from, int64_t count, int64_t rows, int64_t columns, T* to) {
@@ -66,25 +69,24 @@ void TransposeMatrices(const T* from, int64_t count, int64_t rows, int64_t colum
   }
 }
 
-// Calls `compute(const T* x, T* out)`, which takes and gives channels first, whatever the layout.
-template <typename T, typename Compute>
-void WithChannelsFirst(OpContext& op, bool channels_last, const Tensor& x, Tensor& out,
-                       Compute compute) {
-  const T* from = x.data<T>();
-  T* to = out.data<T>();
-  if (channels_last) {
-    T* planes = op.Scratch<T>(x.size()).data();
-    if (x.size() > 0) {
+// Like Compute() for real types, but `body` takes and gives channels first, whatever the layout.
+template <typename Body>
+void ComputeChannelsFirst(OpContext& op, bool channels_last, const Tensor& x, Tensor& out,
+                          Body body) {
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* from, T* to) {
+    T* result = to;
+    if (channels_last) {
+      T* planes = op.Scratch<T>(x.size()).data();
       TransposeMatrices(from, x.shape[0], x.shape.Product(1, x.rank() - 1), x.shape.back(), planes);
+      from = planes;
+      result = op.Scratch<T>(out.size()).data();
     }
-    from = planes;
-    to = op.Scratch<T>(out.size()).data();
-  }
-  compute(from, to);
-  if (channels_last) {
-    TransposeMatrices(to, out.shape[0], out.shape.back(), out.shape.Product(1, out.rank() - 1),
-                      out.data<T>());
-  }
+    body(from, result);
+    if (channels_last) {
+      TransposeMatrices(result, out.shape[0], out.shape.back(),
+                        out.shape.Product(1, out.rank() - 1), to);
+    }
+  });
 }
 
 }  // namespace oarlock::ops

@@ -17,7 +17,7 @@ AroundAxis AroundChannels(const Tensor& x, bool channels_last) {
 template <typename T, typename MapFor>
 void MapChannels(const AroundAxis& around, const T* x, T* out, MapFor map_for) {
   for (int64_t outer = 0; outer < around.outer; ++outer) {
-    for (int64_t c = 0; c < around.size; ++c, x += around.inner) {
+    for (int64_t c = 0; c < around.length; ++c, x += around.inner) {
       out = std::transform(x, x + around.inner, out, map_for(c));
     }
   }
@@ -26,8 +26,8 @@ void MapChannels(const AroundAxis& around, const T* x, T* out, MapFor map_for) {
 // A layer's optional Scale and Bias.
 template <typename T>
 struct Affine {
-  Affine(const Tensor* scale, const Tensor* bias)
-      : scales(DataOrNull<T>(scale)), biases(DataOrNull<T>(bias)) {}
+  Affine(OpContext& op, const Tensor* scale, const Tensor* bias)
+      : scales(Reals<T>(op, scale)), biases(Reals<T>(op, bias)) {}
   T scale(int64_t i) const { return scales != nullptr ? scales[i] : 1; }
   T bias(int64_t i) const { return biases != nullptr ? biases[i] : 0; }
   const T* scales;
@@ -64,19 +64,20 @@ void BatchNorm(OpContext& op) {
   const AroundAxis around = x.rank() == 1
                                 ? AroundAxis(x.shape, 0)
                                 : AroundChannels(x, IsChannelsLast(op.node().attrs, "data_layout"));
-  const Tensor* scale = OptionalSizedInput(op, "Scale", around.size);
-  const Tensor* bias = OptionalSizedInput(op, "Bias", around.size);
-  const Tensor& means = SizedInput(op, "Mean", around.size);
-  const Tensor& variances = SizedInput(op, "Variance", around.size);
+  const Tensor* scale = OptionalSizedInput(op, "Scale", around.length);
+  const Tensor* bias = OptionalSizedInput(op, "Bias", around.length);
+  const Tensor& means = SizedInput(op, "Mean", around.length);
+  const Tensor& variances = SizedInput(op, "Variance", around.length);
   const double epsilon = Epsilon(op);
   Tensor& out = op.Output("Y", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    const Affine<T> affine(scale, bias);
-    MapChannels(around, x.data<T>(), out.data<T>(), [&](int64_t c) {
-      const T factor =
-          affine.scale(c) / std::sqrt(variances.data<T>()[c] + static_cast<T>(epsilon));
-      const T shift = affine.bias(c) - means.data<T>()[c] * factor;
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
+    const Affine<T> affine(op, scale, bias);
+    const T* mean = Reals<T>(op, &means);
+    const T* variance = Reals<T>(op, &variances);
+    MapChannels(around, values, result, [&](int64_t c) {
+      const T factor = affine.scale(c) / std::sqrt(variance[c] + static_cast<T>(epsilon));
+      const T shift = affine.bias(c) - mean[c] * factor;
       return [=](T value) { return value * factor + shift; };
     });
   });
@@ -85,13 +86,14 @@ void BatchNorm(OpContext& op) {
 void AffineChannel(OpContext& op) {
   const Tensor& x = op.Input("X");
   const AroundAxis around = AroundChannels(x, IsChannelsLast(op.node().attrs, "data_layout"));
-  const Tensor& scale = SizedInput(op, "Scale", around.size);
-  const Tensor& bias = SizedInput(op, "Bias", around.size);
+  const Tensor& scale = SizedInput(op, "Scale", around.length);
+  const Tensor& bias = SizedInput(op, "Bias", around.length);
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    MapChannels(around, x.data<T>(), out.data<T>(), [&](int64_t c) {
-      return [a = scale.data<T>()[c], b = bias.data<T>()[c]](T value) { return value * a + b; };
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
+    const Affine<T> affine(op, &scale, &bias);
+    MapChannels(around, values, result, [&](int64_t c) {
+      return [a = affine.scale(c), b = affine.bias(c)](T value) { return value * a + b; };
     });
   });
 }
@@ -104,14 +106,15 @@ void LayerNorm(OpContext& op) {
   const Tensor* bias = OptionalSizedInput(op, "Bias", width);
   Tensor& out = op.Output("Y", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    Standardize<T>(x.values<T>(), width, Epsilon(op), {scale, bias}, 1, width, out.data<T>());
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
+    Standardize<T>({values, values + x.size()}, width, Epsilon(op), {op, scale, bias}, 1, width,
+                   result);
   });
 }
 
 void NormalizeGroups(OpContext& op, bool channels_last, int64_t groups) {
   const Tensor& x = op.Input("X");
-  const int64_t channels = AroundChannels(x, channels_last).size;
+  const int64_t channels = AroundChannels(x, channels_last).length;
   Require(groups > 0 && channels % groups == 0, "{} channels do not divide into {} groups",
           channels, groups);
   const Tensor* scale = OptionalSizedInput(op, "Scale", channels);
@@ -119,11 +122,9 @@ void NormalizeGroups(OpContext& op, bool channels_last, int64_t groups) {
   Tensor& out = op.Output("Y", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
   const int64_t plane = x.size() / x.shape[0] / channels;
-  VisitReal(x.dtype, [&]<typename T>() {
-    WithChannelsFirst<T>(op, channels_last, x, out, [&](const T* from, T* to) {
-      Standardize<T>({from, from + x.size()}, channels / groups * plane, Epsilon(op), {scale, bias},
-                     plane, channels, to);
-    });
+  ComputeChannelsFirst(op, channels_last, x, out, [&]<typename T>(const T* from, T* to) {
+    Standardize<T>({from, from + x.size()}, channels / groups * plane, Epsilon(op),
+                   {op, scale, bias}, plane, channels, to);
   });
 }
 
@@ -132,15 +133,7 @@ void GroupNorm(OpContext& op) {
 }
 
 void InstanceNorm(OpContext& op) {
-  NormalizeGroups(op, false, AroundChannels(op.Input("X"), false).size);
-}
-
-// Calls `visit(first)` with the offset of each line along the axis.
-template <typename Visit>
-void ForEachLine(const AroundAxis& around, Visit visit) {
-  for (int64_t outer = 0; outer < around.outer; ++outer) {
-    for (int64_t i = 0; i < around.inner; ++i) visit(outer * around.size * around.inner + i);
-  }
+  NormalizeGroups(op, false, AroundChannels(op.Input("X"), false).length);
 }
 
 void Lrn(OpContext& op) {
@@ -156,38 +149,39 @@ void Lrn(OpContext& op) {
   if (region != "AcrossChannels") Unsupported("the norm_region {} is not implemented", region);
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    ForEachLine(around, [&](int64_t first) {
-      const T* from = x.data<T>() + first;
-      T* to = out.data<T>() + first;
-      for (int64_t c = 0; c < around.size; ++c) {
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
+    for (int64_t row = 0; row < around.rows(); ++row) {
+      const int64_t first = around.RowStart(row);
+      const T* from = values + first;
+      T* to = result + first;
+      for (int64_t c = 0; c < around.length; ++c) {
         double squares = 0;
-        const int64_t last = std::min(c + n / 2, around.size - 1);
+        const int64_t last = std::min(c + n / 2, around.length - 1);
         for (int64_t i = std::max<int64_t>(c - n / 2, 0); i <= last; ++i) {
           squares += from[i * around.inner] * from[i * around.inner];
         }
         to[c * around.inner] =
             from[c * around.inner] * static_cast<T>(std::pow(k + alpha * squares, -beta));
       }
-    });
+    }
   });
 }
 
 template <bool kLog>
 void Softmax(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const Shape shape = x.rank() == 0 ? Shape{1} : x.shape;
-  const AroundAxis around(shape, NormalizeAxis(op.Attr<int64_t>("axis", -1), shape.rank()));
+  const AroundAxis around(x.shape, op.Attr<int64_t>("axis", -1));
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
   const int64_t step = around.inner;
-  const int64_t end = around.size * step;
-  VisitReal(x.dtype, [&]<typename T>() {
+  const int64_t end = around.length * step;
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
     // Paddle raises what lies further below the maximum to this.
     constexpr T kFloor = -64;
-    ForEachLine(around, [&](int64_t first) {
-      const T* from = x.data<T>() + first;
-      T* to = out.data<T>() + first;
+    for (int64_t row = 0; row < around.rows(); ++row) {
+      const int64_t first = around.RowStart(row);
+      const T* from = values + first;
+      T* to = result + first;
       T most = from[0];
       for (int64_t i = 0; i < end; i += step) most = std::max(most, from[i]);
       double sum = 0;
@@ -199,7 +193,7 @@ void Softmax(OpContext& op) {
       }
       const auto total = static_cast<T>(kLog ? std::log(sum) : sum);
       for (int64_t i = 0; i < end; i += step) to[i] = kLog ? to[i] - total : to[i] / total;
-    });
+    }
   });
 }
 
@@ -215,12 +209,13 @@ void Prelu(OpContext& op) {
   } else if (mode != "all") {
     Unsupported("the mode {} is not known", mode);
   }
-  const Tensor& alpha = SizedInput(op, "Alpha", around.size);
+  const Tensor& alpha = SizedInput(op, "Alpha", around.length);
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    MapChannels(around, x.data<T>(), out.data<T>(), [&](int64_t c) {
-      return [slope = alpha.data<T>()[c]](T value) { return value > 0 ? value : slope * value; };
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
+    const T* slopes = Reals<T>(op, &alpha);
+    MapChannels(around, values, result, [&](int64_t c) {
+      return [slope = slopes[c]](T value) { return value > 0 ? value : slope * value; };
     });
   });
 }
@@ -237,14 +232,13 @@ void Maxout(OpContext& op) {
   Tensor& out = op.Output("Out", x.dtype, shape);
   if (!MustFill(op, out)) return;
   const AroundAxis around({shape.Product(0, axis + 1), groups, shape.Product(axis + 1, 4)}, 1);
-  VisitReal(x.dtype, [&]<typename T>() {
-    const T* from = x.data<T>();
-    T* to = out.data<T>();
-    ForEachLine(around, [&](int64_t first) {
-      T most = from[first];
-      for (int64_t i = 1; i < groups; ++i) most = std::max(most, from[first + i * around.inner]);
-      *to++ = most;
-    });
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
+    for (int64_t row = 0; row < around.rows(); ++row) {
+      const int64_t first = around.RowStart(row);
+      T most = values[first];
+      for (int64_t i = 1; i < groups; ++i) most = std::max(most, values[first + i * around.inner]);
+      result[row] = most;
+    }
   });
 }
 

@@ -71,15 +71,14 @@ void AveragePool(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g,
 }
 
 void Pool(OpContext& op, int rank) {
-  const PoolAttrs attrs(op.node().attrs, rank);
+  PoolAttrs attrs(op.node().attrs, rank);
+  if (!op.Inputs("ksize").empty()) attrs.ksize = Shape(IntsArgument(op, "ksize"));
   const Tensor& x = op.Input("X");
   const WindowGeometry g = PoolGeometry(attrs, LogicalShape(x.shape, attrs.channels_last));
   Tensor& out = op.Output("Out", x.dtype, StoredShape(g.OutputShape(), attrs.channels_last));
   if (!MustFill(op, out)) return;
-  VisitReal(x.dtype, [&]<typename T>() {
-    WithChannelsFirst<T>(op, attrs.channels_last, x, out, [&](const T* from, T* to) {
-      (attrs.is_max ? MaxPool<T> : AveragePool<T>)(op, attrs, g, from, to);
-    });
+  ComputeChannelsFirst(op, attrs.channels_last, x, out, [&]<typename T>(const T* from, T* to) {
+    (attrs.is_max ? MaxPool<T> : AveragePool<T>)(op, attrs, g, from, to);
   });
 }
 
@@ -119,12 +118,14 @@ PoolAttrs::PoolAttrs(ir::DictionaryAttribute attrs, int spatial_rank)
       exclusive(attrs.GetAttr<bool>("exclusive", true)) {
   channels_last = IsChannelsLast(attrs, "data_format");
   Require(dilations == Shape::Filled(rank, 1), "pooling takes no dilations");
-  if (global) return;
-  Require(!attrs.GetAttr<std::vector<int64_t>>("ksize").empty(), "ksize is empty");
-  ksize = ReadSizes(attrs, "ksize", rank, 1);
+  if (!global && !attrs.GetAttr<std::vector<int64_t>>("ksize", {}).empty()) {
+    ksize = ReadSizes(attrs, "ksize", rank, 1);
+  }
 }
 
 WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
+  Require(attrs.global || attrs.ksize.rank() == attrs.rank, "ksize must hold {} values",
+          attrs.rank);
   WindowGeometry g = attrs.Place(input, attrs.global ? Shape::Filled(attrs.rank, 1) : attrs.ksize);
   g.out_channels = g.in_channels;
   for (int i = 0; i < g.rank; ++i) {
@@ -142,7 +143,7 @@ WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
 std::span<const OpDef> PoolOps() {
   static constexpr OpDef kOps[] = {
       {"max_pool2d_with_index", "X", "Out Mask", MaxPoolWithIndex},
-      {"pool2d", "X", "Out", [](OpContext& op) { Pool(op, 2); }},
+      {"pool2d", "X ksize", "Out", [](OpContext& op) { Pool(op, 2); }},
       {"pool3d", "X", "Out", [](OpContext& op) { Pool(op, 3); }},
   };
   return kOps;

@@ -16,7 +16,7 @@ struct PoolAttrs : WindowAttrs {
   bool adaptive;  // Then `ksize` holds the output's sides.
   bool ceil_mode;
   bool exclusive;
-  Shape ksize;  // Of rank 0 if global.
+  Shape ksize;  // Of rank 0 if global, or if the node has the input ksize instead.
 };
 
 // `input` is channels first. Global pooling becomes one unpadded window. For adaptive pooling only

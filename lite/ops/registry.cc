@@ -22,6 +22,10 @@ std::vector<OpDef> CollectOps() {
       MatmulOps(),
 
       // Network layers.
+      EmbeddingOps(),
+      PadOps(),
+      SamplingOps(),
+      ShuffleOps(),
       ConvOps(),
       NormalizationOps(),
       PoolOps(),
@@ -29,6 +33,13 @@ std::vector<OpDef> CollectOps() {
       RnnOps(),
 
       // Sequences, detection and control flow.
+      AnchorOps(),
+      BoxCodingOps(),
+      DecodingOps(),
+      NmsOps(),
+      ProposalOps(),
+      RoiOps(),
+      SequenceOps(),
 
       // What import makes up.
       UndefinedOps(),

@@ -53,7 +53,7 @@ struct Taps {
 };
 
 struct Nearest {
-  using Types = TypeList<float, double, uint8_t, int32_t, int64_t>;
+  using Types = WorkingTypes;
   template <typename T>
   static Taps<T, 1> At(const ResizeAttrs& attrs, const ResizeAxis& axis, int64_t index) {
     return {{NearestSource(attrs, axis, index)}, {1}};
@@ -61,7 +61,7 @@ struct Nearest {
 };
 
 struct Linear {
-  using Types = TypeList<float, double>;
+  using Types = RealTypes;
   template <typename T>
   static Taps<T, 2> At(const ResizeAttrs& attrs, const ResizeAxis& axis, int64_t index) {
     const LinearSource source = LinearSourceAt(attrs, axis, index);
@@ -71,7 +71,7 @@ struct Linear {
 
 // Keys' cubic convolution.
 struct Cubic {
-  using Types = TypeList<float, double>;
+  using Types = RealTypes;
   template <typename T>
   static Taps<T, 4> At(const ResizeAttrs& attrs, const ResizeAxis& axis, int64_t index) {
     constexpr T kA = -0.75;
@@ -121,13 +121,12 @@ void Resize(OpContext& op) {
     std::memcpy(out.bytes, x.bytes, x.byte_size());
     return;
   }
-  VisitDataType<typename Method::Types>(x.dtype, [&]<typename T>() {
-    const T* from = x.data<T>();
+  Compute<typename Method::Types>(op, x, out, [&]<typename T>(const T* from, T* result) {
     Shape shape = x.shape;
     for (int i = x.rank() - 3; i >= 0; --i) {
       const int axis = i + (attrs.channels_last ? 1 : 2);
       shape[axis] = g.axes[i].out;
-      T* to = i == 0 ? out.data<T>() : op.Scratch<T>(shape.size()).data();
+      T* to = i == 0 ? result : op.Scratch<T>(shape.size()).data();
       ResizeOneAxis<Method>(op, attrs, g.axes[i], AroundAxis(shape, axis), from, to);
       from = to;
     }

@@ -20,11 +20,6 @@ RnnMode ReadMode(std::string_view name) {
   Unsupported("the mode {} is not known", name);
 }
 
-template <typename T>
-T Sigmoid(T x) {
-  return 1 / (1 + std::exp(-x));
-}
-
 // Sets each row of `out` to row * weight' + bias.
 template <typename T>
 class Projection {
@@ -85,11 +80,7 @@ void RunLayers(OpContext& op, const RnnAttrs& attrs, const Tensor& x, T* h, T* c
   const int64_t width = attrs.gates() * n;
   const TensorList weights = op.Inputs("WeightList");
   const Tensor* length_tensor = op.OptionalInput("SequenceLength");
-  const Ints lengths = length_tensor != nullptr ? op.IntValues(*length_tensor) : Ints{};
-  for (const int64_t length : lengths) {
-    Require(length >= 0 && length <= steps, "a SequenceLength of {} does not fit {} steps", length,
-            steps);
-  }
+  const Ints lengths = length_tensor != nullptr ? StepCounts(op, *length_tensor, steps) : Ints{};
   T* a = op.Scratch<T>(CheckedMul(steps * batch, width)).data();
   T* b = op.Scratch<T>(batch * width).data();
   T* spare = op.Scratch<T>(attrs.layers > 1 ? out.size() : 0).data();
