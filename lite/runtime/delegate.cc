@@ -145,13 +145,14 @@ void ApplyDelegates(Plan& plan, const PlanOptions& options) {
   for (int index = 0; index < std::ssize(plan.graph.nodes); ++index) {
     if (!plan.assignments[index].delegate.empty()) continue;
     const ir::Node& node = plan.graph.nodes[index];
-    plan.steps.push_back({.node = {.type = node.type,
-                                   .inputs = node.inputs,
-                                   .outputs = node.outputs,
-                                   .attrs = node.attrs,
-                                   .origin = node.origin,
-                                   .refusal = node.refusal},
-                          .replaces = {index}});
+    // Not nested in the Step's braces: g++ 12 would destroy it twice if a later member threw.
+    ir::Node copy = {.type = node.type,
+                     .inputs = node.inputs,
+                     .outputs = node.outputs,
+                     .attrs = node.attrs,
+                     .origin = node.origin,
+                     .refusal = node.refusal};
+    plan.steps.push_back({.node = std::move(copy), .replaces = {index}});
   }
   plan.steps = OrderSteps(std::move(plan.steps), plan.graph.values.size());
 }
