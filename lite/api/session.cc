@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "lite/api/ports.h"
 #include "lite/api/session_access.h"
 #include "lite/delegates/providers.h"
+#include "lite/ir/buffer.h"
 #include "lite/ir/import.h"
 #include "model_parser/fail.h"
 
@@ -24,6 +26,14 @@ struct PlannedModel {
   Limits limits;
   int num_threads;
   runtime::Plan plan;
+};
+
+// An output must last until the next run, even if it is only an input passed through and that
+// input is set again.
+struct KeptOutput {
+  std::optional<TensorView> view;
+  std::vector<int64_t> lod;
+  Buffer copy;
 };
 
 std::vector<Port> PortsOf(const ir::Graph& graph, std::span<const ir::ValueId> ids) {
@@ -69,8 +79,7 @@ void CopyElements(const TensorView& tensor, void* target) {
     std::transform(bytes.begin(), bytes.end(), static_cast<bool*>(target),
                    [](std::byte byte) { return byte != std::byte{0}; });
   } else if (!bytes.empty()) {
-    // An output that is fed back can be the input's own memory.
-    std::memmove(target, bytes.data(), bytes.size());
+    std::memcpy(target, bytes.data(), bytes.size());
   }
 }
 
@@ -81,7 +90,8 @@ struct Session::State {
       : planned(std::move(shared)),
         pool(planned->num_threads),
         executor(planned->plan, pool, planned->limits),
-        is_set(planned->inputs.size()) {}
+        is_set(planned->inputs.size()),
+        outputs(planned->outputs.size()) {}
 
   // Calls `work` once all inputs are set, and adds their shapes to its Error, since a side that an
   // op cannot take shows only deep in the model.
@@ -113,10 +123,40 @@ struct Session::State {
     return text;
   }
 
+  bool IsInAnInput(const void* bytes) const {
+    for (size_t index = 0; index < is_set.size(); ++index) {
+      const Tensor& input = executor.input(static_cast<int>(index));
+      const auto offset =
+          reinterpret_cast<uintptr_t>(bytes) - reinterpret_cast<uintptr_t>(input.bytes);
+      if (offset < static_cast<uintptr_t>(input.byte_size())) return true;
+    }
+    return false;
+  }
+
+  void KeepOutputs() {
+    for (size_t index = 0; index < outputs.size(); ++index) {
+      const Tensor& tensor = executor.output(static_cast<int>(index));
+      KeptOutput& kept = outputs[index];
+      const void* bytes = tensor.bytes;
+      if (IsInAnInput(bytes)) {
+        kept.copy.Reserve(tensor.byte_size());
+        bytes = std::memcpy(kept.copy.data(), bytes, tensor.byte_size());
+      }
+      kept.lod = tensor.lod;
+      // Some ops hand on a LoD that no longer describes axis 0.
+      if (!kept.lod.empty() && (tensor.rank() == 0 || kept.lod.back() != tensor.shape[0])) {
+        kept.lod.clear();
+      }
+      kept.view.emplace(tensor.dtype, bytes, tensor.shape.dims(), kept.lod);
+    }
+    has_outputs = true;
+  }
+
   const std::shared_ptr<const PlannedModel> planned;
   runtime::ThreadPool pool;
   runtime::Executor executor;
   std::vector<bool> is_set;
+  std::vector<KeptOutput> outputs;
   bool has_outputs = false;
 };
 
@@ -166,12 +206,7 @@ TensorView Session::Output(size_t index) const {
   if (!state_->has_outputs) {
     Fail(ErrorCode::kInvalidInput, "output '{}' has no value until a run has succeeded", port.name);
   }
-  const Tensor& tensor = state_->executor.output(static_cast<int>(index));
-  // Some ops hand on a LoD that no longer describes axis 0.
-  const bool lod_fits =
-      !tensor.lod.empty() && tensor.rank() > 0 && tensor.lod.back() == tensor.shape[0];
-  return {tensor.dtype, tensor.bytes, tensor.shape.dims(),
-          lod_fits ? std::span(tensor.lod) : std::span<const int64_t>()};
+  return state_->outputs[index].view.value();
 }
 
 Session SessionAccess::Make(const Model& model, ir::Graph graph,
@@ -201,7 +236,7 @@ void SessionAccess::Prepare(Session& session) {
 void SessionAccess::Run(Session& session, runtime::Observer* observer) {
   Session::State& state = *session.state_;
   state.WithInputs([&] { state.executor.Run(observer); });
-  state.has_outputs = true;
+  state.KeepOutputs();
 }
 
 }  // namespace oarlock
