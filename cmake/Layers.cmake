@@ -12,6 +12,8 @@ function(oarlock_configure target)
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
     # -O3 doubles the build time; the code that needs speed is vectorised by hand.
     $<$<CONFIG:Release>:-O2>
+    # A project that includes this one and names no build type still expects it to be fast.
+    $<$<CONFIG:>:-O2>
     $<$<BOOL:${OARLOCK_WERROR}>:-Werror>)
   if(OARLOCK_SANITIZE)
     target_compile_options(${target} PRIVATE

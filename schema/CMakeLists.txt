@@ -1,8 +1,3 @@
-# Recent protobuf needs its own package file, which knows about Abseil. Debian's has none.
-find_package(Protobuf CONFIG QUIET)
-if(NOT Protobuf_FOUND)
-  find_package(Protobuf REQUIRED)
-endif()
 # FlatBuffers has changed its package's name twice, and only its headers and compiler are needed.
 find_program(FLATC_EXECUTABLE flatc REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)

@@ -1,0 +1,11 @@
+# The libraries that Oarlock's own link against. They are found here, and not in the layers that use
+# them, because an imported target is visible only in and below the folder that found it.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(hwy REQUIRED)
+# Recent protobuf needs its own package file, which knows about Abseil. Debian's has none.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()

@@ -1,0 +1,154 @@
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, from_bytes
+
+_Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or output as the file declares it. An open side is negative."""
+
+    name: str
+    dtype: str | None
+    shape: tuple[int, ...] | None
+    lod_level: int
+
+
+@dataclass(frozen=True)
+class Variable(Port):
+    """A variable as the file declares it. In a .nb file its type and shape can be stale."""
+
+    persistable: bool
+
+
+@dataclass(frozen=True)
+class Op:
+    """An op as stored. `inputs` and `outputs` map each slot to the names of its variables."""
+
+    type: str
+    inputs: Mapping[str, list[str]]
+    outputs: Mapping[str, list[str]]
+    attrs: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Block:
+    """The model's body, or that of one of its loops or branches."""
+
+    parent: int | None
+    ops: tuple[Op, ...]
+    variables: tuple[Variable, ...]
+
+
+def _shape(sides: list[int] | None) -> tuple[int, ...] | None:
+    return None if sides is None else tuple(sides)
+
+
+def _port(name: str, dtype: str | None, sides: list[int] | None, lod_level: int) -> Port:
+    return Port(name, dtype, _shape(sides), lod_level)
+
+
+class Model:
+    """A verified model in any format. It is immutable, and threads may share it.
+
+    `source` is a path (the program's file, the weights' file, their folder or their shared prefix)
+    or the program's bytes. `weights` is of the same kind, and is needed only if they cannot be
+    found from `source`. Files are mapped unless `copy` is set; bytes are always copied. `limits`
+    changes bounds such as "max_arena_bytes".
+    """
+
+    def __init__(
+        self,
+        source: _Source,
+        weights: _Source | None = None,
+        *,
+        copy: bool = False,
+        limits: Mapping[str, int] | None = None,
+    ) -> None:
+        bounds = list((limits or {}).items())
+        if isinstance(source, str | os.PathLike):
+            if not isinstance(weights, str | os.PathLike | None):
+                raise TypeError("the model is given by its path, so its weights must be too")
+            paths = os.fsencode(source), os.fsencode(weights or "")
+            self._native = _native.Model.load(*paths, copy, bounds)
+        else:
+            if isinstance(weights, str | os.PathLike):
+                raise TypeError("the model is given as bytes, so its weights must be too")
+            self._native = _native.Model.from_bytes(
+                np.frombuffer(source, np.uint8),
+                np.frombuffer(b"" if weights is None else weights, np.uint8),
+                bounds,
+            )
+
+    @property
+    def format(self) -> str:
+        """One of nb0-dir, nb0, nb1, nb2, pb and pir."""
+        return self._native.format()
+
+    @property
+    def producer(self) -> str:
+        """The version of the tool that wrote the file. May be empty."""
+        return self._native.producer()
+
+    @cached_property
+    def inputs(self) -> tuple[Port, ...]:
+        """In feed order."""
+        return tuple(_port(*port) for port in self._native.inputs())
+
+    @cached_property
+    def outputs(self) -> tuple[Port, ...]:
+        """In fetch order."""
+        return tuple(_port(*port) for port in self._native.outputs())
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """Block 0 is the model's body, and the others belong to its control flow."""
+        return tuple(
+            Block(
+                parent,
+                tuple(Op(*op) for op in ops),
+                tuple(
+                    Variable(name, dtype, _shape(sides), lod_level, persistable)
+                    for name, dtype, sides, lod_level, persistable in variables
+                ),
+            )
+            for parent, ops, variables in self._native.blocks()
+        )
+
+    @property
+    def ops(self) -> tuple[Op, ...]:
+        """Those of block 0."""
+        return self.blocks[0].ops
+
+    @property
+    def has_weights(self) -> bool:
+        """False if weights are needed and none were found. The model then cannot be run."""
+        return self._native.has_weights()
+
+    @cached_property
+    def weights(self) -> Mapping[str, Array]:
+        """Read-only views of the model's own bytes, which keep those alive."""
+        return MappingProxyType(
+            {
+                name: from_bytes(data, dtype, shape)
+                for name, dtype, shape, data in self._native.weights()
+            }
+        )
+
+    @cached_property
+    def unsupported_ops(self) -> tuple[str, ...]:
+        """The ops that the outputs need and Oarlock lacks."""
+        return tuple(self._native.unsupported_ops())
+
+    def __repr__(self) -> str:
+        inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
+        return f"<oarlock.Model {self.format} inputs={inputs} outputs={outputs}>"
