@@ -1,0 +1,163 @@
+#include "paddle_api.h"
+#include "paddle_use_kernels.h"
+#include "paddle_use_ops.h"
+#include "paddle_use_passes.h"
+#include "tests/api/networks.h"
+#include "tests/support/catch.h"
+
+USE_LITE_OP(matmul);
+USE_LITE_KERNEL(matmul, kARM, kFloat, kNCHW, def);
+USE_MIR_PASS(lite_fc_fuse_pass);
+
+namespace oarlock::testing {
+namespace {
+
+using paddle::lite_api::CreatePaddlePredictor;
+using paddle::lite_api::CxxConfig;
+using paddle::lite_api::lod_t;
+using paddle::lite_api::MobileConfig;
+using paddle::lite_api::PaddlePredictor;
+using paddle::lite_api::Place;
+using paddle::lite_api::shape_t;
+using Floats = std::vector<float>;
+using Names = std::vector<std::string>;
+
+std::string TextOf(const Blob& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::shared_ptr<PaddlePredictor> PredictorFor(const build::Program& program) {
+  MobileConfig config;
+  config.set_model_from_buffer(TextOf(WriteNb(program)));
+  return CreatePaddlePredictor<MobileConfig>(config);
+}
+
+Floats RunTiny(PaddlePredictor& predictor) {
+  const auto input = predictor.GetInputByName("x");
+  input->Resize({1, 2});
+  input->CopyFromCpu<float, TARGET(kHost)>(Floats{1, 1}.data());
+  predictor.Run();
+  Floats y(3);
+  predictor.GetOutput(0)->CopyToCpu(y.data());
+  return y;
+}
+
+TEST_CASE("Paddle-Lite: each way to name a model works") {
+  const Folder folder;
+  const Sample pb = TinySample(ModelFormat::kPb);
+  const Sample old = TinySample(ModelFormat::kNb0Dir);
+  const std::string nb = TextOf(TinySample(ModelFormat::kNb2).program);
+
+  std::vector<MobileConfig> mobile(4);
+  mobile[0].set_model_from_buffer("replaced by the file");
+  mobile[0].set_model_from_file(folder.Write("tiny.nb", ToBlob(nb)));
+  mobile[0].set_power_mode(paddle::lite_api::LITE_POWER_HIGH);
+  mobile[0].set_threads(4000);
+  mobile[1].set_model_from_buffer(nb.data(), nb.size());
+  mobile[1].set_threads(0);
+  folder.Write("old/__model__.nb", old.program);
+  folder.Write("old/param.nb", old.weights);
+  mobile[2].set_model_dir(folder.Path("old"));
+  mobile[3].set_model_buffer(TextOf(old.program).data(), old.program.size(),
+                             TextOf(old.weights).data(), old.weights.size());
+  for (const MobileConfig& config : mobile) {
+    CHECK(RunTiny(*CreatePaddlePredictor(config)) == Floats{12, 15, 18});
+  }
+
+  CxxConfig cxx;
+  cxx.set_model_file(folder.Write("a/graph", pb.program));
+  cxx.set_param_file(folder.Write("b/numbers", pb.weights));
+  cxx.set_valid_places({Place{TARGET(kOpenCL), PRECISION(kFP16), DATALAYOUT(kImageDefault)},
+                        Place{TARGET(kARM), PRECISION(kFloat)}});
+  CHECK(RunTiny(*CreatePaddlePredictor(cxx)) == Floats{12, 15, 18});
+  CHECK_ERROR(CreatePaddlePredictor(CxxConfig()), kInvalidInput, "names no model");
+}
+
+TEST_CASE("Paddle-Lite: handles and pointers can be kept from run to run") {
+  const auto predictor = PredictorFor(TinyProgram());
+  const auto input = predictor->GetInput(0);
+  const auto output = predictor->GetOutput(0);
+  CHECK(input->shape() == shape_t{-1, 2});
+  CHECK_FALSE(output->IsInitialized());
+  CHECK(output->data<float>() == nullptr);
+  input->Resize({1, 2});
+  auto* x = input->mutable_data<float>();
+  x[0] = 1;
+  x[1] = 0;
+  predictor->Run();
+  const auto* y = output->data<float>();
+  CHECK(output->shape() == shape_t{1, 3});
+  CHECK(output->precision() == PRECISION(kFloat));
+  CHECK(y[2] == 12);
+
+  x[1] = 1;
+  CHECK(predictor->TryShrinkMemory());
+  predictor->Run();
+  CHECK(y[2] == 18);
+  CHECK(output->mutable_data<float>() == y);
+  CHECK(output->data<void>() == y);
+}
+
+TEST_CASE("Paddle-Lite: shared memory is read at each run and never outgrown") {
+  const auto predictor = PredictorFor(TinyProgram());
+  const auto input = predictor->GetInput(0);
+  Floats x = {0, 0};
+  input->Resize({1, 2});
+  input->ShareExternalMemory(x.data(), 8, TARGET(kHost));
+  input->SetPrecision(PRECISION(kFloat));
+  x[1] = 1;
+  predictor->Run();
+  CHECK(predictor->GetOutputByName("y")->data<float>()[0] == 11);
+  CHECK(input->mutable_data<float>() == x.data());
+  input->Resize({2, 2});
+  CHECK_ERROR(predictor->Run(), kInvalidInput, "needs 16 bytes for its shape but has 8 of shared");
+  CHECK_ERROR(input->mutable_data<float>(), kInvalidInput, "needs 16 bytes");
+}
+
+TEST_CASE("Paddle-Lite: a LoD goes in and comes out") {
+  const auto predictor = PredictorFor(SequenceProgram());
+  const auto words = predictor->GetInput(0);
+  CHECK(words->lod().empty());
+  words->Resize({3, 1});
+  words->SetLoD({{0, 1, 3}});
+  words->CopyFromCpu(Floats{1, 2, 3}.data());
+  predictor->Run();
+  CHECK(predictor->GetOutput(0)->lod() == lod_t{{0, 1, 3}});
+  CHECK(predictor->GetTensor("sums")->data<float>()[1] == 5);
+  CHECK_ERROR(words->SetLoD({{0, 2}, {0, 1, 3}}), kUnsupported, "2 levels");
+}
+
+TEST_CASE("Paddle-Lite: a predictor describes and clones itself") {
+  const auto predictor = PredictorFor(TinyProgram());
+  CHECK(predictor->GetInputNames() == Names{"x"});
+  CHECK(predictor->GetOutputNames() == Names{"y"});
+  CHECK(predictor->GetParamNames() == Names{"b", "w"});
+  CHECK(predictor->GetTensor("w")->data<float>()[5] == 6);
+  CHECK(predictor->GetVersion() == std::string("Oarlock ") + Version());
+  CHECK(RunTiny(*predictor->Clone()) == Floats{12, 15, 18});
+  CHECK_FALSE(predictor->GetInput(0)->IsInitialized());
+  CHECK(PrecisionToStr(PRECISION(kInt64)) == "int64_t");
+  CHECK(PrecisionTypeLength(PRECISION(kFP16)) == 2);
+  CHECK(TargetToStr(TARGET(kARM)) == "arm");
+}
+
+TEST_CASE("Paddle-Lite: mistakes throw, and the predictor still works") {
+  const auto predictor = PredictorFor(TinyProgram());
+  const auto input = predictor->GetInput(0);
+  CHECK_ERROR(predictor->GetInput(-1), kInvalidInput, "no input at index -1");
+  CHECK_ERROR(predictor->GetOutput(1), kInvalidInput, "no output at index 1");
+  CHECK_ERROR(predictor->GetInputByName("image"), kInvalidInput, "it has: 'x'");
+  CHECK_ERROR(predictor->GetTensor("t"), kInvalidInput, "named 't'");
+  CHECK_ERROR(predictor->Run(), kInvalidInput, "'x' has no data");
+  CHECK_ERROR(input->mutable_data<float>(), kInvalidInput, "negative side -1");
+  input->Resize({1, 2});
+  input->mutable_data<int32_t>();
+  CHECK_ERROR(input->data<float>(), kInvalidInput, "holds int32, not float32");
+  CHECK_ERROR(predictor->Run(), kInvalidInput, "must be float32, not int32");
+  input->Resize({5, 2});
+  CHECK_ERROR(predictor->Run(), kInvalidInput, "call mutable_data after Resize");
+  CHECK(RunTiny(*predictor) == Floats{12, 15, 18});
+}
+
+}  // namespace
+}  // namespace oarlock::testing
