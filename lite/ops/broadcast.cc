@@ -149,4 +149,13 @@ void CopyStrided(const Shape& shape, const void* source, const Shape& source_str
   CopyStrided(out.dtype, shape, source, source_strides, out.bytes, shape.Strides());
 }
 
+void CopySlices(const Tensor& x, std::span<const int64_t> offsets, int64_t width, Tensor& out) {
+  const size_t size = SizeOf(x.dtype);
+  const auto* source = static_cast<const std::byte*>(x.bytes);
+  auto* destination = static_cast<std::byte*>(out.bytes);
+  for (const int64_t offset : offsets) {
+    destination = std::copy_n(source + offset * size, width * size, destination);
+  }
+}
+
 }  // namespace oarlock::ops

@@ -69,4 +69,7 @@ void CopyStrided(DataType dtype, const Shape& shape, const void* source,
 // Fills the whole of `out`, whose elements are read as `shape`, from a strided source.
 void CopyStrided(const Shape& shape, const void* source, const Shape& source_strides, Tensor& out);
 
+// Fills `out` with the runs of `width` elements that start at `offsets` in `x`.
+void CopySlices(const Tensor& x, std::span<const int64_t> offsets, int64_t width, Tensor& out);
+
 }  // namespace oarlock::ops

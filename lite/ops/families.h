@@ -8,6 +8,9 @@
 namespace oarlock::ops {
 
 // Arithmetic and the handling of tensors.
+std::span<const OpDef> IndexOps();
+std::span<const OpDef> SortOps();
+std::span<const OpDef> EinsumOps();
 std::span<const OpDef> ReshapeOps();
 std::span<const OpDef> RearrangeOps();
 std::span<const OpDef> JoinOps();

@@ -198,6 +198,11 @@ void MultiplyMatrices(int64_t m, int64_t n, int64_t k, const float* x, const flo
   Multiply(m, n, k, x, y, out);
 }
 
+void MultiplyMatrices(int64_t m, int64_t n, int64_t k, const double* x, const double* y,
+                      double* out) {
+  Multiply(m, n, k, x, y, out);
+}
+
 std::span<const OpDef> MatmulOps() {
   static constexpr OpDef kOps[] = {
       {"matmul_v2", "X Y", "Out", Matmul},

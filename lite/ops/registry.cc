@@ -10,6 +10,9 @@ namespace {
 std::vector<OpDef> CollectOps() {
   const std::initializer_list<std::span<const OpDef>> families = {
       // Arithmetic and the handling of tensors.
+      IndexOps(),
+      SortOps(),
+      EinsumOps(),
       ReshapeOps(),
       RearrangeOps(),
       JoinOps(),
