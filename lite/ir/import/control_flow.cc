@@ -145,11 +145,22 @@ void Assign(OpImport& op) {
 }
 
 // The block was meant for an accelerator, and names its variables as the program around it does.
+// It has no calib ops, so it is given real numbers and gives them.
 void Subgraph(OpImport& op) {
-  if (op.TakeKernel().int8) {
-    Fail(ErrorCode::kUnsupported, "a subgraph with int8 inputs and outputs is not implemented");
+  Scope& scope = op.scope;
+  std::vector<std::pair<std::string_view, ValueId>> quantized;
+  for (const std::string_view name : op.desc.Input("Inputs")) {
+    const ValueId value = scope.Find(op.block, name);
+    if (!scope.units.contains(value) || scope.IsReal(value)) continue;
+    quantized.emplace_back(name, value);
+    scope.Bind(name, op.Scale(value, scope.units.at(value)));
   }
-  op.scope.Import(BodyOf(op));
+  op.NameNewValues("subgraph");
+  scope.Import(BodyOf(op));
+  for (const auto& [name, value] : quantized) scope.Bind(name, value);
+  for (const std::string_view name : op.desc.Output("Outputs")) {
+    if (scope.IsBound(name)) scope.units.emplace(op.Read(name), Scope::kReal);
+  }
 }
 
 void Fetch(OpImport& op) {

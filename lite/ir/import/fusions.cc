@@ -1,5 +1,6 @@
 // Takes apart the ops into which Paddle-Lite's converter packs several, and their int8 forms.
 #include <algorithm>
+#include <cmath>
 
 #include "lite/ir/import/rules.h"
 
@@ -60,8 +61,11 @@ float FirstScale(const std::vector<float>& scales, std::string_view slot) {
 
 bool IsStoredAsIntegers(const OpImport& op, ValueId weight) {
   const Constant* constant = op.graph().ConstantOf(weight);
-  return constant != nullptr &&
-         (constant->dtype() == DataType::kInt8 || constant->dtype() == DataType::kInt16);
+  if (constant == nullptr) return false;
+  if (constant->dtype() == DataType::kInt8 || constant->dtype() == DataType::kInt16) return true;
+  // The converter drops a dequantize_linear and leaves its input, even if that is held in floats.
+  return op.desc.HasAttr("enable_int8") && op.scope.source.file().has_weights() &&
+         std::ranges::all_of(constant->ToFloats(), [](float x) { return x == std::trunc(x); });
 }
 
 // The two factors of a convolution or matrix product.
@@ -83,7 +87,10 @@ Product ReadProduct(OpImport& op, std::string_view x_slot, std::string_view weig
   if (!int8_kernel && x_scales.empty()) return product;
   const float x_scale = FirstScale(x_scales, x_slot);
   // Without an int8 kernel, as in a subgraph, no calib comes before the op.
-  if (!int8_kernel) product.x = QuantizeToInt8(op, x, x_scale);
+  if (!int8_kernel || op.scope.IsReal(x)) product.x = QuantizeToInt8(op, x, x_scale);
+  if (op.graph().ConstantOf(weight) == nullptr && op.scope.IsReal(weight)) {
+    product.weight = QuantizeToInt8(op, weight, product.scales[0]);
+  }
   for (float& scale : product.scales) scale *= x_scale;
   return product;
 }

@@ -54,6 +54,9 @@ bool CanGiveScalar(std::string_view type) {
   return type.starts_with("reduce_") || kTypes.contains(type);
 }
 
+// The converter adds such slots to the ops on tensor arrays.
+bool OnlyOrdersOps(std::string_view slot) { return slot.starts_with("FakeAssociated"); }
+
 std::string_view FirstOf(DescRange<std::string_view> variables, std::string_view slot) {
   if (variables.empty()) Fail(ErrorCode::kInvalidModel, "the op lacks its {}", slot);
   return variables.front();
@@ -175,7 +178,9 @@ Node OpImport::Copy(std::string_view type) {
       if (variable != kNoVariable) node.inputs.push_back({context().Str(slot), Read(variable)});
     }
   };
-  for (const SlotDesc slot : desc.inputs()) add_inputs(slot.name(), slot.arguments());
+  for (const SlotDesc slot : desc.inputs()) {
+    if (!OnlyOrdersOps(slot.name())) add_inputs(slot.name(), slot.arguments());
+  }
 
   std::vector<NamedAttribute> entries;
   for (const AttrDesc attr : desc.attrs()) {
@@ -247,7 +252,7 @@ bool OpImport::IsWanted(std::string_view slot, std::string_view variable) {
                                     "BatchCellPreAct",
                                     "BatchHidden",
                                     "BatchResetHiddenPrev"};
-  if (variable == kNoVariable || kNeverWritten.contains(slot)) return false;
+  if (variable == kNoVariable || kNeverWritten.contains(slot) || OnlyOrdersOps(slot)) return false;
   if (!kByProducts.contains(slot)) return true;
   return !slot.starts_with("Saved") && !scope.source.is_lite() && scope.source.IsRead(variable);
 }
@@ -260,6 +265,11 @@ void OpImport::AddWithOutputs(Node node) {
       node.outputs.push_back({context().Str(slot.name()), scope.AddValue(variable)});
       scope.Bind(variable, node.outputs.back().value);
     }
+  }
+  // Ops that only move elements, such as reshape2, take int8 as it comes.
+  if (!scope.units.empty() && scope.units.contains(node.Input("X"))) {
+    const float unit = scope.units.at(node.Input("X"));
+    for (const Operand& output : node.outputs) scope.units[output.value] = unit;
   }
   scope.Add(std::move(node));
 }

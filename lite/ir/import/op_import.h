@@ -72,6 +72,8 @@ class OpImport {
   void Keep(Node node);
   void Keep(std::string_view type) { Keep(Copy(type)); }
   void Refuse(std::string_view reason);
+  // The three above do this themselves.
+  void NameNewValues(std::string_view prefix);
 
   Scope& scope;
   const BlockDesc block;
@@ -82,7 +84,6 @@ class OpImport {
   bool IsWanted(std::string_view slot, std::string_view variable);
   void CheckUnderstood();
   void AddWithOutputs(Node node);
-  void NameNewValues(std::string_view prefix);
 
   std::string_view becomes_;
   ValueId first_new_value_;

@@ -143,8 +143,8 @@ void Calib(OpImport& op) {
   if (alias == "fp32_to_int8") {
     x = QuantizeToInt8(op, x, op.Take<float>("scale"));
   } else if (alias == "int8_to_fp32") {
-    const Constant* weight = op.graph().ConstantOf(x);
-    x = op.Scale(weight != nullptr ? op.Cast(x, DataType::kFloat32) : x, op.Take<float>("scale"));
+    if (op.graph().ConstantOf(x) != nullptr) x = op.Cast(x, DataType::kFloat32);
+    if (!op.scope.IsReal(x)) x = op.Scale(x, op.Take<float>("scale"));
   } else if (alias.ends_with("_to_int32")) {
     x = op.Cast(x, DataType::kInt32);
   } else if (alias.ends_with("_to_int64")) {
@@ -185,7 +185,9 @@ constexpr Rule kRules[] = {
 
 ValueId QuantizeToInt8(OpImport& op, ValueId x, float scale) {
   if (!(scale > 0)) Fail(ErrorCode::kInvalidModel, "the int8 scale {} is not positive", scale);
-  return Clip(op, op.Emit("round", {{"X", op.Scale(x, 1 / scale)}}), -127, 127);
+  x = Clip(op, op.Emit("round", {{"X", op.Scale(x, 1 / scale)}}), -127, 127);
+  op.scope.units[x] = scale;
+  return x;
 }
 
 std::span<const Rule> QuantizationRules() { return kRules; }

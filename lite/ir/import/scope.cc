@@ -1,8 +1,24 @@
 #include "lite/ir/import/scope.h"
 
+#include <charconv>
+
 #include "lite/ir/import/rules.h"
 
 namespace oarlock::ir {
+namespace {
+
+// The converter calls the results of later writes to x "x__Mangled_1", "x__Mangled_2"...
+std::string PreviousVersion(std::string_view name) {
+  constexpr std::string_view kMark = "__Mangled_";
+  const size_t at = name.rfind(kMark);
+  if (at == std::string_view::npos) return std::string(name);
+  int version = 0;
+  std::from_chars(name.data() + at + kMark.size(), name.data() + name.size(), version);
+  const std::string_view base = name.substr(0, at);
+  return version > 1 ? fmt::format("{}{}{}", base, kMark, version - 1) : std::string(base);
+}
+
+}  // namespace
 
 void Scope::Import(BlockDesc block) {
   for (int32_t index = 0; const OpDesc desc : block.ops()) {
@@ -44,7 +60,13 @@ ValueId Scope::Find(BlockDesc block, std::string_view name) {
 }
 
 ValueId Scope::FindOrUndefined(BlockDesc block, std::string_view name) {
-  const ValueId value = Find(block, name);
+  ValueId value = Find(block, name);
+  if (value == kNoValue) {
+    // The file's copy of the name outlives the scope.
+    if (const auto previous = source.FindVar(block, PreviousVersion(name))) {
+      value = Find(block, previous->name());
+    }
+  }
   return value != kNoValue ? value : Emit(name, "undefined", {});
 }
 

@@ -24,7 +24,8 @@ class Scope : public Builder {
 
   // kNoValue if the variable is not a weight and nothing has written it.
   ValueId Find(BlockDesc block, std::string_view name);
-  // The result of a new `undefined` node in place of kNoValue.
+  // The same for a variable that is about to be updated. If it has no value, it takes that of its
+  // previous version, or else the result of a new `undefined` node.
   ValueId FindOrUndefined(BlockDesc block, std::string_view name);
   void Bind(std::string_view name, ValueId value) { values_[name] = value; }
   // Whether an op has written the variable, here or around.
@@ -33,6 +34,11 @@ class Scope : public Builder {
   Source& source;
   std::vector<ValueId> captured;  // The outer values behind the last inputs of a region.
   std::vector<std::pair<int64_t, ValueId>> fetched;  // With their `col`.
+  // Values that int8 code may meet, and what one unit of each stands for: its scale if it holds
+  // whole numbers, or kReal if it comes from a subgraph, which is computed without them.
+  std::unordered_map<ValueId, float> units;
+  static constexpr float kReal = 0;
+  bool IsReal(ValueId value) const { return units.contains(value) && units.at(value) == kReal; }
 
  private:
   Scope* outer_ = nullptr;

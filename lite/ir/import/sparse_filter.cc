@@ -29,12 +29,11 @@ std::vector<int64_t> StoredInts(OpImport& op, std::string_view slot) {
 }
 
 // Rows come alone or, with flag_semi, in pairs that share their channels. Single float rows are
-// padded to a multiple of four entries. Since v2.11, which added flag_semi, OcNonZeros holds where
-// each row ends, not its length, and a row's last distance is counted from `first_ic`.
+// padded to a multiple of four entries. OcNonZeros holds where each row ends, and a row's last
+// distance, which leads to the next row, is counted from `first_ic`.
 std::vector<Entry> ListEntries(OpImport& op, const Constant& weights, int64_t rows) {
-  const std::vector<int64_t> counts = StoredInts(op, "OcNonZeros");
+  const std::vector<int64_t> ends = StoredInts(op, "OcNonZeros");
   const std::vector<int64_t> steps = StoredInts(op, "Diffs");
-  const bool running_totals = op.desc.HasAttr("flag_semi");
   const bool pairs = op.Take<bool>("flag_semi", false);
   const int64_t multiple = !pairs && weights.dtype() == DataType::kFloat32 ? 4 : 1;
   std::vector<Entry> entries;
@@ -43,14 +42,14 @@ std::vector<Entry> ListEntries(OpImport& op, const Constant& weights, int64_t ro
   int64_t distance = 0;
   for (int64_t row = 0, group = 0; row < rows; ++group) {
     const int64_t height = pairs && row + 1 < rows ? 2 : 1;
-    const int64_t end = running_totals ? counts[group] : at + counts[group];
+    const int64_t end = ends[group];
     if (end < at || end > std::ssize(steps) ||
         (end - at) * height > weights.shape().size() - index) {
       Fail(ErrorCode::kInvalidModel, "OcNonZeros does not fit Diffs and NonZeroWeights");
     }
     for (; at < end; ++at) {
       for (int64_t i = 0; i < height; ++i) entries.push_back({row + i, distance, index++});
-      distance = running_totals && at + 1 == end ? steps[at] : distance + steps[at];
+      distance = at + 1 == end ? steps[at] : distance + steps[at];
     }
     for (; at % multiple != 0; ++at) ++index;
     row += height;
