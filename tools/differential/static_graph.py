@@ -55,8 +55,12 @@ def append_op(
     if isinstance(outputs, str):
         outputs = dict.fromkeys(outputs.split() or [slots[0].name], 1)
     counts = {slot.name: 1 for slot in slots if not slot.dispensable} | dict(outputs)
+    # Most ops replace the type; old ones leave it, and a file must state one.
     results = {
-        slot: [block.create_var(name=paddle.utils.unique_name.generate("t")) for _ in range(count)]
+        slot: [
+            block.create_var(name=paddle.utils.unique_name.generate("t"), dtype="float32")
+            for _ in range(count)
+        ]
         for slot, count in counts.items()
     }
     added = block.append_op(type=op_type, inputs=dict(inputs), outputs=results, attrs=attrs)
