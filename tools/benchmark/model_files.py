@@ -1,0 +1,67 @@
+"""Each model in the form that an engine reads, made once and kept in the cache."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .workers import EngineError, describe_failure
+from .workloads import INT8_TWINS
+
+# The environment whose tool makes the form, and the file's name.
+CONVERSIONS = {
+    "onnx": ("peers", "model.onnx"),
+    "json": ("peers", "model.json"),
+    "x86": ("lite", "model.nb"),
+    "arm": ("lite", "model.nb"),
+}
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    corpus: Path
+    cache: Path
+    fill_weights: Path
+
+    def python(self, environment: str) -> Path:
+        # The set-up script writes this file last.
+        if not (self.cache / environment / "requirements.txt").exists():
+            raise EngineError(f"the environment '{environment}' is not installed")
+        return self.cache / environment / "bin" / "python"
+
+    def get(self, model: str, form: str) -> Path:
+        """For the form "pb" it is the two files' shared prefix."""
+        if form == "pb":
+            return self._protobuf(model)
+        if form == "int8":
+            return self.corpus / "models" / INT8_TWINS[model]
+        environment, name = CONVERSIONS[form]
+        folder = self.cache / "models" / model / form
+        if not (folder / name).exists():
+            print(f"{model}: converting to {form}", file=sys.stderr)
+            script = Path(__file__).with_name("convert.py")
+            command = [self.python(environment), script, form, self._protobuf(model), folder / name]
+            _fill(folder, [str(word) for word in command])
+        return folder / name
+
+    def _protobuf(self, model: str) -> Path:
+        folder = self.corpus / "models" / model
+        if model.startswith("graph-"):
+            source, folder = folder, self.cache / "models" / model / "pb"
+            if not folder.exists():
+                _fill(folder, [sys.executable, str(self.fill_weights), str(source), str(folder)])
+        return folder / "inference"
+
+
+def _fill(folder: Path, command: list[str]) -> None:
+    """Runs a command that writes to `folder`, and keeps nothing of a failed attempt."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    except BaseException as error:
+        shutil.rmtree(folder)
+        if isinstance(error, subprocess.CalledProcessError):
+            why = describe_failure(error.returncode, error.output)
+            raise EngineError(f"conversion {why}") from error
+        raise

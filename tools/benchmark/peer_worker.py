@@ -1,0 +1,112 @@
+"""Runs one peer for the benchmark: peer_worker.py ENGINE MODEL THREADS. See workers.py.
+
+It runs in each peer's own environment, one of which is Python 3.7.
+"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import time
+from typing import Any, Callable  # noqa: UP035
+
+import numpy as np
+
+Run = Callable[[Any], Any]  # From the input to a sequence of outputs.
+
+
+def open_openvino(openvino: Any, model: str, threads: int) -> Run:
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "NUM_STREAMS": 1,
+    }
+    core = openvino.Core()
+    network = core.read_model(model + ".pdmodel")
+    # It is fastest when it is compiled for one shape.
+    network.reshape([int(side) for side in os.environ["INPUT_SHAPE"].split()])
+    request = core.compile_model(network, "CPU", settings).create_infer_request()
+    return lambda x: request.infer([x], share_inputs=True, share_outputs=True).to_tuple()
+
+
+def open_onnxruntime(onnxruntime: Any, model: str, threads: int) -> Run:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    name = session.get_inputs()[0].name
+    return lambda x: session.run(None, {name: x})
+
+
+def open_paddle(inference: Any, model: str, threads: int) -> Run:
+    config = inference.Config(model + ".pdmodel", model + ".pdiparams")
+    config.disable_glog_info()
+    config.enable_mkldnn()
+    config.set_cpu_math_library_num_threads(threads)
+    predictor = inference.create_predictor(config)
+    feed = predictor.get_input_handle(predictor.get_input_names()[0])
+    fetches = [predictor.get_output_handle(name) for name in predictor.get_output_names()]
+
+    def run(x: Any) -> list[Any]:
+        feed.copy_from_cpu(x)
+        predictor.run()
+        return [fetch.copy_to_cpu() for fetch in fetches]
+
+    return run
+
+
+def open_lite(lite: Any, model: str, threads: int) -> Run:
+    config = lite.MobileConfig()
+    config.set_model_from_file(model)
+    config.set_threads(threads)
+    predictor = lite.create_paddle_predictor(config)
+    count = len(predictor.get_output_names())
+
+    def run(x: Any) -> list[Any]:
+        predictor.get_input(0).from_numpy(x)
+        predictor.run()
+        return [predictor.get_output(index).numpy() for index in range(count)]
+
+    return run
+
+
+PEERS = {
+    "openvino": ("openvino", open_openvino),
+    "onnxruntime": ("onnxruntime", open_onnxruntime),
+    "paddle": ("paddle.inference", open_paddle),
+    "lite": ("paddlelite.lite", open_lite),
+}
+
+
+def main(engine: str, model: str, threads: str) -> None:
+    # Some peers print, so the answers get a descriptor of their own.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    module_name, open_model = PEERS[engine]
+    module = importlib.import_module(module_name)
+    for line in sys.stdin:
+        command, *numbers = line.split()
+        answer: list[float] = []
+        if command == "input":
+            shape = [int(side) for side in numbers]
+            x = np.fromfile("input.f32", np.float32, int(np.prod(shape))).reshape(shape)
+        elif command == "open":
+            start = time.perf_counter()
+            run = open_model(module, model, int(threads))
+            answer.append(1000 * (time.perf_counter() - start))
+        elif command == "run":
+            for _ in range(int(numbers[0])):
+                start = time.perf_counter()
+                outputs = run(x)
+                answer.append(1000 * (time.perf_counter() - start))
+        elif command == "save":
+            np.concatenate([output.ravel() for output in outputs]).tofile("outputs.f32")
+            answer.extend(output.size for output in outputs)
+        print(*answer, file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
