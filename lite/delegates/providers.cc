@@ -63,7 +63,7 @@ runtime::PartitionOptions ReadPartitionOptions(const DelegateParams& params) {
 }  // namespace
 
 int RankOf(const DelegateParams& params, std::string_view flag) {
-  return params.Position(flag).value_or(kMaxInt);
+  return params.Position(flag).value_or(kLastRank);
 }
 
 ProviderList::ProviderList() { AddFlags(PartitionFlags()); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,6 +13,8 @@
 #include "oarlock/limits.h"
 
 namespace oarlock::delegates {
+
+inline constexpr int kLastRank = std::numeric_limits<int>::max();
 
 struct RankedDelegate {
   std::shared_ptr<const runtime::Delegate> delegate;  // Null if it is not enabled.
