@@ -33,6 +33,7 @@ include(cmake/Libraries.cmake)
 
 if(OARLOCK_BUILD_TOOLS)
   add_subdirectory(tools/cli)
+  add_subdirectory(tools/benchmark)
 endif()
 if(OARLOCK_BUILD_PYTHON)
   add_subdirectory(python)
