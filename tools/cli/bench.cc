@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "lite/api/session_access.h"
+#include "lite/delegates/plan_report.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flag_values.h"
@@ -30,20 +31,6 @@ double PeakResidentMebibytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return static_cast<double>(usage.ru_maxrss) / (1 << 20);  // macOS counts bytes.
-}
-
-struct DelegateUse {
-  std::string name;
-  int64_t nodes;
-};
-
-std::vector<DelegateUse> DelegateUses(const runtime::Plan& plan) {
-  std::vector<DelegateUse> uses;
-  for (const std::string& name : plan.delegates) {
-    uses.push_back(
-        {name, std::ranges::count(plan.assignments, name, &runtime::Assignment::delegate)});
-  }
-  return uses;
 }
 
 struct Timings {
@@ -87,6 +74,7 @@ class Bench {
     timings.peak_mebibytes = PeakResidentMebibytes();
 
     Json json = ToJson(session, inputs, timings);
+    session_.ShowPlan(session, console_, as_json_ ? &json : nullptr);
     if (!as_json_) Print(session, inputs, timings);
     if (profile_ || !trace_path_.empty()) Profile(session, inputs, json);
     if (as_json_) console_.out << json.Dump() << '\n';
@@ -135,7 +123,7 @@ class Bench {
                                {"shape", Json::Array(inputs[i].shape)}}));
     }
     Json used = Json::Array();
-    for (const auto& use : DelegateUses(SessionAccess::PlanOf(session))) {
+    for (const auto& use : delegates::DelegateUses(SessionAccess::PlanOf(session))) {
       used.Add(Json::Object({{"name", use.name}, {"nodes", use.nodes}}));
     }
     return Json::Object({{"inputs", shapes},
@@ -159,7 +147,7 @@ class Bench {
                                       TypeOf(inputs[i].dtype, inputs[i].shape))});
     }
     std::vector<std::string> used;
-    for (const auto& use : DelegateUses(SessionAccess::PlanOf(session))) {
+    for (const auto& use : delegates::DelegateUses(SessionAccess::PlanOf(session))) {
       used.push_back(fmt::format("{} ({})", use.name, Counted(use.nodes, "node")));
     }
     table.Add({"delegates", used.empty() ? "none" : Join(used)});

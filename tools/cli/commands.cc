@@ -22,6 +22,7 @@ constexpr Command kCommands[] = {
     {"inspect", "Shows what is in a model", InspectCommand},
     {"run", "Runs a model on arrays or pictures", RunCommand},
     {"bench", "Times a model, as a whole and by node", BenchCommand},
+    {"diff", "Finds the first op at which two models, or two ways to run one, differ", DiffCommand},
     {"ops", "Lists the op types that Oarlock runs", OpsCommand},
 };
 

@@ -28,6 +28,7 @@ struct Invocation {
 ExitStatus InspectCommand(const Invocation& call);
 ExitStatus RunCommand(const Invocation& call);
 ExitStatus BenchCommand(const Invocation& call);
+ExitStatus DiffCommand(const Invocation& call);
 ExitStatus OpsCommand(const Invocation& call);
 
 }  // namespace oarlock::cli

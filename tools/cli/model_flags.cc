@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lite/api/session_access.h"
+#include "lite/delegates/plan_report.h"
 #include "lite/delegates/providers.h"
 #include "tools/cli/flag_values.h"
 
@@ -93,6 +95,18 @@ void SessionFlags::AddTo(std::vector<Flag>& flags) {
   for (const DelegateFlag& flag : providers.flags()) {
     flags.push_back(FlagOf(flag, options.delegates));
   }
+  flags.push_back({"--print_plan", "", "Show who runs each node, and why a delegate declined it",
+                   Into(print_plan), "Delegates"});
+}
+
+void SessionFlags::ShowPlan(const Session& session, const Console& console, Json* json) const {
+  if (!print_plan) return;
+  const runtime::Plan& plan = SessionAccess::PlanOf(session);
+  if (json != nullptr) {
+    json->Set("plan", Json::FromText(delegates::PlanToJson(plan)));
+    return;
+  }
+  for (const std::string& line : Split(delegates::PlanToText(plan), '\n')) console.Line(line);
 }
 
 Flag JsonFlag(bool& json) { return {"--json", "", "Print one JSON object", Into(json)}; }

@@ -23,8 +23,11 @@ struct ModelFlags {
 struct SessionFlags {
   // The delegates' flags come from their providers.
   void AddTo(std::vector<Flag>& flags);
+  // If --print_plan was given, prints the plan, or adds it to `json` if that is not null.
+  void ShowPlan(const Session& session, const Console& console, Json* json) const;
 
   SessionOptions options;
+  bool print_plan = false;
 };
 
 Flag JsonFlag(bool& json);

@@ -123,7 +123,8 @@ class Run {
 
   void Execute() {
     Session session(model_.Load(), session_.options);
-    Compute(session);
+    session_.ShowPlan(session, console_, as_json_ ? &json_ : nullptr);
+    if (!session_.print_plan || inputs_.has_files()) Compute(session);
     if (as_json_) console_.out << json_.Dump() << '\n';
   }
 

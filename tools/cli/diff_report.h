@@ -1,0 +1,56 @@
+// What `oarlock diff` makes of a comparison.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/cli/comparison.h"
+#include "tools/cli/console.h"
+#include "tools/cli/json.h"
+
+namespace oarlock::cli {
+
+struct Tolerance {
+  double bound;
+  // Rounding to int8 can fall either way, so there the mean error counts and not the largest.
+  bool on_mean;
+};
+
+// The plans must outlive it.
+class DiffReport {
+ public:
+  // `matching` is absent if the plans are of one model.
+  DiffReport(const runtime::Plan& first, const runtime::Plan& second,
+             std::optional<Matching> matching, std::vector<ComparedTensor> tensors,
+             Tolerance tolerance);
+
+  bool differs() const { return first_difference_ != nullptr; }
+  void Print(const Console& console) const;
+  void AddTo(Json& json) const;
+
+  DiffReport(const DiffReport&) = delete;
+  DiffReport& operator=(const DiffReport&) = delete;
+
+ private:
+  // The op at fault in each plan; null for an output that no op computes.
+  struct Culprit {
+    const ir::Node* first = nullptr;
+    const ir::Node* second = nullptr;
+    double weight_difference = 0;
+  };
+
+  double ErrorOf(const ComparedTensor& tensor) const;
+  bool Exceeds(const ComparedTensor& tensor) const;
+  Culprit Blame() const;
+  void PrintVerdict(const Console& console) const;
+
+  const runtime::Plan& first_;
+  const runtime::Plan& second_;
+  std::optional<Matching> matching_;
+  std::vector<ComparedTensor> tensors_;
+  Tolerance tolerance_;
+  const ComparedTensor* first_difference_ = nullptr;
+};
+
+}  // namespace oarlock::cli
