@@ -78,7 +78,7 @@ TEST_CASE("A bad .npy file is refused with its cause") {
       {Npy(Header("<f4", "1,"), "abcd", 4), "version, 4"},
       {Npy(Header("<f4", "2,"), "abcd"), "truncated"},
       {Npy(Header("<f4", "1000000000, 1000000"), ""), "truncated"},
-      {Npy(Header("<f4", "9999999999, 9999999999"), ""), "overflow"},
+      {Npy(Header("<f4", "9999999999, 9999999999"), ""), "too large"},
       {Npy(Header("<f4", "-1,"), ""), "less than 0"},
       {Npy(Header("<f4", "1,"), "abcde"), "follow"},
       {Npy(Header("|O", "1,"), ""), "Python objects"},
@@ -100,7 +100,8 @@ TEST_CASE("Any damage to a .npy file gives an array or an Error") {
       std::string changed = file;
       changed[at] = byte;
       try {
-        CHECK(ParseNpy(changed).bytes.size() == 12);
+        const Array array = ParseNpy(changed);
+        CHECK(array.bytes.size() == 12);
       } catch (const Error& error) {
         CHECK(error.code() != ErrorCode::kIo);
       }
