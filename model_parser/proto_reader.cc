@@ -103,7 +103,13 @@ void WriteVar(const pb::Var& var, FlatWriter& writer, size_t block) {
 void WriteOp(const pb::Op& op, FlatWriter& writer, size_t block) {
   for (const pb::Slot& slot : op.inputs()) writer.AddInput(slot.name(), slot.arguments());
   for (const pb::Slot& slot : op.outputs()) writer.AddOutput(slot.name(), slot.arguments());
-  for (const pb::Attr& attr : op.attrs()) WriteAttr(attr, writer);
+  // Paddle can write an attribute both as the op's and as the runtime's, and reads the last.
+  std::vector<const pb::Attr*> attrs(op.attrs().pointer_begin(), op.attrs().pointer_end());
+  std::ranges::stable_sort(attrs, {}, &pb::Attr::name);
+  for (size_t i = 0; i < attrs.size(); ++i) {
+    if (i + 1 == attrs.size() || attrs[i]->name() != attrs[i + 1]->name())
+      WriteAttr(*attrs[i], writer);
+  }
   writer.EndOp(block, op.type());
 }
 

@@ -55,7 +55,6 @@ Graph Import(const ModelFile& file) {
   Scope scope(source, std::make_shared<Context>());
   AddInputs(scope);
   scope.Import(file.program().block(0));
-  std::ranges::stable_sort(scope.fetched, {}, &std::pair<int64_t, ValueId>::first);
   for (const auto& [col, value] : scope.fetched) scope.graph.outputs.push_back(value);
   return std::move(scope.graph);
 }

@@ -13,6 +13,15 @@ bool IsSelfAssignment(OpDesc op) {
   return op.type() == "assign" && std::ranges::equal(op.Input("X"), op.Output("Out"));
 }
 
+// In a GPU file the target can be a copy of the variable that is meant.
+std::string_view WriteBackTarget(OpDesc op) {
+  const auto names =
+      op.Input(op.HasAttr("tensor_array_copy") ? "Dst_LoDTensorArray" : "Dst_LoDTensor");
+  if (names.empty()) Fail(ErrorCode::kInvalidModel, "write_back has no target");
+  const std::string_view name = names.front();
+  return name.substr(0, std::min(name.find("/layout_trans"), name.find("/target_trans")));
+}
+
 void CollectWritten(const Source& source, BlockDesc block, Variables& written) {
   const auto add = [&](DescRange<std::string_view> names) {
     written.insert(names.begin(), names.end());
@@ -21,8 +30,7 @@ void CollectWritten(const Source& source, BlockDesc block, Variables& written) {
     if (const auto inner = source.SubBlock(op)) {
       CollectWritten(source, *inner, written);
     } else if (op.type() == "write_back") {
-      add(op.Input("Dst_LoDTensor"));
-      add(op.Input("Dst_LoDTensorArray"));
+      written.insert(WriteBackTarget(op));
     } else if (!IsSelfAssignment(op)) {
       for (const SlotDesc slot : op.outputs()) {
         const std::string_view name = slot.name();
@@ -135,8 +143,7 @@ void WriteToArray(OpImport& op) {
 // The converter's way to update a variable of an outer block.
 void WriteBack(OpImport& op) {
   const bool array = op.desc.HasAttr("tensor_array_copy");
-  op.scope.Bind(op.InputName(array ? "Dst_LoDTensorArray" : "Dst_LoDTensor"),
-                op.Input(array ? "Src_LoDTensorArray" : "Src_LoDTensor"));
+  op.scope.Bind(WriteBackTarget(op.desc), op.Input(array ? "Src_LoDTensorArray" : "Src_LoDTensor"));
 }
 
 // Exported loops assign each variable that they do not change to itself.
@@ -165,7 +172,7 @@ void Subgraph(OpImport& op) {
 
 void Fetch(OpImport& op) {
   if (op.block.index() != 0) return;
-  op.scope.fetched.emplace_back(op.Take<int64_t>("col", 0), op.Input("X"));
+  op.scope.fetched[op.Take<int64_t>("col")] = op.Input("X");
 }
 
 void Nothing(OpImport& /*op*/) {}

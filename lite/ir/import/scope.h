@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -32,8 +33,8 @@ class Scope : public Builder {
   bool IsBound(std::string_view name) const;
 
   Source& source;
-  std::vector<ValueId> captured;  // The outer values behind the last inputs of a region.
-  std::vector<std::pair<int64_t, ValueId>> fetched;  // With their `col`.
+  std::vector<ValueId> captured;       // The outer values behind the last inputs of a region.
+  std::map<int64_t, ValueId> fetched;  // By `col`.
   // Values that int8 code may meet, and what one unit of each stands for: its scale if it holds
   // whole numbers, or kReal if it comes from a subgraph, which is computed without them.
   std::unordered_map<ValueId, float> units;
