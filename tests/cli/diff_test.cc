@@ -111,6 +111,40 @@ TEST_CASE("The altered layer is named, whatever the names and the order of ops")
            "  in the other model: conv2d (op 4, weight other_right.w, output other_right)\n");
 }
 
+TEST_CASE("Convolutions that a converter multiplied into one are matched as one") {
+  const auto chain = [](const std::vector<float>& factors) {
+    build::Program program;
+    std::string last = "x";
+    program.AddInput(last, DataType::kFloat32, {1, 1, -1, -1});
+    for (const float factor : factors) {
+      const std::string input = std::exchange(last, last + "c");
+      // The first layer widens one channel to two, and the others mix the two.
+      program.AddWeight<float>(
+          last + ".w", {2, input == "x" ? 1 : 2, 1, 1},
+          input == "x" ? std::vector{factor, -1.0F} : std::vector{0.0F, factor, 1.0F, 0.0F});
+      program.AddOp(
+          {"conv2d", {{"Input", {input}}, {"Filter", {last + ".w"}}}, {{"Output", {last}}}});
+    }
+    program.AddOp({"tanh", {{"X", {last}}}, {{"Out", {"y"}}}});
+    program.AddOutput("y");
+    return program;
+  };
+  const Folder folder;
+  // The two layers multiply by (0.25, -1), and then give (-5, 0.25).
+  build::Program merged = chain({0});
+  merged.weights["xc.w"].bytes = ArrayOf<float>({2}, {-5, 0.25F}).bytes;
+  const std::string two = folder.Write("two", chain({0.25F, 5}));
+  const Result same = Succeed({"diff", two, folder.Write("one", merged)});
+  CheckHas(same.out, "1 matched, 0 not");
+  CheckHas(same.err, "224x224");
+  Alter(merged, "xc.w", 2);
+  const std::string one = folder.Write("one", merged);
+  const std::string report = Oarlock({"diff", two, one}).out;
+  CheckHas(report, "First difference: conv2d (op 2,");
+  CheckHas(report, "in the first model: conv2d (op 1,");
+  CheckHas(Oarlock({"diff", one, two}).out, "before it in the other model: conv2d (op 1,");
+}
+
 TEST_CASE("A changed op or shape is a difference") {
   const Folder folder;
   const std::string model = folder.Write("m", Network());

@@ -41,6 +41,19 @@ void Complete(Port& port, const Port& other) {
   }
 }
 
+// Any size serves to compare, and nearly every model of pictures takes this one.
+void ChoosePictureSizes(std::span<Port> ports, const Console& console) {
+  constexpr int64_t kSide = 224;
+  for (Port& port : ports) {
+    if (!port.shape || port.shape->size() != 4 || (*port.shape)[1] < 0) continue;
+    const std::span<int64_t> sides = std::span(*port.shape).subspan(2);
+    if (sides[0] >= 0 && sides[1] >= 0) continue;
+    std::ranges::replace_if(sides, [](int64_t side) { return side < 0; }, kSide);
+    console.Note(fmt::format("input {} is taken as {}x{}; --input_shape changes that", port.name,
+                             sides[0], sides[1]));
+  }
+}
+
 void RequireAsMany(std::string_view what, size_t first, size_t second) {
   if (first == second) return;
   Fail(ErrorCode::kInvalidInput, "the models cannot be compared: one has {}, and the other {}",
@@ -110,8 +123,7 @@ class Diff {
     const bool int8 = QuantizesActivations(first_plan.graph) ||
                       QuantizesActivations(second_plan.graph) ||
                       HasInt8Weights(model) != HasInt8Weights(other);
-    const DiffReport report(first_plan, second_plan, std::move(matching),
-                            CompareRuns(first, second, pairs),
+    const DiffReport report(first, second, std::move(matching), CompareRuns(first, second, pairs),
                             {tolerance_.value_or(int8 ? kInt8Tolerance : kFloatTolerance), int8});
     if (as_json_) {
       report.AddTo(json);
@@ -128,6 +140,7 @@ class Diff {
     const std::vector<Port> other_ports = InputsOf(second);
     const std::vector<size_t> order = InputOrder(ports, other_ports);
     for (size_t i = 0; i < order.size(); ++i) Complete(ports[order[i]], other_ports[i]);
+    if (!inputs_.has_files() && !inputs_.has_shapes()) ChoosePictureSizes(ports, console_);
     const std::vector<Array> inputs = inputs_.Make(ports, first.model().limits());
     SetInputs(first, inputs);
     std::vector<Array> other_inputs;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lite/api/session_access.h"
 #include "tools/cli/steps.h"
 
 namespace oarlock::cli {
@@ -17,18 +18,24 @@ std::string_view FileType(const ir::Node& node) {
   return (node.origin.type ? node.origin.type : node.type).value();
 }
 
-// The names in the file are those of the op as stored, before anything was folded into it.
-std::string Name(const ir::Node* node, const ir::Graph& graph) {
+// Names the op as the file stores it, since folding renames a node's weights and results.
+std::string Name(const ir::Node* node, const Model& model) {
   if (node == nullptr) return "an output that no op computes";
-  std::string weight;
-  for (const ir::Operand& input : node->inputs) {
-    const ir::Constant* constant = graph.ConstantOf(input.value);
-    if (weight.empty() && constant != nullptr && constant->shape().rank() >= 2) {
-      weight = ", weight " + graph.values[input.value].name;
+  if (node->origin.op < 0) return std::string(node->type.value());
+  const OpDesc op = model.program().block(node->origin.block).ops()[node->origin.op];
+  std::vector<std::string> facts = {"op " + OpNumber(*node)};
+  for (const SlotDesc slot : op.inputs()) {
+    for (const std::string_view name : slot.arguments()) {
+      const ParamDesc* weight = model.FindParam(name);
+      if (facts.size() == 1 && weight != nullptr && weight->shape().size() >= 2) {
+        facts.push_back(fmt::format("weight {}", name));
+      }
     }
   }
-  return fmt::format("{} (op {}{}, output {})", FileType(*node), OpNumber(*node), weight,
-                     graph.values[node->outputs.at(0).value].name);
+  for (const std::string_view slot : {"Output", "Out", "Y", "out"}) {
+    if (!op.Output(slot).empty()) facts.push_back(fmt::format("output {}", op.Output(slot)[0]));
+  }
+  return fmt::format("{} ({})", op.type(), Join(facts));
 }
 
 Json OpToJson(const ir::Node* node) {
@@ -39,11 +46,13 @@ Json OpToJson(const ir::Node* node) {
 
 }  // namespace
 
-DiffReport::DiffReport(const runtime::Plan& first, const runtime::Plan& second,
+DiffReport::DiffReport(const Session& first, const Session& second,
                        std::optional<Matching> matching, std::vector<ComparedTensor> tensors,
                        Tolerance tolerance)
-    : first_(first),
-      second_(second),
+    : first_model_(first.model()),
+      second_model_(second.model()),
+      first_(SessionAccess::PlanOf(first)),
+      second_(SessionAccess::PlanOf(second)),
       matching_(std::move(matching)),
       tensors_(std::move(tensors)),
       tolerance_(tolerance) {
@@ -83,10 +92,17 @@ DiffReport::Culprit DiffReport::Blame() const {
   }
   Culprit worst = last;
   for (const LayerPair& layer : matching_->layers) {
-    if (!is_suspect(graph.nodes[layer.first])) continue;
-    const double difference = WeightDifference(graph, second_.graph, layer);
-    if (difference > std::max(worst.weight_difference, kRoundingOfWeights)) {
-      worst = {&graph.nodes[layer.first], &second_.graph.nodes[layer.second], difference};
+    Culprit culprit = {&graph.nodes[layer.tails.first], &second_.graph.nodes[layer.tails.second]};
+    if (!is_suspect(*culprit.first)) continue;
+    if (layer.merged()) {
+      // Its weights cannot be compared, so it is blamed unless another layer's differ.
+      culprit.merged = &layer;
+      if (worst.weight_difference == 0) worst = culprit;
+      continue;
+    }
+    culprit.weight_difference = WeightDifference(graph, second_.graph, layer.tails);
+    if (culprit.weight_difference > std::max(worst.weight_difference, kRoundingOfWeights)) {
+      worst = culprit;
     }
   }
   return worst;
@@ -135,12 +151,19 @@ void DiffReport::PrintVerdict(const Console& console) const {
   }
   const ComparedTensor& tensor = *first_difference_;
   const Culprit culprit = Blame();
-  console.Line("First difference: " + Name(culprit.first, first_.graph), Style::kRed);
+  console.Line("First difference: " + Name(culprit.first, first_model_), Style::kRed);
   if (matching_) {
-    console.Line("  in the other model: " + Name(culprit.second, second_.graph));
+    console.Line("  in the other model: " + Name(culprit.second, second_model_));
   } else if (tensor.second_step != nullptr) {
     console.Print("  run by {} as {}", RunnerOf(*tensor.second_step),
                   FusedTypes(second_, *tensor.second_step));
+  }
+  if (const LayerPair* layer = culprit.merged) {
+    const bool in_first = layer->heads.first != layer->tails.first;
+    console.Print("  or, since a converter merges them, the layer before it in the {} model: {}",
+                  in_first ? "first" : "other",
+                  in_first ? Name(&first_.graph.nodes[layer->heads.first], first_model_)
+                           : Name(&second_.graph.nodes[layer->heads.second], second_model_));
   }
   if (culprit.weight_difference > 0 && !tolerance_.on_mean) {
     console.Print("  its weights, with what was folded into them, differ by up to {:.2g}%",

@@ -17,13 +17,12 @@ struct Tolerance {
   bool on_mean;
 };
 
-// The plans must outlive it.
+// The sessions must outlive it.
 class DiffReport {
  public:
-  // `matching` is absent if the plans are of one model.
-  DiffReport(const runtime::Plan& first, const runtime::Plan& second,
-             std::optional<Matching> matching, std::vector<ComparedTensor> tensors,
-             Tolerance tolerance);
+  // `matching` is absent if the sessions are of one model.
+  DiffReport(const Session& first, const Session& second, std::optional<Matching> matching,
+             std::vector<ComparedTensor> tensors, Tolerance tolerance);
 
   bool differs() const { return first_difference_ != nullptr; }
   void Print(const Console& console) const;
@@ -38,6 +37,7 @@ class DiffReport {
     const ir::Node* first = nullptr;
     const ir::Node* second = nullptr;
     double weight_difference = 0;
+    const LayerPair* merged = nullptr;
   };
 
   double ErrorOf(const ComparedTensor& tensor) const;
@@ -45,6 +45,8 @@ class DiffReport {
   Culprit Blame() const;
   void PrintVerdict(const Console& console) const;
 
+  const Model& first_model_;
+  const Model& second_model_;
   const runtime::Plan& first_;
   const runtime::Plan& second_;
   std::optional<Matching> matching_;

@@ -35,9 +35,9 @@ std::string_view ColorOf(std::string_view type) {
   static const std::pair<std::string_view, std::string_view> kFamilies[] = {
       {"*conv* mul matmul* fc bmm rnn lstm gru* lookup_table*", "#bcd7f5"},
       {"*pool* reduce_* *interp*", "#c7e9c0"},
-      {"*_norm *quantize*", "#dadaeb"},
+      {"*_norm* *quantize* calib*", "#dadaeb"},
       {"*relu* *sigmoid *swish tanh gelu silu *softmax clip", "#fdd9b5"},
-      {"elementwise_* scale sum", "#fff3b0"},
+      {"*elementwise_* add subtract multiply divide scale sum", "#fff3b0"},
       {"if while", "#f7b6d2"}};
   for (const auto& [patterns, color] : kFamilies) {
     if (MatchesAny(Split(patterns, ' '), type)) return color;
@@ -185,7 +185,7 @@ class Drawing {
     }
     std::string text =
         "digraph model {\n"
-        "  graph [fontname=Helvetica, ranksep=0.25, nodesep=0.3];\n"
+        "  graph [fontname=Helvetica, fontsize=11, labelloc=b, ranksep=0.25, nodesep=0.3];\n"
         "  node [shape=box, style=\"rounded,filled\", color=\"#777777\", fontname=Helvetica, "
         "fontsize=11, height=0.3];\n"
         "  edge [color=\"#777777\", arrowsize=0.7, fontname=Helvetica, fontsize=9];\n";

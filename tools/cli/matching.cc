@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
 #include "tools/cli/console.h"
@@ -49,10 +48,12 @@ std::vector<float> Direction(const ir::Constant& weight) {
 // One graph, with what matching asks about it.
 struct Side {
   struct Layer {
-    int node;
+    int head;
+    int node;  // The last of a chain.
     int64_t size;
     std::vector<float> direction;
-    int partner = -1;  // Among the other side's layers.
+    int partner = -1;       // Among the other side's layers.
+    bool absorbed = false;  // By the next layer of its chain.
   };
 
   explicit Side(const ir::Graph& whole) : graph(whole), uses(whole), feeders(whole.values.size()) {
@@ -64,9 +65,23 @@ struct Side {
       std::vector<int> sources = FeedersOf(node);
       if (const ir::Constant* weight = WeightOf(graph, node)) {
         sources = {static_cast<int>(layers.size())};
-        layers.push_back({index, weight->shape().size(), Direction(*weight)});
+        layers.push_back({index, index, weight->shape().size(), Direction(*weight)});
       }
       for (const ir::Operand& output : node.outputs) feeders[output.value] = sources;
+    }
+  }
+
+  // Makes one layer of each row of convolutions that have no partners.
+  void FormChains() {
+    for (Layer& layer : layers) {
+      const ir::Node& node = graph.nodes[layer.node];
+      if (layer.partner >= 0 || !node.Is("conv2d")) continue;
+      const ValueId input = node.Input("Input");
+      if (Producer(input, "conv2d") == nullptr || uses.SoleUser(input) < 0) continue;
+      const auto before = std::ranges::find(layers, uses.producer[input], &Layer::node);
+      if (before == layers.end() || before->partner >= 0) continue;
+      before->absorbed = true;
+      layer.head = before->head;
     }
   }
 
@@ -124,23 +139,24 @@ struct Side {
 
 class Matcher {
  public:
-  Matcher(const ir::Graph& first, const ir::Graph& second) : a_(first), b_(second) {
-    for (int j = 0; j < std::ssize(b_.layers); ++j) by_size_[b_.layers[j].size].push_back(j);
-  }
+  Matcher(const ir::Graph& first, const ir::Graph& second) : a_(first), b_(second) {}
 
   Matching Match() {
     MatchLayers(/*by_weights=*/true);
+    a_.FormChains();
+    b_.FormChains();
     MatchLayers(/*by_weights=*/false);
     for (size_t i = 0; i < std::min(a_.graph.outputs.size(), b_.graph.outputs.size()); ++i) {
       Spread(a_.graph.outputs[i], b_.graph.outputs[i]);
     }
     for (const Side::Layer& layer : a_.layers) {
       if (layer.partner < 0) {
-        ++matching_.unmatched_layers;
+        matching_.unmatched_layers += layer.absorbed ? 0 : 1;
         continue;
       }
-      const LayerPair nodes{layer.node, b_.layers[layer.partner].node};
-      matching_.layers.push_back(nodes);
+      const Side::Layer& other = b_.layers[layer.partner];
+      const NodePair nodes{layer.head, other.head};
+      matching_.layers.push_back({nodes, {layer.node, other.node}});
       const std::vector<ValueId> first = a_.DataInputs(a_.graph.nodes[nodes.first]);
       const std::vector<ValueId> second = b_.DataInputs(b_.graph.nodes[nodes.second]);
       if (first.size() == 1 && second.size() == 1) Spread(first[0], second[0]);
@@ -158,33 +174,38 @@ class Matcher {
     return first == second;
   }
 
+  // How well two layers fit each other; negative if they do not.
+  double Score(const Side::Layer& first, const Side::Layer& second, bool by_weights) const {
+    const bool chain = first.head != first.node || second.head != second.node;
+    if (second.partner >= 0 || second.absorbed || (!chain && first.size != second.size)) return -1;
+    double cosine = 0;
+    for (size_t i = 0; !chain && i < first.direction.size(); ++i) {
+      cosine += first.direction[i] * second.direction[i];
+    }
+    if (by_weights && cosine < kAlikeWeights) return -1;
+    const bool same_place = SameFeeders(a_.FeedersOf(a_.graph.nodes[first.head]),
+                                        b_.FeedersOf(b_.graph.nodes[second.head]));
+    if (same_place) return cosine + 2;
+    return by_weights ? cosine : -1;
+  }
+
   void MatchLayers(bool by_weights) {
     for (int i = 0; i < std::ssize(a_.layers); ++i) {
       Side::Layer& layer = a_.layers[i];
-      if (layer.partner >= 0) continue;
-      const std::vector<int> feeders = a_.FeedersOf(a_.graph.nodes[layer.node]);
-      double best = -1;
-      for (const int j : by_size_[layer.size]) {
-        const Side::Layer& other = b_.layers[j];
-        if (other.partner >= 0) continue;
-        double cosine = 0;
-        for (size_t k = 0; k < layer.direction.size(); ++k) {
-          cosine += layer.direction[k] * other.direction[k];
-        }
-        if (by_weights && cosine < kAlikeWeights) continue;
-        const bool same_place = SameFeeders(feeders, b_.FeedersOf(b_.graph.nodes[other.node]));
-        const double score = cosine + (same_place ? 2 : 0);
-        if ((by_weights || same_place) && score > best) {
-          best = score;
-          layer.partner = j;
-        }
+      if (layer.partner >= 0 || layer.absorbed) continue;
+      double best = 0;
+      for (int j = 0; j < std::ssize(b_.layers); ++j) {
+        const double score = Score(layer, b_.layers[j], by_weights);
+        if (score <= best) continue;
+        best = score;
+        layer.partner = j;
       }
       if (layer.partner >= 0) b_.layers[layer.partner].partner = i;
     }
   }
 
   // Whether equal results of the two nodes call for equal inputs, in models that agree.
-  bool AreSameOp(LayerPair nodes) const {
+  bool AreSameOp(NodePair nodes) const {
     const ir::Node& first = a_.graph.nodes[nodes.first];
     const ir::Node& second = b_.graph.nodes[nodes.second];
     if (first.type.value() != second.type.value() || !first.regions.empty() ||
@@ -223,7 +244,7 @@ class Matcher {
   }
 
   void AddInputs(ValuePair pair, std::vector<ValuePair>& pending) const {
-    const LayerPair nodes{a_.uses.producer[pair.first], b_.uses.producer[pair.second]};
+    const NodePair nodes{a_.uses.producer[pair.first], b_.uses.producer[pair.second]};
     if (nodes.first < 0 || nodes.second < 0 || !AreSameOp(nodes)) return;
     const std::vector<ValueId> first = a_.DataInputs(a_.graph.nodes[nodes.first]);
     std::vector<ValueId> second = b_.DataInputs(b_.graph.nodes[nodes.second]);
@@ -248,7 +269,6 @@ class Matcher {
 
   Side a_;
   Side b_;
-  std::map<int64_t, std::vector<int>> by_size_;  // The second graph's layers.
   std::set<std::pair<ValueId, ValueId>> seen_;
   Matching matching_;
 };
@@ -275,7 +295,7 @@ Matching MatchGraphs(const ir::Graph& first, const ir::Graph& second) {
   return Matcher(first, second).Match();
 }
 
-double WeightDifference(const ir::Graph& first, const ir::Graph& second, LayerPair nodes) {
+double WeightDifference(const ir::Graph& first, const ir::Graph& second, NodePair nodes) {
   const ir::Node& node = first.nodes[nodes.first];
   double difference = 0;
   for (const ir::Operand& input : node.inputs) {

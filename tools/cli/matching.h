@@ -18,9 +18,17 @@ struct ValuePair {
   bool rescaled = false;  // One counts quantisation steps, so they agree only up to a factor.
 };
 
-struct LayerPair {
-  int first;  // Indices of nodes.
+struct NodePair {
+  int first;
   int second;
+};
+
+// Paddle-Lite's converter multiplies 1x1 convolutions in a row into one, so a layer can be a chain.
+struct LayerPair {
+  bool merged() const { return heads.first != tails.first || heads.second != tails.second; }
+
+  NodePair heads;
+  NodePair tails;
 };
 
 struct Matching {
@@ -33,7 +41,7 @@ struct Matching {
 Matching MatchGraphs(const ir::Graph& first, const ir::Graph& second);
 
 // The largest difference between the like-shaped constants of two nodes, relative to their size.
-double WeightDifference(const ir::Graph& first, const ir::Graph& second, LayerPair nodes);
+double WeightDifference(const ir::Graph& first, const ir::Graph& second, NodePair nodes);
 
 // Whether the graph rounds activations to integer levels.
 bool QuantizesActivations(const ir::Graph& graph);
