@@ -1,19 +1,13 @@
 #include "lite/delegates/builtin_providers.h"
 
-#ifdef OARLOCK_HAVE_SIMD
 #include "lite/delegates/simd/simd_delegate.h"
-#endif
 
 namespace oarlock::delegates {
 namespace {
 
 RankedDelegate CreateSimd(const DelegateParams& params) {
   if (!params.GetBool("use_simd")) return {};
-#ifdef OARLOCK_HAVE_SIMD
   return {simd::MakeSimdDelegate(), RankOf(params, "use_simd")};
-#else
-  return {};
-#endif
 }
 
 RankedDelegate CreateXnnpack(const DelegateParams& params) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "lite/ops/op_context.h"
 #include "lite/runtime/thread_pool.h"
@@ -16,6 +17,18 @@ struct KernelState {
 class KernelContext : public ops::OpContext {
  public:
   ThreadPool& pool() const { return pool_; }
+
+  // One of the step's inputs.
+  const Tensor& tensor(ir::ValueId value) const { return tensors_[value]; }
+
+  // Calls `rule` as if for `node`, which the step absorbed; the step must have the inputs it reads.
+  template <typename Rule>
+  auto AsNode(const ir::Node& node, const Rule& rule) {
+    const ir::Node* own = std::exchange(node_, &node);
+    auto result = rule();
+    node_ = own;  // Not needed after an Error, since each call sets it anew.
+    return result;
+  }
 
   // This step's state in this session, made at the first call.
   template <typename T>

@@ -125,7 +125,7 @@ Rule RuleFor(const ir::Node& node) {
       {"lookup_table_v2", Embedding},
       {"matmul_v2", Matmul},
       {"mul", Mul},
-      {"nearest_interp_v2", Image},
+      {"nearest_interp_v2", LikeX},
       {"pad2d", Image},
       {"pad3d", LikeX},
       {"pixel_shuffle", Image},

@@ -1,0 +1,111 @@
+// Kernels that take an image out of the channels-last form, or permute a tensor.
+#include "lite/delegates/simd/kernels.h"
+#include "lite/delegates/simd/layer.h"
+
+namespace oarlock::simd {
+namespace {
+
+class Permute : public runtime::Kernel {
+ public:
+  explicit Permute(const Shape& permutation) : permutation_(permutation) {}
+
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    ops::RequireRank(x, permutation_.rank(), "the input");
+    const Shape in_strides = x.shape.Strides();
+    Shape shape;
+    Shape strides;
+    for (const int64_t axis : permutation_) {
+      shape.push_back(x.shape[axis]);
+      strides.push_back(in_strides[axis]);
+    }
+    ops::StridedWalk walk(shape, {strides});
+    const Shape& merged = walk.shape();
+    const int last = merged.rank() - 1;
+    if (last == 0 || shape.size() == 0) {
+      op.OutputView("Out", x, shape);
+      return;
+    }
+    const float* in = x.data<float>();
+    float* out = op.Output("Out", x.dtype, shape).data<float>();
+    if (!op.computing()) return;
+
+    // The work is done on planes of the output's last axis and one other: the one that is
+    // contiguous in the input or, if the last is, the one before it.
+    const Shape& from = walk.strides(0);
+    const Shape to = merged.Strides();
+    const int other =
+        from[last] == 1 ? last - 1 : static_cast<int>(std::ranges::find(from, 1) - from.begin());
+    const int64_t lines = shape.size() / merged[last];
+    ForStretches(op, lines, 16 * merged[last], [&](int64_t line, int64_t count) {
+      for (const int64_t end = line + count; line < end;) {
+        const int64_t first = line % merged[other];
+        const float* source = in + first * from[other];
+        float* target = out + first * to[other];
+        for (int64_t axis = last - 1, rest = line / merged[other]; axis >= 0; --axis) {
+          if (axis == other) continue;
+          source += rest % merged[axis] * from[axis];
+          target += rest % merged[axis] * to[axis];
+          rest /= merged[axis];
+        }
+        const int64_t taken = std::min(merged[other] - first, end - line);
+        if (from[last] == 1) {
+          CopyRuns(source, nullptr, from[other], target, to[other], taken, merged[last]);
+        } else {
+          Transpose(source, from[last], target, to[other], merged[last], taken);
+        }
+        line += taken;
+      }
+    });
+  }
+
+ private:
+  Shape permutation_;
+};
+
+class ShapeView : public runtime::Kernel {
+ public:
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    op.OutputView("Out", x, ChannelsFirst(x.shape));
+  }
+};
+
+class ArgMax : public runtime::Kernel {
+ public:
+  ArgMax(DataType dtype, bool keep_axis) : dtype_(dtype), keep_axis_(keep_axis) {}
+
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    const int64_t channels = x.shape[3];
+    ops::Require(channels > 0, "the axis is empty");
+    Shape shape = x.shape.Slice(0, 3);
+    if (keep_axis_) shape.Insert(1, 1);
+    Tensor& out = op.Output("Out", dtype_, shape);
+    if (!op.computing()) return;
+    VisitDataType<TypeList<int32_t, int64_t>>(dtype_, [&]<typename Index>() {
+      ForStretches(op, shape.size(), 8 * channels, [&](int64_t first, int64_t count) {
+        std::array<int32_t, 256> found;
+        for (const int64_t end = first + count; first < end; first += std::ssize(found)) {
+          const int64_t rows = std::min(std::ssize(found), end - first);
+          ArgMaxRows(x.data<float>() + first * channels, found.data(), rows, channels);
+          std::copy_n(found.begin(), rows, out.data<Index>() + first);
+        }
+      });
+    });
+  }
+
+ private:
+  DataType dtype_;
+  bool keep_axis_;
+};
+
+}  // namespace
+
+KernelPtr MakeTranspose(const Shape& permutation) { return std::make_shared<Permute>(permutation); }
+KernelPtr MakeShapeView() { return std::make_shared<ShapeView>(); }
+KernelPtr MakeArgMax(DataType dtype, bool keep_axis) {
+  return std::make_shared<ArgMax>(dtype, keep_axis);
+}
+
+}  // namespace oarlock::simd

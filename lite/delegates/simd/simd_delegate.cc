@@ -1,0 +1,66 @@
+#include "lite/delegates/simd/simd_delegate.h"
+
+#include <algorithm>
+
+#include "lite/delegates/simd/lowering.h"
+#include "lite/delegates/simd/rules.h"
+#include "lite/ops/registry.h"
+
+namespace oarlock::simd {
+namespace {
+
+const Rule* FindRule(const ir::Node& node) {
+  for (const std::span<const Rule> rules : {ImageRules(), TensorRules()}) {
+    const auto found = std::ranges::find(rules, node.type.value(), &Rule::type);
+    if (found != rules.end()) return &*found;
+  }
+  if (ops::ParseUnary(node)) return &kUnaryRule;
+  const ops::OpDef* op = ops::FindOp(node.type.value());
+  const bool reads_shape =
+      op != nullptr && std::ranges::any_of(node.inputs, [&](ir::Operand input) {
+        return op->ReadsOnlyShapeOf(input.slot.value());
+      });
+  return reads_shape ? &kShapeReaderRule : nullptr;
+}
+
+class SimdDelegate : public runtime::Delegate {
+  std::string_view name() const override { return "simd"; }
+
+  std::string ReasonToDecline(const ir::Graph& graph, const runtime::StaticTypes& types,
+                              const ir::Node& node) const override {
+    const Rule* rule = FindRule(node);
+    if (rule == nullptr) return "there is no vector kernel for this op";
+    if (node.outputs.empty()) return "it has no output";
+    if (node.outputs.size() > 1 && !node.Is("split") && !node.Is("rnn") &&
+        rule != &kShapeReaderRule) {
+      return "it has more than one output";
+    }
+    const char* reason = rule->decline({graph, types, node});
+    return reason != nullptr ? reason : "";
+  }
+
+  // The partitions are lowered as one, so that an image stays channels last between them.
+  std::vector<runtime::Step> Compile(
+      ir::Graph& graph, const runtime::StaticTypes& types,
+      std::span<const runtime::Partition> partitions) const override {
+    std::vector<bool> claimed(graph.nodes.size());
+    for (const runtime::Partition& partition : partitions) {
+      for (const int node : partition.nodes) claimed[node] = true;
+    }
+    Lowering lowering(graph, types, std::move(claimed));
+    for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+      if (!lowering.Begin(index)) continue;
+      const ir::Node& node = graph.nodes[index];
+      FindRule(node)->lower(lowering, {graph, types, node});
+    }
+    return lowering.Finish();
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const runtime::Delegate> MakeSimdDelegate() {
+  return std::make_shared<SimdDelegate>();
+}
+
+}  // namespace oarlock::simd

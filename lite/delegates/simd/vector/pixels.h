@@ -1,0 +1,58 @@
+// Moving and pooling the pixels of channels-last images.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace oarlock::simd {
+
+// The rows of one image, or the latest of them: row y lies in slot (y - origin) % slots.
+struct Image {
+  float* Row(int64_t y) const {
+    const int64_t slot = y - origin;
+    return data + (slot < slots ? slot : slot % slots) * row_size;
+  }
+
+  float* data = nullptr;
+  int64_t row_size = 0;
+  int64_t slots = 1;
+  int64_t origin = 0;
+};
+
+// out[column * out_stride + row] = in[row * in_stride + column]. It reads nothing past its input.
+void Transpose(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
+               int64_t columns);
+
+// Copies `count` runs of `length` floats. Run i is read at in + i * in_stride, or at
+// in + sources[i] * in_stride if there are sources.
+void CopyRuns(const float* in, const int64_t* sources, int64_t in_stride, float* out,
+              int64_t out_stride, int64_t count, int64_t length);
+
+// Writes each channel of `count` pixels `times` times in a row.
+void RepeatChannels(const float* in, int64_t in_channels, int64_t times, float* out, int64_t count);
+
+// Adds `count` neighbouring pixels to `sums`, which is padded to whole vectors.
+void AddPixels(const float* pixels, int64_t count, int64_t channels, float* sums);
+
+// The input positions that one output position pools, along one axis.
+struct Window {
+  int64_t begin;
+  int64_t end;
+  float share;  // An average is the sum times the shares of both axes.
+};
+
+void PoolRow(bool is_max, const Image& image, int64_t channels, const Window& rows,
+             std::span<const Window> columns, float* out);
+
+// Two input positions along one axis, and the weight of the second.
+struct Blend {
+  int64_t first;
+  int64_t second;
+  float weight;
+};
+
+// Interpolates linearly: between two rows of `length` floats, and between the pixels of one row.
+void BlendRows(const float* first, const float* second, float weight, float* out, int64_t length);
+void BlendPixels(const float* row, int64_t channels, std::span<const Blend> columns, float* out);
+
+}  // namespace oarlock::simd

@@ -1,0 +1,36 @@
+// Arithmetic along contiguous rows.
+#pragma once
+
+#include <cstdint>
+
+namespace oarlock::simd {
+
+enum class BinaryKind : uint8_t { kAdd, kSub, kMul, kDiv, kMax, kMin, kPrelu };
+
+struct BinaryOperand {
+  const float* data;
+  int64_t row_stride;
+  bool varies;  // If not, one value serves a whole row.
+};
+
+// `out` is dense.
+void BinaryRows(BinaryKind kind, const BinaryOperand& x, const BinaryOperand& y, float* out,
+                int64_t rows, int64_t length);
+
+// `in` may be `out`.
+void SoftmaxRows(const float* in, float* out, int64_t rows, int64_t length);
+
+// The first position of each row's largest element; 0 if the row has a NaN that hides it.
+void ArgMaxRows(const float* in, int32_t* out, int64_t rows, int64_t length);
+
+// `scale` and `bias` may be null.
+void LayerNormRows(const float* in, const float* scale, const float* bias, float epsilon,
+                   float* out, int64_t rows, int64_t length);
+
+// One step of an LSTM. `gates` holds the input, forget, candidate and output sums.
+void LstmCell(const float* gates, float* cell, float* hidden, int64_t size);
+
+// One step of a GRU. Both sums hold the reset, update and candidate parts.
+void GruCell(const float* from_input, const float* from_hidden, float* hidden, int64_t size);
+
+}  // namespace oarlock::simd
