@@ -44,7 +44,9 @@ void ForEachWindow(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& 
               }
             }
           };
-          reduce(x, for_each, static_cast<double>(d.divisor * h.divisor) * w.divisor);
+          reduce(x, for_each,
+                 static_cast<double>(d.divisor) * static_cast<double>(h.divisor) *
+                     static_cast<double>(w.divisor));
         }
       }
     }
@@ -82,8 +84,8 @@ void Pool(OpContext& op, int rank) {
   });
 }
 
-void MaxPoolWithIndex(OpContext& op) {
-  const PoolAttrs attrs(op.node().attrs);
+void MaxPoolWithIndex(OpContext& op, int rank) {
+  const PoolAttrs attrs(op.node().attrs, rank);
   const Tensor& x = op.Input("X");
   const WindowGeometry g = PoolGeometry(attrs, x.shape);
   Tensor& out = op.Output("Out", x.dtype, g.OutputShape());
@@ -104,6 +106,31 @@ void MaxPoolWithIndex(OpContext& op) {
       *values++ = most;
       *indices++ = static_cast<int32_t>(index);
     });
+  });
+}
+
+// Puts each value back where max_pool2d_with_index found it, among zeros.
+void Unpool(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  RequireRank(x, 4, "X");
+  RequireShape(op.Input("Indices"), x.shape, "Indices");
+  if (IsChannelsLast(op.node().attrs, "data_format")) Unsupported("NHWC is not implemented");
+  const Ints size = IntsArgument(op, "output_size");
+  Require(size.size() == 2 || size.size() == 4, "output_size must hold 2 or 4 values");
+  const int64_t height = CheckedSize(size.last(2)[0], 1, "output_size");
+  const int64_t width = CheckedSize(size.back(), 1, "output_size");
+  Tensor& out = op.Output("Out", x.dtype, {x.shape[0], x.shape[1], height, width});
+  if (!MustFill(op, out)) return;
+  const int64_t in_plane = x.shape.Product(2, 4);
+  const int64_t out_plane = height * width;
+  Compute(op, x, out, [&]<typename T>(const T* from, T* to) {
+    std::fill_n(to, out.size(), T{0});
+    for (int64_t i = 0; const int64_t index : Indices(op, op.Input("Indices"))) {
+      Require(index >= 0 && index < out_plane, "the index {} is outside {} pixels", index,
+              out_plane);
+      to[i / in_plane * out_plane + index] = from[i];
+      ++i;
+    }
   });
 }
 
@@ -142,9 +169,11 @@ WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
 
 std::span<const OpDef> PoolOps() {
   static constexpr OpDef kOps[] = {
-      {"max_pool2d_with_index", "X", "Out Mask", MaxPoolWithIndex},
+      {"max_pool2d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); }},
+      {"max_pool3d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 3); }},
       {"pool2d", "X ksize", "Out", [](OpContext& op) { Pool(op, 2); }},
       {"pool3d", "X", "Out", [](OpContext& op) { Pool(op, 3); }},
+      {"unpool", "X Indices output_size", "Out", Unpool},
   };
   return kOps;
 }

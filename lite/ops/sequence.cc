@@ -138,6 +138,10 @@ void Expand(OpContext& op, bool by_rows) {
   const int64_t count = by_rows ? x.shape[0] : Sequences(x, "X").count();
   Require(count == repeats.count(), "X has {} items, but Y has {} sequences", count,
           repeats.count());
+  // Rows may be empty, so the limit on the output does not bound its LoD.
+  if (op.Input("Y").shape[0] > op.limits().max_tensor_bytes / 8) {
+    Fail(ErrorCode::kLimit, "the result would hold {} sequences", op.Input("Y").shape[0]);
+  }
   const auto length = [&](int64_t i) { return by_rows ? 1 : x.lod[i + 1] - x.lod[i]; };
   int64_t rows = 0;
   for (int64_t i = 0; i < count; ++i) {

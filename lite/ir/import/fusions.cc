@@ -171,11 +171,17 @@ void Convolution(OpImport& op) {
                              ? ScaledTransposedFilter(op, product, op.Take<int64_t>("groups", 1))
                              : ScaledWeight(op, product, 0);
   const ValueId bias = FlatBias(op);
-  const DictionaryAttribute attrs =
+  Node conv = op.graph().MakeNode(
+      op.new_type(), {{"Input", product.x}, {"Filter", filter}, {"Bias", bias}}, {},
       op.TakeAll({"strides", "paddings", "dilations", "groups", "padding_algorithm", "data_format",
-                  "output_padding", "output_size"});
-  ValueId y = op.Emit(op.new_type(), {{"Input", product.x}, {"Filter", filter}, {"Bias", bias}},
-                      attrs, "Output");
+                  "output_padding"}));
+  if (op.desc.HasAttr("output_size")) {
+    // It may be given as variables, which then are inputs.
+    const Node copy = op.Copy(op.new_type());
+    std::ranges::copy(copy.Inputs("output_size"), std::back_inserter(conv.inputs));
+    conv.attrs = op.context().With(conv.attrs, "output_size", copy.attrs.Find("output_size"));
+  }
+  ValueId y = op.Emit(std::move(conv), "Output");
 
   // The oldest converters knew ReLU alone, and wrote only fuse_relu.
   const bool relu = op.Take<bool>("fuse_relu", false);

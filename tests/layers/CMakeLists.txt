@@ -1,0 +1,1 @@
+oarlock_test(layers oarlock_runtime)
