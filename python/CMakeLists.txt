@@ -7,4 +7,6 @@ oarlock_configure(_native)
 target_link_libraries(_native PRIVATE oarlock_api)
 # Exporting nothing else keeps it apart from PaddlePaddle's own fmt and protobuf in one process.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
-install(TARGETS _native LIBRARY DESTINATION oarlock)
+if(SKBUILD)
+  install(TARGETS _native LIBRARY DESTINATION oarlock)
+endif()

@@ -3,24 +3,27 @@
 # tests there. Each argument is a way to install, and costs one build of the library:
 #   wheel   builds a wheel from the checkout (the default)
 #   git     pip install git+file://..., which takes the last commit
-# With ccache installed, the builds reuse each other's objects.
+# With ccache installed, they reuse each other's objects, and those of a build/ that was made with
+# ccache, the same flags, and CCACHE_BASEDIR set to the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'rm -rf "$work" "$root/build-pip"' EXIT
 cd "$work"
 
 if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
+# A build folder beside the sources gives the compiler the same relative paths each time.
+export SKBUILD_BUILD_DIR=build-pip
 
 for way in "${@:-wheel}"; do
   python3 -m venv "$way"
   pip=("$way/bin/pip" --quiet --disable-pip-version-check)
   case $way in
     wheel)
-      "${pip[@]}" wheel --no-deps --wheel-dir wheels "$root"
+      CCACHE_BASEDIR=$root "${pip[@]}" wheel --no-deps --wheel-dir wheels "$root"
       "${pip[@]}" install wheels/oarlock-*.whl
       ;;
-    git) "${pip[@]}" install "git+file://$root" ;;
+    git) CCACHE_BASEDIR=$work TMPDIR=$work "${pip[@]}" install "git+file://$root" ;;
     *)
       echo "usage: $0 [wheel] [git]" >&2
       exit 2

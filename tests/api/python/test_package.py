@@ -221,9 +221,9 @@ def test_one_process_with_paddle(imports):
     script = f"""
 import {imports}, numpy as np
 image = np.load({str(DIGITS / "sample.npy")!r})
-theirs = paddle.jit.load({str(DIGITS / "digits")!r})
-theirs.eval()
+config = paddle.inference.Config({str(PROGRAM)!r}, {str(WEIGHTS)!r})
+(theirs,) = paddle.inference.create_predictor(config).run([paddle.to_tensor(image)])
 (ours,) = oarlock.Session(oarlock.Model({str(PROGRAM)!r})).run({{"image": image}})
-np.testing.assert_allclose(ours, theirs(image).numpy(), atol=1e-5)
+np.testing.assert_allclose(ours, theirs.numpy(), atol=1e-5)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
