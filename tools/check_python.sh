@@ -12,8 +12,8 @@ trap 'rm -rf "$work" "$root/build-pip"' EXIT
 cd "$work"
 
 if command -v ccache >/dev/null; then export CMAKE_CXX_COMPILER_LAUNCHER=ccache; fi
-# A build folder beside the sources gives the compiler the same relative paths each time.
-export SKBUILD_BUILD_DIR=build-pip
+# The same relative paths and the same name for the compiler as in build/.
+export SKBUILD_BUILD_DIR=build-pip CXX=${CXX:-c++}
 
 for way in "${@:-wheel}"; do
   python3 -m venv "$way"
