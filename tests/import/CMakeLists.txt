@@ -1,0 +1,1 @@
+oarlock_test(import oarlock_api)
