@@ -110,6 +110,7 @@ constexpr auto kAdd = [](auto a, auto b) { return Plus(a, b); };
 constexpr auto kSubtract = [](auto a, auto b) { return Minus(a, b); };
 constexpr auto kMultiply = [](auto a, auto b) { return Times(a, b); };
 constexpr auto kDivide = [](auto a, auto b) { return Quotient(a, b); };
+constexpr auto kFloorDivide = [](auto a, auto b) { return FloorQuotient(a, b); };
 constexpr auto kModulo = [](auto a, auto b) { return Modulo(a, b); };
 constexpr auto kPower = [](auto a, auto b) { return Power(a, b); };
 constexpr auto kMax = [](auto a, auto b) { return Larger(a, b); };
@@ -123,18 +124,6 @@ template <typename Function, typename Types = WorkingTypes>
 void Arithmetic(OpContext& op) {
   const Pair pair(op);
   pair.Map<Types>(WorkingType(pair.type), pair.type, Function{});
-}
-
-// Until Paddle 2.6 this op rounded towards zero, despite its name.
-void FloorDivide(OpContext& op) {
-  const Pair pair(op);
-  const bool floors = op.Attr<bool>("round_down", false);
-  pair.Map<WorkingTypes>(WorkingType(pair.type), pair.type, [floors]<typename T>(T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-      if (!floors) return Quotient(a, b);
-    }
-    return FloorQuotient(a, b);
-  });
 }
 
 template <typename Function>
@@ -276,7 +265,7 @@ std::span<const OpDef> ElementwiseOps() {
       {"elementwise_sub", "X Y", "Out", Arithmetic<decltype(kSubtract)>},
       {"elementwise_mul", "X Y", "Out", Arithmetic<decltype(kMultiply)>},
       {"elementwise_div", "X Y", "Out", Arithmetic<decltype(kDivide)>},
-      {"elementwise_floordiv", "X Y", "Out", FloorDivide},
+      {"elementwise_floordiv", "X Y", "Out", Arithmetic<decltype(kFloorDivide)>},
       {"elementwise_mod", "X Y", "Out", Arithmetic<decltype(kModulo)>},
       {"elementwise_pow", "X Y", "Out", Arithmetic<decltype(kPower)>},
       {"elementwise_max", "X Y", "Out", Arithmetic<decltype(kMax)>},

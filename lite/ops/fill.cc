@@ -215,7 +215,7 @@ void SamplingId(OpContext& op) {
   const double low = op.Attr<double>("min", 0);
   const double high = op.Attr<double>("max", 1);
   Require(low <= high, "min {} is above max {}", low, high);
-  Tensor& out = op.Output("Out", x.dtype, {x.shape[0]});
+  Tensor& out = op.Output("Out", DataType::kInt64, {x.shape[0]});
   if (!op.computing()) return;
   const double* row = op.FloatValues(x).data();
   Draw<int64_t>(op, out, [&](auto& engine) {

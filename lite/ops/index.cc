@@ -169,8 +169,6 @@ void Write(OpContext& op, const Tensor& x, const Slices& slices, const Tensor& u
            bool with_self, Tensor& out) {
   const int64_t width = slices.width;
   if (x.size() == 0) return;
-  Require(updates.size() >= CheckedMul(std::ssize(slices.offsets), width),
-          "there are too few updates");
   Compute(op, x, out, [&]<typename T>(const T* in, T* result) {
     std::copy_n(in, x.size(), result);
     const T* update = ElementsAs<T>(op, updates);
@@ -198,14 +196,11 @@ void RequireShape(const Tensor& updates, const Shape& shape) {
           "the updates must have the shape {}", shape);
 }
 
-// Paddle allows spare rows of updates.
 void Scatter(OpContext& op) {
   const Tensor& x = op.Input("X");
   const Tensor& index = op.Input("Ids");
   const Tensor& updates = op.Input("Updates");
-  Shape shape = ShapeOnAxis(x.shape, NormalizeAxis(0, x.rank()), index);
-  if (index.rank() > 0 && updates.rank() > 0) shape[0] = std::max(shape[0], updates.shape[0]);
-  RequireShape(updates, shape);
+  RequireShape(updates, ShapeOnAxis(x.shape, NormalizeAxis(0, x.rank()), index));
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!op.computing()) return;
   Write(op, x, SlicesOnAxis(op, x.shape, 0, index), updates,

@@ -103,6 +103,7 @@ void Accumulate(Operation operation, const Reduction& reduction, const T* x, Tot
 
 DataType ResultType(const OpContext& op, Operation operation, DataType x) {
   if (operation == Operation::kAll || operation == Operation::kAny) return DataType::kBool;
+  if (operation == Operation::kMean && x == DataType::kBool) Unsupported("bool has no mean");
   if (operation != Operation::kSum) return x;
   const bool widens = x == DataType::kBool || x == DataType::kInt32;
   return TypeAttr(op, "out_dtype", widens ? DataType::kInt64 : x);

@@ -1,6 +1,6 @@
 """Recipes for protobuf models, which PaddlePaddle 2.6 builds, writes and runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -136,6 +136,8 @@ def make_case(
         for row in feeds:
             given = dict(zip(fed, row, strict=True))
             feed = {name: _to_paddle(tensor) for name, tensor in given.items()}
+            # An executor would keep the length of its tensor arrays from the run before.
+            executor = paddle.static.Executor(paddle.CPUPlace())
             results = executor.run(saved, feed=feed, fetch_list=fetched, return_numpy=False)
             runs.append(Run(given, [_from_paddle(result) for result in results]))
         weights = b""
@@ -152,7 +154,7 @@ def make_case(
     descriptor.flush()
     message = framework_pb2.ProgramDesc.FromString(descriptor.serialize_to_string())
     message.ClearField("op_version_map")  # It lists every op that Paddle has.
-    return Case(message.SerializeToString(), weights, runs, **tolerances)
+    return Case(message.SerializePartialToString(), weights, runs, **tolerances)
 
 
 def program(
@@ -236,29 +238,61 @@ def op(
 
 def foreign_op(
     op_type: str,
-    inputs: Mapping[str, Tensor],
+    inputs: Mapping[str, Tensor | Sequence[Tensor]],
     attrs: Attributes,
     outputs: str,
     equivalent: Callable[..., Any],
     **tolerances: float,
 ) -> Recipe:
     """A model of one op that Paddle 2.6 lacks, with the results of `equivalent` of its inputs."""
+    fed = _fed(inputs)
 
     def replace_ops(descriptor: Any) -> None:
         block = descriptor.block(0)
         end = block.op_size() - len(outputs.split())
         results = [block.op(i).input("X") for i in range(end, block.op_size())]
-        block._remove_op(len(inputs), end)
-        added = block._insert_op(len(inputs))
+        block._remove_op(len(fed), end)
+        added = block._insert_op(len(fed))
         added.set_type(op_type)
-        for i, slot in enumerate(inputs):
-            added.set_input(slot, [f"x{i}"])
+        numbers = iter(range(len(fed)))
+        for slot, operands in inputs.items():
+            added.set_input(slot, [f"x{next(numbers)}" for _ in _listed(operands)])
         for slot, names in zip(outputs.split(), results, strict=True):
             added.set_output(slot, names)
         for name, value in attrs.items():
             added._set_attr(name, value)
 
     def make() -> Case:
-        return make_case(equivalent, [list(inputs.values())], replace_ops, **tolerances)
+        return make_case(equivalent, [fed], replace_ops, **tolerances)
 
     return Recipe(_describe(op_type, inputs, attrs), make)
+
+
+_KERNEL_TYPES = {
+    "bool": "bool",
+    "int8_t": "int8",
+    "uint8_t": "uint8",
+    "int16_t": "int16",
+    "int": "int32",
+    "int64_t": "int64",
+    "::paddle::platform::float16": "float16",
+    "float": "float32",
+    "double": "float64",
+}
+_KERNELS = core._get_all_register_op_kernels()
+
+
+def each_type(
+    op_type: str,
+    inputs: Callable[[str], Slots],
+    attrs: Attributes | None = None,
+    outputs: str | Mapping[str, int] = "",
+    skip: str = "",
+) -> Iterator[Recipe]:
+    """`op` for each type that Paddle's CPU kernel takes. `inputs` makes them from its name."""
+    kernels = " ".join(kernel for kernel in _KERNELS[op_type] if "PLAIN" in kernel)
+    for spelling, dtype in _KERNEL_TYPES.items():
+        if f"data_type[{spelling}]" in kernels and dtype not in skip.split():
+            # Half precision has about three digits.
+            tolerances = {"rtol": 2e-3, "atol": 2e-3} if dtype == "float16" else {}
+            yield op(op_type, inputs(dtype), attrs, outputs, record=dtype == "int64", **tolerances)

@@ -1,10 +1,14 @@
 """Seeded tensors for cases."""
 
 import zlib
+from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from differential.case import Array
+
+T = TypeVar("T")
 
 _random = np.random.RandomState(0)  # Unlike a Generator's, its stream is the same in every NumPy.
 
@@ -50,3 +54,15 @@ def i64(values: object) -> Array:
 
 def f32(values: object) -> Array:
     return np.array(values, "float32")
+
+
+def pick(options: Sequence[T]) -> T:
+    return options[_random.randint(len(options))]
+
+
+def any_shape(rank: int) -> list[int]:
+    return [pick([1, 1, 2, 3, 4, 5, 9]) for _ in range(rank)]
+
+
+def any_order(count: int) -> list[int]:
+    return [int(number) for number in _random.permutation(count)]

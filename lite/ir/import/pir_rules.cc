@@ -90,7 +90,7 @@ constexpr PirRule kRules[] = {
     {"divide", "elementwise_div", "X^ Y^"},
     {"elementwise_pow", "elementwise_pow", "X^ Y^"},
     {"equal", "equal", "X^ Y^"},
-    {"floor_divide", "elementwise_floordiv", "X^ Y^", "Out", "round_down=1"},
+    {"floor_divide", "elementwise_floordiv", "X^ Y^", "Out"},
     {"fmax", "elementwise_fmax", "X^ Y^"},
     {"fmin", "elementwise_fmin", "X^ Y^"},
     {"greater_equal", "greater_equal", "X^ Y^"},

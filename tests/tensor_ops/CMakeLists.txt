@@ -1,0 +1,1 @@
+oarlock_test(tensor_ops oarlock_runtime)
