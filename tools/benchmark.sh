@@ -16,7 +16,7 @@ make_environment() {
 
 make_environment peers "${OARLOCK_PYTHON:-python3}"
 make_environment paddle "${OARLOCK_PYTHON:-python3}" ||
-  echo "Paddle Inference is left out: set OARLOCK_PYTHON to a Python from 3.10 to 3.12." >&2
+  echo "Paddle Inference is left out: set OARLOCK_PYTHON to a Python 3.11 or 3.12." >&2
 make_environment lite "${OARLOCK_PYTHON37:-python3.7}" ||
   echo "Paddle-Lite is left out: set OARLOCK_PYTHON37 to a Python 3.7." >&2
 "$root/tools/build.sh" benchmark_worker >&2

@@ -1,5 +1,3 @@
-find_package(hwy REQUIRED)
-
 add_executable(benchmark_worker worker.cc fma_peak.cc)
 oarlock_configure(benchmark_worker)
 target_link_libraries(benchmark_worker PRIVATE oarlock_api hwy::hwy)

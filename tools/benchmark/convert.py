@@ -1,16 +1,27 @@
-"""Converts a protobuf model with the peers' own tools: convert.py FORM PREFIX TARGET.
+"""Converts a protobuf model with the peers' own tools: convert.py FORM PREFIX TARGET SIDES...
 
 It runs in the environment that has the tool, which may be Python 3.7.
 """
+
+from __future__ import annotations
 
 import importlib
 import shutil
 import sys
 
 
-def to_onnx(prefix: str, target: str) -> None:
+def to_onnx(prefix: str, target: str, sides: tuple[str, ...]) -> None:
     paddle2onnx = importlib.import_module("paddle2onnx")
     paddle2onnx.export(prefix + ".pdmodel", prefix + ".pdiparams", target, 16, verbose=False)
+    # ONNX Runtime holds an input to its declared shape, and is fastest when that is fixed.
+    onnx = importlib.import_module("onnx")
+    model = onnx.load(target)
+    for dim, side in zip(model.graph.input[0].type.tensor_type.shape.dim, sides, strict=True):
+        dim.dim_value = int(side)
+    model.graph.ClearField("value_info")
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    onnx.save(model, target)
 
 
 def to_json(prefix: str, target: str) -> None:
@@ -36,9 +47,9 @@ def to_nb(prefix: str, target: str, place: str) -> None:
     opt.run()
 
 
-def main(form: str, prefix: str, target: str) -> None:
+def main(form: str, prefix: str, target: str, *sides: str) -> None:
     if form == "onnx":
-        to_onnx(prefix, target)
+        to_onnx(prefix, target, sides)
     elif form == "json":
         to_json(prefix, target)
     else:

@@ -118,7 +118,8 @@ class Bench:
         if engine.environment:
             script = Path(__file__).with_name("peer_worker.py")
             program = [self.files.python(engine.environment), script]
-        command = [*map(str, program), engine.name, str(self.files.get(model, engine.form))]
+        file = self.files.get(model, engine.form, entry.shape)
+        command = [*map(str, program), engine.name, str(file)]
         return closing(Worker(command, threads, entry.shape))
 
 

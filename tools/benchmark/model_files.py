@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .workers import EngineError, describe_failure
-from .workloads import INT8_TWINS
+from .workloads import INT8_TWINS, Shape
 
 # The environment whose tool makes the form, and the file's name.
 CONVERSIONS = {
@@ -30,7 +30,7 @@ class ModelFiles:
             raise EngineError(f"the environment '{environment}' is not installed")
         return self.cache / environment / "bin" / "python"
 
-    def get(self, model: str, form: str) -> Path:
+    def get(self, model: str, form: str, shape: Shape) -> Path:
         """For the form "pb" it is the two files' shared prefix."""
         if form == "pb":
             return self._protobuf(model)
@@ -42,7 +42,7 @@ class ModelFiles:
             print(f"{model}: converting to {form}", file=sys.stderr)
             script = Path(__file__).with_name("convert.py")
             command = [self.python(environment), script, form, self._protobuf(model), folder / name]
-            _fill(folder, [str(word) for word in command])
+            _fill(folder, [str(word) for word in [*command, *shape]])
         return folder / name
 
     def _protobuf(self, model: str) -> Path:

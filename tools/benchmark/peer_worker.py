@@ -9,6 +9,7 @@ import importlib
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any, Callable  # noqa: UP035
 
 import numpy as np
@@ -45,6 +46,8 @@ def open_paddle(inference: Any, model: str, threads: int) -> Run:
     config = inference.Config(model + ".pdmodel", model + ".pdiparams")
     config.disable_glog_info()
     config.enable_mkldnn()
+    if "avx512f" not in Path("/proc/cpuinfo").read_text():
+        config.delete_pass("self_attention_fuse_pass")  # Its kernel assumes AVX-512.
     config.set_cpu_math_library_num_threads(threads)
     predictor = inference.create_predictor(config)
     feed = predictor.get_input_handle(predictor.get_input_names()[0])
@@ -58,10 +61,10 @@ def open_paddle(inference: Any, model: str, threads: int) -> Run:
     return run
 
 
-def open_lite(lite: Any, model: str, threads: int) -> Run:
+def open_lite(lite: Any, model: str, _threads: int) -> Run:
+    # The x86 wheel has no setting for threads, and uses one.
     config = lite.MobileConfig()
     config.set_model_from_file(model)
-    config.set_threads(threads)
     predictor = lite.create_paddle_predictor(config)
     count = len(predictor.get_output_names())
 
