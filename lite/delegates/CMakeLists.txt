@@ -8,3 +8,9 @@ target_link_libraries(oarlock_delegates PUBLIC oarlock_runtime ${CMAKE_DL_LIBS}
 
 add_subdirectory(simd)
 target_link_libraries(oarlock_delegates PUBLIC oarlock_simd)
+
+add_subdirectory(xnnpack)
+if(TARGET oarlock_xnnpack)
+  target_link_libraries(oarlock_delegates PUBLIC oarlock_xnnpack)
+  target_compile_definitions(oarlock_delegates PUBLIC OARLOCK_HAVE_XNNPACK)
+endif()
