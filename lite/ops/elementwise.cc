@@ -112,7 +112,7 @@ constexpr auto kMultiply = [](auto a, auto b) { return Times(a, b); };
 constexpr auto kDivide = [](auto a, auto b) { return Quotient(a, b); };
 constexpr auto kFloorDivide = [](auto a, auto b) { return FloorQuotient(a, b); };
 constexpr auto kModulo = [](auto a, auto b) { return Modulo(a, b); };
-constexpr auto kPower = [](auto a, auto b) { return Power(a, b); };
+constexpr auto kPower = [](auto a, auto b) { return b == 2 ? Times(a, a) : Power(a, b); };
 constexpr auto kMax = [](auto a, auto b) { return Larger(a, b); };
 constexpr auto kMin = [](auto a, auto b) { return Smaller(a, b); };
 constexpr auto kMaxNumber = [](auto a, auto b) { return a < b || std::isnan(a) ? b : a; };

@@ -77,7 +77,7 @@ void FlattenRange(OpContext& op) {
 }
 
 void Identity(OpContext& op) {
-  const Tensor& x = op.Input(op.node().Is("print") ? "In" : "X");
+  const Tensor& x = op.Input("X");
   if (IsArray(op, x)) {
     op.Output("Out", x.dtype, x.shape).members = x.members;
   } else {
@@ -124,8 +124,6 @@ std::span<const OpDef> ReshapeOps() {
       {"flatten2", "X", "Out", FlattenToMatrix},
       {"flatten_contiguous_range", "X", "Out", FlattenRange},
       {"assign", "X", "Out", Identity},
-      {"share_data", "X", "Out", Identity},
-      {"print", "In", "Out", Identity},
       {"cast", "X", "Out", Cast},
       {"shape", "Input#", "Out", ShapeOf},
       {"size", "Input#", "Out", SizeOfTensor},

@@ -1,20 +1,10 @@
-// Tensor arrays, and the choice between the results of branches. Arrays are sliced and joined by
-// the same kernels as tensors.
-#include <algorithm>
-
+// Tensor arrays. They are sliced and joined by the same kernels as tensors.
 #include "lite/ops/arguments.h"
 #include "lite/ops/elements.h"
 #include "lite/ops/families.h"
 
 namespace oarlock::ops {
 namespace {
-
-void OutputCopy(OpContext& op, const Tensor& source) {
-  Tensor& out = op.Output("Out", source.dtype, source.shape);
-  out.lod = source.lod;
-  out.members = source.members;
-  ConvertElements(source.dtype, source.bytes, out.dtype, out.bytes, out.size());
-}
 
 // Writing past the end leaves empty members in between.
 void WriteToArray(OpContext& op) {
@@ -42,20 +32,15 @@ void WriteToArray(OpContext& op) {
 
 void ReadFromArray(OpContext& op) {
   const std::vector<ir::ConstantPtr>& members = op.Input("X").members;
-  OutputCopy(op, ViewOf(*members[NormalizeIndex(op.IntValue(op.Input("I")), std::ssize(members))]));
+  const Tensor member =
+      ViewOf(*members[NormalizeIndex(op.IntValue(op.Input("I")), std::ssize(members))]);
+  Tensor& out = op.Output("Out", member.dtype, member.shape);
+  ConvertElements(member.dtype, member.bytes, out.dtype, out.bytes, out.size());
 }
 
 void ArrayLength(OpContext& op) {
   Tensor& out = op.Output("Out", DataType::kInt64, {1});
   if (op.computing()) *out.data<int64_t>() = std::ssize(op.Input("X").members);
-}
-
-void SelectInput(OpContext& op) {
-  const TensorList choices = op.Inputs("X");
-  const int64_t index = op.IntValue(op.Input("Mask"));
-  Require(index >= 0 && index < choices.size(), "index {} is out of range for {} inputs", index,
-          choices.size());
-  OutputCopy(op, choices[index]);
 }
 
 }  // namespace
@@ -65,7 +50,6 @@ std::span<const OpDef> TensorArrayOps() {
       {"write_to_array", "X I Array", "Out", WriteToArray, kSizedInRun},
       {"read_from_array", "X I", "Out", ReadFromArray, kSizedInRun},
       {"lod_array_length", "X", "Out", ArrayLength},
-      {"select_input", "X Mask", "Out", SelectInput, kSizedInRun},
   };
   return kOps;
 }

@@ -75,7 +75,6 @@ TEST_CASE("an index out of range is refused") {
         {reason, {"put_along_axis", {kInput, {"Index", column}, {"Value", row}}, {{"Axis", 0}}, {"Result"}}},
         {reason, {"index_put", {{"x", kMatrix}, {"indices", index}, {"value", row}}, {}, {"out"}}},
         {reason, {"one_hot_v2", {{"X", index}}, {{"depth", 3}}}},
-        {reason, {"select_input", {kX, kX, {"Mask", index}}}},
         {reason, {"read_from_array", {{"X", Reals({0})}, {"I", index}}}},
         {"picks 0 elements", {"slice", {kInput, {"StartsTensor", index}, {"EndsTensor", index}},
                               {{"axes", 0}, {"decrease_axis", 0}}}},

@@ -1,4 +1,5 @@
 // Forms that PaddlePaddle 2.6 cannot run on a CPU. The results follow from the ops' definitions.
+#include <cmath>
 #include <limits>
 
 #include "tests/support/allocations.h"
@@ -137,6 +138,9 @@ TEST_CASE("what Paddle 2.6 leaves open or lacks is defined") {
       {"float32 [3]: -3 2 inf", {"elementwise_floordiv", {{"X", Reals({3}, {-5, 5, 1})}, {"Y", Reals({3}, {2, 2, 0})}}}},
       {"float32 [1, 1]: 5", {"norm", {{"X", Reals({1, 2}, {3, 4})}}, {}, {"Norm"}}},
       {"int64 [2]: 2 3", {"shape", {{"Input", kX.second}}, {{"dtype", 3}}}},
+      {"float32 []: nan", {"reduce_max", {{"X", Reals({3}, {1, NAN, 3})}}}},
+      {"float32 [2]: 1 nan", {"argsort", {{"X", Reals({2}, {NAN, 1})}}}},
+      {"float16 [1]: 2052", {"cast", {{"X", Reals({1}, {2051.5})}}, {{"out_dtype", 4}}}},
       {"float32 [2]: 0 0", {"empty", {}, {{"shape", 2}}}},
   });
 }

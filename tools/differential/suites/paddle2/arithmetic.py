@@ -88,6 +88,7 @@ def elementwise() -> Iterator[Recipe]:
         yield from each_type(f"elementwise_{name}", with_divisor)
     yield op("elementwise_mod", with_divisor("float32"))
     yield op("elementwise_pow", {"X": reals(2, 3, low=0.1), "Y": reals(3)})
+    yield op("elementwise_pow", {"X": reals(2, 3), "Y": f32([2])}, record=False)
     yield op("elementwise_pow", {"X": integers(2, 4), "Y": i64([0, 1, 2, 5])})
     odd = {"X": f32([np.nan, 1, np.inf, -np.inf, 0]), "Y": f32([1, np.nan, np.inf, 2, 1e-9])}
     for name in ("elementwise_fmax", "elementwise_fmin", "elementwise_div", *COMPARISONS):
