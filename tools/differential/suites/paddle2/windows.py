@@ -91,7 +91,7 @@ def conv_corners() -> Iterator[Recipe]:
         yield op(op_type, doubles, rtol=1e-12, atol=1e-12)
     for op_type in ("conv3d", "conv3d_transpose"):
         for layout, paddings in [("NCDHW", [1, 0, 1]), ("NDHWC", [0, 1, 1, 0, 0, 1])]:
-            volume = {
+            volume: dict[str, Any] = {
                 "Input": image(layout, 2, 3, 2, 3),
                 "Filter": Weight(reals(2, 1, 2, 2, 3)),
             }
