@@ -19,7 +19,11 @@ class Spread : public Layer {
   Placement Place(runtime::KernelContext& /*op*/, const Shape& blocks) const override {
     const Shape input{blocks[0], filter_[0], blocks[2] - extra_[0], blocks[3] - extra_[1]};
     Placement placement{ops::ConvTransposeGeometry(attrs_, input, filter_)};
-    const ops::WindowGeometry& g = placement.geometry;
+    ops::WindowGeometry& g = placement.geometry;
+    // A chain that starts here finds the rows of its input by these.
+    g.in_channels = blocks[1];
+    g.h.in = blocks[2];
+    g.w.in = blocks[3];
     ops::Require(g.h.out + g.h.pad_begin <= blocks[2] * g.h.stride &&
                      g.w.out + g.w.pad_begin <= blocks[3] * g.w.stride,
                  "the output's padding is not below the stride");
