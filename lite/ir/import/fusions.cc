@@ -79,6 +79,11 @@ struct Product {
 Product ReadProduct(OpImport& op, std::string_view x_slot, std::string_view weight_slot, ValueId x,
                     ValueId weight) {
   const bool int8_kernel = op.TakeKernel().int8;
+  // Before a float kernel, a calib applies the first channel's scale to the whole weight.
+  const auto calibrated = op.scope.calibrated_weights.find(weight);
+  if (calibrated != op.scope.calibrated_weights.end() && op.desc.HasAttr("enable_int8")) {
+    weight = calibrated->second;
+  }
   if (!int8_kernel && !IsStoredAsIntegers(op, weight)) return {x, weight};
   Product product{x, weight, ScalesOf(op, weight_slot, "weight_scale")};
   if (!int8_kernel && product.scales.empty()) return product;

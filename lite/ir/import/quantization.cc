@@ -51,11 +51,12 @@ ValueId Quantize(OpImport& op, ValueId x, Range range, float level, int64_t roun
   return Clip(op, x, -level - 1, level);
 }
 
+// For the ops that also take true integers.
+ValueId AsFloats(OpImport& op, ValueId x) {
+  return op.scope.units.contains(x) ? x : op.Cast(x, DataType::kFloat32);
+}
+
 ValueId Dequantize(OpImport& op, ValueId x, Range range, float level) {
-  const Constant* weight = op.graph().ConstantOf(x);
-  if (weight != nullptr && weight->dtype() != DataType::kFloat32) {
-    x = op.Cast(x, DataType::kFloat32);
-  }
   if (const auto number = StoredNumber(op, range.value)) return op.Scale(x, *number / level);
   return Multiply(op, x, op.Scale(range.value, 1 / level), range.axis);
 }
@@ -80,14 +81,12 @@ void FakeQuantize(OpImport& op) {
   const float level = TakeLargestLevel(op);
   const bool by_channel = type.starts_with("fake_channel_wise");
   ValueId x = op.Input("X");
-  Range range{op.OptionalInput("InScale")};
-  if (range.value == kNoValue) {
-    range = MeasureRange(op, x, by_channel ? op.Take<int64_t>("quant_axis", 0) : -1);
+  Range range{op.OptionalInput("InScale"), by_channel ? op.Take<int64_t>("quant_axis", 0) : -1};
+  if (type == "fake_channel_wise_quantize_abs_max" && op.Take<bool>("is_test", false)) {
+    range.value = op.Read(op.OutputName("OutScale"));
+  } else if (range.value == kNoValue) {
+    range = MeasureRange(op, x, range.axis);
     if (!op.desc.Output("OutScale").empty()) op.scope.Bind(op.OutputName("OutScale"), range.value);
-  } else if (!op.desc.Output("OutScale").empty() &&
-             op.scope.source.file().FindParam(op.OutputName("OutScale")) == nullptr) {
-    // Inference leaves a stored OutScale as it is.
-    op.scope.Bind(op.OutputName("OutScale"), range.value);
   }
   x = Quantize(op, x, range, level, op.Take<int64_t>("round_type", 1));
   if (type.find("dequantize") != std::string_view::npos) x = Dequantize(op, x, range, level);
@@ -95,7 +94,8 @@ void FakeQuantize(OpImport& op) {
 }
 
 void DequantizeMaxAbs(OpImport& op) {
-  const ValueId x = op.Input("X");
+  ValueId x = op.Input("X");
+  if (op.desc.type() == "dequantize_abs_max") x = AsFloats(op, x);
   op.Finish("Out", Dequantize(op, x, {op.Input("Scale")}, op.Take<float>("max_range")));
 }
 
@@ -125,9 +125,12 @@ void Linear(OpImport& op) {
       Fail(ErrorCode::kUnsupported, "only symmetric integer quantisation is implemented");
     }
     const Range range{op.Input("Scale"), op.Take<int64_t>("quant_axis", 0)};
-    x = op.desc.type() == "quantize_linear"
-            ? Quantize(op, x, range, level, op.Take<int64_t>("round_type", 0))
-            : Dequantize(op, x, range, level);
+    if (op.desc.type() == "quantize_linear") {
+      x = Quantize(op, x, range, level, op.Take<int64_t>("round_type", 0));
+      op.scope.units[x] = 1;  // The scale is dequantize_linear's to apply.
+    } else {
+      x = Dequantize(op, AsFloats(op, x), range, level);
+    }
   }
   op.Finish("Y", x);
 }
@@ -143,8 +146,10 @@ void Calib(OpImport& op) {
   if (alias == "fp32_to_int8") {
     x = QuantizeToInt8(op, x, op.Take<float>("scale"));
   } else if (alias == "int8_to_fp32") {
-    if (op.graph().ConstantOf(x) != nullptr) x = op.Cast(x, DataType::kFloat32);
+    const ValueId weight = op.graph().ConstantOf(x) != nullptr ? x : kNoValue;
+    if (weight != kNoValue) x = op.Cast(x, DataType::kFloat32);
     if (!op.scope.IsReal(x)) x = op.Scale(x, op.Take<float>("scale"));
+    if (weight != kNoValue) op.scope.calibrated_weights[x] = weight;
   } else if (alias.ends_with("_to_int32")) {
     x = op.Cast(x, DataType::kInt32);
   } else if (alias.ends_with("_to_int64")) {
