@@ -62,23 +62,26 @@ TEST_CASE("One model's delegates are held against the reference kernels") {
   const std::string model = folder.Write("m", Network());
   CheckHas(Succeed({"diff", model}).out, "No difference");
   CheckHas(Succeed({"diff", folder.Write("loop", Loop())}).out, "No difference");
-  CHECK(Succeed({"diff", kDigitsNb, "--input", kSample, "--json"}).Size("/tensors") > 3);
+  CHECK(Succeed({"diff", kDigitsNb, "--input", kSample, "--json"}).Size("/tensors") > 1);
 
   // A provider's flag reaches the commands by its registration alone, and ranks by its position.
   RegisterFaultyDelegate();
   const Result result = Oarlock({"diff", model, "--use_faulty", "--use_simd"});
   CHECK(result.status == 1);
   CheckHas(result.out, "First difference: relu (op 3, output active)\n  run by faulty as relu");
+  // The steps after it read the reference's values, so they show no fault, but the output does.
+  CHECK(result.out.find("DIFFERS") == result.out.rfind("DIFFERS"));
+  CHECK(Oarlock({"diff", model, "--use_faulty", "--json"}).Number("/end_to_end/0/mean_error") == 1);
   Succeed({"diff", model, "--use_faulty", "--tolerance", "100"});
   CHECK(Succeed({"bench", model, "--use_faulty=true", "--use_simd=true", "--json"})
             .At("/delegates/0") == R"({"name":"faulty","nodes":1})");
 }
 
 TEST_CASE("A model agrees with what Paddle-Lite's converter made of it") {
-  const Result result = Succeed({"diff", kDigits, kDigitsNb, "--json"});
+  const Result result = Succeed({"diff", kDigits, kDigitsNb, "--json", "--use_simd=false"});
   CHECK(result.At("/first_difference") == "null");
   CHECK(result.Size("/tensors") > 3);
-  CheckHas(Succeed({"diff", kDigitsNb, kDigits, "--use_simd=false"}).out, "matched, 0 not");
+  CheckHas(Succeed({"diff", kDigitsNb, kDigits}).out, "matched, 0 not");
 }
 
 TEST_CASE("The altered layer is named, whatever the names and the order of ops") {

@@ -22,10 +22,30 @@ struct Recorded {
 };
 using Recording = std::map<ir::ValueId, Recorded>;
 
+// The values that the plan's steps give. A channels-last copy shares only its name with its value.
+std::map<std::string_view, ir::ValueId> ValuesGiven(const runtime::Plan& plan) {
+  std::set<std::string_view> names;
+  for (const runtime::Step& step : plan.steps) {
+    for (const ir::Operand& output : step.node.outputs) {
+      names.insert(plan.graph.values[output.value].name);
+    }
+  }
+  std::map<std::string_view, ir::ValueId> given;
+  for (const ir::Node& node : plan.graph.nodes) {
+    for (const ir::Operand& output : node.outputs) {
+      const std::string& name = plan.graph.values[output.value].name;
+      if (names.contains(name)) given.emplace(name, output.value);
+    }
+  }
+  return given;
+}
+
 class Recorder : public ResultObserver {
  public:
-  Recorder(const runtime::Plan& plan, const std::set<ir::ValueId>& wanted) : plan_(plan) {
-    for (const ir::ValueId value : wanted) wanted_.emplace(plan.graph.values[value].name, value);
+  // If `truth` is not null, its values replace those that the steps give, once they are recorded.
+  Recorder(const runtime::Plan& plan, const std::set<ir::ValueId>& wanted, const Recording* truth)
+      : plan_(plan), wanted_(ValuesGiven(plan)), truth_(truth) {
+    std::erase_if(wanted_, [&](const auto& entry) { return !wanted.contains(entry.second); });
   }
 
   void After(const runtime::Plan& plan, const runtime::Step& step,
@@ -33,31 +53,49 @@ class Recorder : public ResultObserver {
     if (&plan != &plan_) return;
     for (const ir::Operand& output : step.node.outputs) {
       const ir::Value& value = plan.graph.values[output.value];
+      const Tensor& tensor = tensors[output.value];
       const auto wanted = wanted_.find(value.name);
       if (wanted == wanted_.end() || (wanted->second != output.value && !value.channels_last) ||
-          recording.contains(wanted->second) || !HasValues(tensors[output.value])) {
+          !HasValues(tensor)) {
         continue;
       }
-      recording[wanted->second] = {&step, Capture(tensors[output.value], value.channels_last)};
+      const ir::ValueId id = wanted->second;
+      Array array = Capture(tensor, value.channels_last);
+      const bool corrected = truth_ != nullptr && truth_->contains(id) &&
+                             Correct(tensor, value.channels_last, array, truth_->at(id).array);
+      // A step that only changes the layout gives a value again, and counts if it spoils it.
+      if (corrected || !recording.contains(id)) recording[id] = {&step, std::move(array)};
     }
   }
 
   Recording recording;
 
  private:
+  // Returns whether it changed `tensor`, of which `captured` is a copy.
+  static bool Correct(const Tensor& tensor, bool channels_last, const Array& captured,
+                      const Array& truth) {
+    if (captured.dtype != truth.dtype || captured.shape != truth.shape ||
+        captured.bytes == truth.bytes) {
+      return false;
+    }
+    const Array stored =
+        channels_last && tensor.rank() == 4 ? Transpose(truth, {0, 2, 3, 1}) : truth;
+    std::ranges::copy(stored.bytes, static_cast<std::byte*>(tensor.bytes));
+    return true;
+  }
+
   const runtime::Plan& plan_;
-  std::map<std::string_view, ir::ValueId> wanted_;  // A channels-last copy shares only the name.
+  std::map<std::string_view, ir::ValueId> wanted_;
+  const Recording* truth_;
 };
 
-Recording Record(Session& session, std::set<ir::ValueId> wanted) {
+Recording Record(Session& session, std::set<ir::ValueId> wanted, const Recording* truth) {
   const runtime::Plan& plan = SessionAccess::PlanOf(session);
-  // A layout step also writes an input's name, but computes nothing.
-  for (const ir::ValueId input : plan.graph.inputs) wanted.erase(input);
   wanted.insert(plan.graph.outputs.begin(), plan.graph.outputs.end());
-  Recorder recorder(plan, wanted);
+  Recorder recorder(plan, wanted, truth);
   SessionAccess::Run(session, &recorder);
   for (size_t i = 0; i < plan.graph.outputs.size(); ++i) {
-    recorder.recording[plan.graph.outputs[i]].array = OutputOf(session, i);
+    recorder.recording.try_emplace(plan.graph.outputs[i], Recorded{nullptr, OutputOf(session, i)});
   }
   return std::move(recorder.recording);
 }
@@ -106,15 +144,18 @@ Errors MeasureErrors(const Array& expected, const Array& actual, bool rescaled) 
 }
 
 std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
-                                        std::span<const ValuePair> pairs) {
-  // The second runs first: as a rule it fuses more, which spares recording the rest.
-  std::set<ir::ValueId> wanted;
-  for (const ValuePair& pair : pairs) wanted.insert(pair.second);
-  const Recording actual = Record(second, std::exchange(wanted, {}));
+                                        std::span<const ValuePair> pairs, bool step_by_step) {
+  std::set<ir::ValueId> kept;
+  for (const auto& [name, value] : ValuesGiven(SessionAccess::PlanOf(second))) kept.insert(value);
+  std::set<ir::ValueId> first_values;
+  std::set<ir::ValueId> second_values;
   for (const ValuePair& pair : pairs) {
-    if (actual.contains(pair.second)) wanted.insert(pair.first);
+    if (!kept.contains(pair.second)) continue;
+    first_values.insert(pair.first);
+    second_values.insert(pair.second);
   }
-  const Recording expected = Record(first, wanted);
+  const Recording expected = Record(first, first_values, nullptr);
+  const Recording actual = Record(second, second_values, step_by_step ? &expected : nullptr);
 
   const ir::Graph& graph = SessionAccess::PlanOf(first).graph;
   const std::vector<ir::ValueId>& second_outputs = SessionAccess::PlanOf(second).graph.outputs;
@@ -145,6 +186,16 @@ std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
     return uses.producer[tensor.values.first];
   });
   return compared;
+}
+
+std::vector<Errors> CompareOutputs(const Session& first, const Session& second) {
+  std::vector<Errors> errors;
+  for (size_t i = 0; i < first.model().outputs().size(); ++i) {
+    const Array x = OutputOf(first, i);
+    const Array y = OutputOf(second, i);
+    errors.push_back(x.shape == y.shape ? MeasureErrors(x, y, false) : kIncomparable);
+  }
+  return errors;
 }
 
 }  // namespace oarlock::cli

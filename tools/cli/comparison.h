@@ -34,7 +34,13 @@ struct ComparedTensor {
 
 // Compares the outputs, and those of `pairs` that both plans keep outside their fused steps and
 // regions. The result is in the order of the first graph's nodes.
+//
+// With `step_by_step`, for plans of one graph, each step of `second` reads the values of `first`.
+// Its error is then its own, and not last-bit noise that a rounding or a sort has magnified.
 std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
-                                        std::span<const ValuePair> pairs);
+                                        std::span<const ValuePair> pairs, bool step_by_step);
+
+// Of two sessions of one model that have run.
+std::vector<Errors> CompareOutputs(const Session& first, const Session& second);
 
 }  // namespace oarlock::cli

@@ -84,7 +84,7 @@ void Table::Add(std::vector<std::string> cells, Style style) {
 }
 
 void Table::Print(const Console& console) const {
-  constexpr size_t kWidestColumn = 48;  // A longer cell shifts its own row and no other.
+  constexpr size_t kWidestColumn = 64;  // A longer cell shifts its own row and no other.
   std::vector<size_t> widths(to_right_.size());
   for (const Row& row : rows_) {
     for (size_t i = 0; i < widths.size(); ++i) {

@@ -13,7 +13,8 @@ namespace oarlock::cli {
 namespace {
 
 constexpr double kFloatTolerance = 1e-3;
-constexpr double kInt8Tolerance = 0.1;
+constexpr double kInt8StepTolerance = 0.01;
+constexpr double kInt8Tolerance = 0.1;  // Between two models, errors add up.
 
 bool HasInt8Weights(const Model& model) {
   return std::ranges::count(model.params(), DataType::kInt8, &ParamDesc::dtype) > 0;
@@ -70,7 +71,8 @@ class Diff {
       if (*tolerance_ < 0) Fail(ErrorCode::kInvalidInput, "{} is negative", text);
     };
     std::vector<Flag> flags = {
-        {"--tolerance", "X", "On the largest relative error [0.001], or with int8 the mean [0.1]",
+        {"--tolerance", "X",
+         "On the largest relative error [0.001], or with int8 the mean [0.01; 0.1 for two models]",
          set_tolerance},
         JsonFlag(as_json_)};
     inputs_.AddShapeFlags(flags);
@@ -123,8 +125,14 @@ class Diff {
     const bool int8 = QuantizesActivations(first_plan.graph) ||
                       QuantizesActivations(second_plan.graph) ||
                       HasInt8Weights(model) != HasInt8Weights(other);
-    const DiffReport report(first, second, std::move(matching), CompareRuns(first, second, pairs),
-                            {tolerance_.value_or(int8 ? kInt8Tolerance : kFloatTolerance), int8});
+    const double usual = !int8 ? kFloatTolerance : alone ? kInt8StepTolerance : kInt8Tolerance;
+    DiffReport report(first, second, std::move(matching),
+                      CompareRuns(first, second, pairs, /*step_by_step=*/alone),
+                      {tolerance_.value_or(usual), int8});
+    if (alone) {
+      second.Run();
+      report.SetEndToEnd(CompareOutputs(first, second));
+    }
     if (as_json_) {
       report.AddTo(json);
       console_.out << json.Dump() << '\n';

@@ -32,7 +32,7 @@ std::string Name(const ir::Node* node, const Model& model) {
       }
     }
   }
-  for (const std::string_view slot : {"Output", "Out", "Y", "out"}) {
+  for (const std::string_view slot : {"Output", "Out", "Y", "results"}) {
     if (!op.Output(slot).empty()) facts.push_back(fmt::format("output {}", op.Output(slot)[0]));
   }
   return fmt::format("{} ({})", op.type(), Join(facts));
@@ -135,6 +135,11 @@ void DiffReport::Print(const Console& console) const {
     console.Print("Layers with weights: {} matched, {} not.", matching_->layers.size(),
                   matching_->unmatched_layers);
   }
+  for (size_t i = 0; i < end_to_end_.size(); ++i) {
+    console.Print(
+        "Over the whole model, output {} has a largest error of {:.1e} and a mean of {:.1e}.", i,
+        end_to_end_[i].largest, end_to_end_[i].mean);
+  }
   PrintVerdict(console);
 }
 
@@ -155,8 +160,12 @@ void DiffReport::PrintVerdict(const Console& console) const {
   if (matching_) {
     console.Line("  in the other model: " + Name(culprit.second, second_model_));
   } else if (tensor.second_step != nullptr) {
-    console.Print("  run by {} as {}", RunnerOf(*tensor.second_step),
-                  FusedTypes(second_, *tensor.second_step));
+    const runtime::Step& step = *tensor.second_step;
+    std::vector<std::string> ops;
+    for (const int node : step.replaces) ops.push_back(OpNumber(second_.graph.nodes[node]));
+    ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
+    console.Print("  run by {} as {}{}", RunnerOf(step), step.node.type.value(),
+                  ops.size() > 1 ? ", which fuses the ops " + Join(ops) : "");
   }
   if (const LayerPair* layer = culprit.merged) {
     const bool in_first = layer->heads.first != layer->tails.first;
@@ -196,6 +205,11 @@ void DiffReport::AddTo(Json& json) const {
   json.Set("tolerance", tolerance_.bound);
   json.Set("tolerance_on", tolerance_.on_mean ? "mean_error" : "largest_error");
   json.Set("tensors", std::move(tensors));
+  Json outputs = Json::Array();
+  for (const Errors& errors : end_to_end_) {
+    outputs.Add(Json::Object({{"largest_error", errors.largest}, {"mean_error", errors.mean}}));
+  }
+  if (!matching_) json.Set("end_to_end", std::move(outputs));
   Json difference;
   if (differs()) {
     const Culprit culprit = Blame();

@@ -24,6 +24,9 @@ class DiffReport {
   DiffReport(const Session& first, const Session& second, std::optional<Matching> matching,
              std::vector<ComparedTensor> tensors, Tolerance tolerance);
 
+  // The errors of the outputs in an ordinary run, if the tensors were compared step by step.
+  void SetEndToEnd(std::vector<Errors> outputs) { end_to_end_ = std::move(outputs); }
+
   bool differs() const { return first_difference_ != nullptr; }
   void Print(const Console& console) const;
   void AddTo(Json& json) const;
@@ -52,6 +55,7 @@ class DiffReport {
   std::optional<Matching> matching_;
   std::vector<ComparedTensor> tensors_;
   Tolerance tolerance_;
+  std::vector<Errors> end_to_end_;
   const ComparedTensor* first_difference_ = nullptr;
 };
 

@@ -70,6 +70,8 @@ class Inspect {
  private:
   void InferShapes(const Model& model) {
     const std::vector<Array> inputs = inputs_.Make(InputsOf(model, graph_), model.limits());
+    // In this format only the weights' own file has their shapes.
+    if (model.format() == ModelFormat::kNb0Dir) model.RequireWeights();
     if (!model.has_weights()) InventWeights(graph_);
     try {
       costs_ = Costs(graph_, inputs, model.limits(), /*may_run=*/false);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "tools/cli/steps.h"
 
@@ -16,7 +17,7 @@ double Milliseconds(Profiler::Clock::duration duration) {
 }
 
 std::string Compact(std::span<const Shape> shapes) {
-  constexpr size_t kMostShown = 3;
+  constexpr size_t kMostShown = 4;
   std::vector<std::string> texts;
   for (const Shape& shape : shapes.first(std::min(shapes.size(), kMostShown))) {
     std::vector<std::string> sides;
@@ -36,18 +37,21 @@ std::string OutputName(const runtime::Plan& plan, const runtime::Step& step) {
   return step.node.outputs.empty() ? "" : plan.graph.values[step.node.outputs[0].value].name;
 }
 
-// The shapes of the step's inputs, and then of the filter that its kernel has packed.
+// The shapes of the step's inputs, and then of the filters and matrices that its kernel has packed.
 std::vector<Shape> InputShapes(const runtime::Plan& plan, const runtime::Step& step,
                                std::span<const Tensor> tensors) {
   std::vector<Shape> shapes;
+  std::set<ir::ValueId> seen;
   for (const ir::Operand& input : step.node.inputs) {
+    if (!seen.insert(input.value).second) continue;
     shapes.push_back(LogicalShape(plan.graph.values[input.value], tensors[input.value]));
   }
-  for (const ir::Operand& input : LeadNode(plan, step).inputs) {
-    const ir::Constant* weight = plan.graph.ConstantOf(input.value);
-    if (weight != nullptr && weight->shape().rank() > 1 &&
-        std::ranges::count(step.node.inputs, input.value, &ir::Operand::value) == 0) {
-      shapes.push_back(weight->shape());
+  for (const int node : step.replaces) {
+    for (const ir::Operand& input : plan.graph.nodes[node].inputs) {
+      const ir::Constant* weight = plan.graph.ConstantOf(input.value);
+      if (weight != nullptr && weight->shape().rank() >= 2 && seen.insert(input.value).second) {
+        shapes.push_back(weight->shape());
+      }
     }
   }
   return shapes;

@@ -12,6 +12,13 @@ std::string OpNumber(int64_t block, int64_t op) {
 std::string OpNumber(const ir::Node& node) { return OpNumber(node.origin.block, node.origin.op); }
 
 const ir::Node& LeadNode(const runtime::Plan& plan, const runtime::Step& step) {
+  for (const int index : step.replaces) {
+    const ir::Node& node = plan.graph.nodes[index];
+    for (const ir::Operand& input : node.inputs) {
+      const ir::Constant* weight = plan.graph.ConstantOf(input.value);
+      if (weight != nullptr && weight->shape().rank() >= 2) return node;
+    }
+  }
   return step.replaces.empty() ? step.node : plan.graph.nodes[step.replaces[0]];
 }
 

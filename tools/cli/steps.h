@@ -19,7 +19,7 @@ class ResultObserver : public runtime::Observer {
 std::string OpNumber(int64_t block, int64_t op);
 std::string OpNumber(const ir::Node& node);
 
-// The first node whose work the step does, or else its own.
+// Of the nodes whose work the step does, the first with a filter or matrix, or else the first.
 const ir::Node& LeadNode(const runtime::Plan& plan, const runtime::Step& step);
 // "conv2d+hard_swish"
 std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step);
