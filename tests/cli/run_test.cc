@@ -27,7 +27,7 @@ TEST_CASE("Usage is explained, and bad usage has status 2") {
   CheckRefused({"run", kDigits, "--model_file", kDigits}, "already given");
   CheckRefused({"run", kDigits, "--num_threads", "two"}, "--num_threads: \"two\"");
   CheckRefused({"run", kDigits, "--use_simd=maybe"}, "neither true nor false");
-  CheckRefused({"run", kDigits, "--limit", "max_fun=1"}, "max_loop_iterations");
+  CheckRefused({"run", kDigits, "--limit", "max_fun=1"}, "\"max_fun=1\" is not a member");
   CheckRefused({"run", kDigits, "--limit", "max_ops=3"}, "max_ops");
   CheckRefused({"run", kDigits, "--input", kSample, "--output_dir", kSample}, "cannot make");
 }

@@ -1,7 +1,6 @@
 #include "tools/cli/model_flags.h"
 
-#include <algorithm>
-
+#include "lite/api/named_options.h"
 #include "lite/api/session_access.h"
 #include "lite/delegates/plan_report.h"
 #include "lite/delegates/providers.h"
@@ -10,35 +9,14 @@
 namespace oarlock::cli {
 namespace {
 
-struct NamedLimit {
-  std::string_view name;
-  int64_t Limits::* member;
-};
-
-constexpr NamedLimit kLimits[] = {
-    {"max_file_bytes", &Limits::max_file_bytes},
-    {"max_ops", &Limits::max_ops},
-    {"max_variables", &Limits::max_variables},
-    {"max_blocks", &Limits::max_blocks},
-    {"max_rank", &Limits::max_rank},
-    {"max_block_depth", &Limits::max_block_depth},
-    {"max_json_depth", &Limits::max_json_depth},
-    {"max_tensor_bytes", &Limits::max_tensor_bytes},
-    {"max_arena_bytes", &Limits::max_arena_bytes},
-    {"max_loop_iterations", &Limits::max_loop_iterations},
-};
-static_assert(sizeof(Limits) == std::size(kLimits) * sizeof(int64_t), "a limit has no row");
-
 void SetLimit(Limits& limits, const std::string& text) {
   const std::vector<std::string> parts = Split(text, '=');
-  const NamedLimit* limit = std::ranges::find(kLimits, parts[0], &NamedLimit::name);
-  if (parts.size() != 2 || limit == std::end(kLimits)) {
-    std::vector<std::string> names;
-    for (const NamedLimit& known : kLimits) names.emplace_back(known.name);
-    Fail(ErrorCode::kInvalidInput, "\"{}\" is not NAME=NUMBER with one of the names {}", text,
-         Join(names));
+  int64_t* limit = FindLimit(limits, parts[0]);
+  if (parts.size() != 2 || limit == nullptr) {
+    Fail(ErrorCode::kInvalidInput,
+         "\"{}\" is not a member of oarlock::Limits with a number, as in max_ops=5000", text);
   }
-  limits.*limit->member = ParseInt(parts[1]);
+  *limit = ParseInt(parts[1]);
 }
 
 Flag FlagOf(const DelegateFlag& described, DelegateParams& params) {
