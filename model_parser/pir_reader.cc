@@ -65,6 +65,12 @@ std::optional<std::string_view> WeightName(Json op, std::string_view type) {
   return std::nullopt;
 }
 
+// A parameter that is not persistable, such as an RNN's dropout state, is not in the weights' file.
+bool IsSaved(Json parameter) {
+  const std::optional<Json> flags = parameter.Find("OA");
+  return !flags || flags->empty() || flags->At(0).Integer() != 0;
+}
+
 // A "p" op has one result in place of a list.
 Json FirstResult(Json op) {
   return op["O"].kind() == Json::Kind::kObject ? op["O"] : op["O"].At(0);
@@ -166,6 +172,12 @@ class Transcoder {
     if (weights_.insert(name).second) Declare(name, result["TT"], 0, true);
   }
 
+  void WriteUnsavedParameter(Json result, size_t block) {
+    names_ = {DefineVar(result["%"].Integer(), result["TT"], block)};
+    writer_.AddOutput("results", names_);
+    writer_.EndOp(block, "builtin.parameter");
+  }
+
   std::string_view Use(int64_t id, std::string_view op_type) {
     if (id == 0) return {};
     const Value& value = values_[id];
@@ -182,7 +194,9 @@ class Transcoder {
     }
     for (const Json op : block["ops"]) {
       const std::string type = OpType(op["#"].String());
-      if (const auto weight = WeightName(op, type)) {
+      if (type == "p" && !IsSaved(op)) {
+        WriteUnsavedParameter(op["O"], index);
+      } else if (const auto weight = WeightName(op, type)) {
         DefineWeight(*weight, FirstResult(op));
       } else {
         WriteOp(op, type, index, depth);

@@ -169,7 +169,7 @@ class Importer {
     const size_t first_node = graph.nodes.size();
     try {
       unchanged.attrs = ImportAttrs(op);
-      PirOp pir_op(scope, unchanged.attrs, std::move(operands), results);
+      PirOp pir_op(scope, file_.program().version(), unchanged.attrs, std::move(operands), results);
       if (Convert(op.type(), pir_op)) {
         results.assign(pir_op.results().begin(), pir_op.results().end());
       }
@@ -316,14 +316,9 @@ class Importer {
 Graph ImportPir(const ModelFile& file) { return Importer(file).Run(); }
 
 std::vector<ImportedOp> ImportedPirOps() {
-  std::vector<ImportedOp> ops = {{"builtin.combine", ""},
-                                 {"builtin.slice", ""},
-                                 {"builtin.split", ""},
-                                 {"cf.yield", ""},
-                                 {"data", ""},
-                                 {"fetch", ""},
-                                 {"if", "if"},
-                                 {"while", "while"}};
+  std::vector<ImportedOp> ops = {
+      {"builtin.combine", ""}, {"builtin.split", ""}, {"cf.yield", ""},  {"data", ""},
+      {"fetch", ""},           {"if", "if"},          {"while", "while"}};
   for (const PirRule& rule : PirRules()) ops.push_back({rule.type, rule.becomes});
   for (const PirRewrite& rewrite : PirRewrites()) ops.push_back({rewrite.type, rewrite.becomes});
   std::ranges::sort(ops, {}, &ImportedOp::type);

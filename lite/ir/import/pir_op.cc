@@ -39,9 +39,10 @@ std::vector<int64_t> IntegersOf(Attribute literal, std::string_view name) {
 
 }  // namespace
 
-PirOp::PirOp(Builder& builder, DictionaryAttribute attrs, std::vector<PirValue> operands,
-             std::vector<PirValue> results)
+PirOp::PirOp(Builder& builder, int64_t version, DictionaryAttribute attrs,
+             std::vector<PirValue> operands, std::vector<PirValue> results)
     : builder_(builder),
+      version_(version),
       attrs_(attrs),
       operands_(std::move(operands)),
       results_(std::move(results)) {}
@@ -62,21 +63,15 @@ ValueId PirOp::Tensor(size_t index) const {
   return operand(index).members[0];
 }
 
-int PirOp::Rank(size_t index) const {
+int64_t PirOp::Side(size_t index, size_t axis) const {
   const auto& shape = operand(index).shape;
-  if (!shape) Fail(ErrorCode::kInvalidModel, "operand {} has no declared shape", index);
-  return Shape(*shape).rank();
+  return shape && axis < shape->size() ? (*shape)[axis] : -1;
 }
 
 DataType PirOp::Type(size_t index) const {
   const std::optional<DataType> dtype = operand(index).dtype;
   if (!dtype) Fail(ErrorCode::kUnsupported, "the type of operand {} is not supported", index);
   return *dtype;
-}
-
-void PirOp::SetOperand(size_t index, ValueId value) {
-  operands_.resize(std::max(operands_.size(), index + 1));
-  operands_[index] = {.members = {value}};
 }
 
 DataType PirOp::ResultType() const {
@@ -228,12 +223,12 @@ ValueId PirOp::Fill(DataType dtype, double number) {
                {"value", context().Float(number)}});
 }
 
-void PirOp::Return(ValueId value, size_t result) {
-  if (result >= results_.size() || results_[result].members.size() != 1) {
-    Fail(ErrorCode::kInvalidModel, "result {} must be a tensor", result);
+void PirOp::Return(ValueId value, size_t result, size_t member) {
+  if (result >= results_.size() || member >= results_[result].members.size()) {
+    Fail(ErrorCode::kInvalidModel, "result {} is missing", result);
   }
   for (Operand& output : builder_.graph.nodes.back().outputs) {
-    if (output.value == value) output.value = results_[result].members[0];
+    if (output.value == value) output.value = results_[result].members[member];
   }
 }
 

@@ -24,20 +24,20 @@ struct PirValue {
 
 class PirOp {
  public:
-  PirOp(Builder& builder, DictionaryAttribute attrs, std::vector<PirValue> operands,
-        std::vector<PirValue> results);
+  PirOp(Builder& builder, int64_t version, DictionaryAttribute attrs,
+        std::vector<PirValue> operands, std::vector<PirValue> results);
 
   Context& context() const { return builder_.context(); }
+  int64_t version() const { return version_; }  // Of the file's format.
   DictionaryAttribute attrs() const { return attrs_; }
   void SetAttr(std::string_view name, Attribute value);  // A null value removes it.
 
   // Past the last operand there are only absent ones.
   const PirValue& operand(size_t index) const;
   bool HasOperand(size_t index) const { return !operand(index).members.empty(); }
-  ValueId Tensor(size_t index) const;  // An absent operand or a list is an Error.
-  int Rank(size_t index) const;
+  ValueId Tensor(size_t index) const;             // An absent operand or a list is an Error.
+  int64_t Side(size_t index, size_t axis) const;  // As declared; negative if it is open.
   DataType Type(size_t index) const;
-  void SetOperand(size_t index, ValueId value);
 
   // The results' values exist from the start; they are yet to be given a node.
   std::span<const PirValue> results() const { return results_; }
@@ -55,7 +55,7 @@ class PirOp {
   ValueId Cast(ValueId x, DataType dtype);
   ValueId Fill(DataType dtype, double number);  // With no axes.
   // Makes `value`, which must be the latest step's output, a result of the op.
-  void Return(ValueId value, size_t result = 0);
+  void Return(ValueId value, size_t result = 0, size_t member = 0);
 
  private:
   Attribute TypeCode(DataType dtype) const;
@@ -67,6 +67,7 @@ class PirOp {
   std::vector<ValueId> Unpack(size_t index);
 
   Builder& builder_;
+  int64_t version_;
   DictionaryAttribute attrs_;
   std::vector<PirValue> operands_;
   std::vector<PirValue> results_;

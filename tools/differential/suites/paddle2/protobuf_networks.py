@@ -1,0 +1,5 @@
+"""Whole networks as protobuf models."""
+
+from differential.networks import cases
+
+__all__ = ["cases"]

@@ -1,0 +1,5 @@
+"""Whole networks as JSON models."""
+
+from differential.networks import cases
+
+__all__ = ["cases"]
