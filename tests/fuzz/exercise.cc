@@ -1,0 +1,100 @@
+#include "tests/fuzz/exercise.h"
+
+#include <algorithm>
+#include <random>
+
+#include "lite/ir/shape.h"
+#include "model_parser/bytes.h"
+#include "oarlock/session.h"
+
+namespace oarlock::fuzz {
+namespace {
+
+constexpr std::string_view kMarker = "\n--weights--\n";
+
+constexpr Limits kLimits = {.max_ops = 500,
+                            .max_variables = 4000,
+                            .max_blocks = 20,
+                            .max_tensor_bytes = 128 << 10,
+                            .max_arena_bytes = 8 << 20,
+                            .max_loop_iterations = 20};
+
+// Mostly small numbers, which serve as indices and sizes, and now and then an extreme one.
+template <typename T>
+T Element(std::minstd_rand& random) {
+  const auto small = static_cast<int>(random() % 4);
+  const auto dice = random() % 256;
+  if constexpr (std::is_arithmetic_v<T>) {
+    using Range = std::numeric_limits<T>;
+    const T extremes[] = {Range::max(), Range::lowest(), Range::quiet_NaN(), Range::infinity()};
+    if (dice == 0) return extremes[small];
+  }
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(dice == 1 ? -small : small);
+  } else {
+    return static_cast<T>(static_cast<float>(dice) / 64 - 1);
+  }
+}
+
+void SetInput(Session& session, size_t index, int64_t open_side, std::minstd_rand& random) {
+  const Port& port = session.model().inputs()[index];
+  const DataType dtype = port.dtype.value_or(DataType::kFloat32);
+  Shape shape(port.shape.value_or(std::vector<int64_t>{-1, 2}));
+  std::ranges::replace_if(shape, [](int64_t side) { return side < 0; }, open_side);
+  if (ByteSize(dtype, shape) > kLimits.max_tensor_bytes) Fail(ErrorCode::kLimit, "a large input");
+  std::vector<int64_t> lod;
+  if (port.lod_level > 0 && shape.rank() > 0) lod = {0, shape[0] / 2, shape[0]};
+  VisitDataType(dtype, [&]<typename T>() {
+    const auto values = std::make_unique<T[]>(shape.size());
+    std::generate_n(values.get(), shape.size(), [&] { return Element<T>(random); });
+    session.SetInput(index, TensorView(values.get(), shape.dims(), lod));
+  });
+}
+
+bool Run(const Model& model, bool use_simd, size_t seed) {
+  std::minstd_rand random(seed);
+  Session session(model, {.delegates = DelegateParams().Set("use_simd", use_simd)});
+  bool finished = false;
+  // The second run changes the shapes, and may follow a failed one.
+  for (const int64_t open_side : {2, 9}) {
+    try {
+      for (size_t i = 0; i < model.inputs().size(); ++i) SetInput(session, i, open_side, random);
+      session.Run();
+      // Copying lets the sanitizer see an output that is shorter than its shape.
+      for (size_t i = 0; i < model.outputs().size(); ++i)
+        parser::CopyBytes(session.Output(i).bytes());
+      finished = true;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return finished;
+}
+
+}  // namespace
+
+std::vector<std::byte> Join(std::vector<std::byte> program, std::span<const std::byte> weights) {
+  if (!weights.empty()) parser::Append(program, parser::AsBytes(kMarker));
+  parser::Append(program, weights);
+  return program;
+}
+
+Model OpenJoined(std::span<const std::byte> joined) {
+  const size_t end = std::min(parser::AsText(joined).find(kMarker), joined.size());
+  return Model::FromBytes(joined.first(end),
+                          joined.subspan(std::min(end + kMarker.size(), joined.size())),
+                          Ownership::kBorrow, kLimits);
+}
+
+bool Exercise(std::span<const std::byte> joined) {
+  try {
+    const Model model = OpenJoined(joined);
+    const size_t seed = std::hash<std::string_view>()(parser::AsText(joined));
+    const bool reference_finished = Run(model, false, seed);
+    return Run(model, true, seed) || reference_finished;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace oarlock::fuzz

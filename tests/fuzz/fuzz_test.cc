@@ -1,0 +1,31 @@
+// A short, seeded round of what the fuzzers do. OARLOCK_MUTATIONS sets how many each case gets.
+#include <cstdlib>
+
+#include "tests/fuzz/exercise.h"
+#include "tests/fuzz/mutate.h"
+#include "tests/recorded/pack.h"
+#include "tests/support/catch.h"
+
+namespace oarlock::fuzz {
+namespace {
+
+TEST_CASE("a model with changed attributes, shapes or wiring runs or gives an Error") {
+  const char* wanted = std::getenv("OARLOCK_MUTATIONS");
+  const unsigned rounds = wanted != nullptr ? std::stoul(wanted) : 2;
+  unsigned seed = 0;
+  unsigned finished = 0;
+  for (const testing::RecordedCase& recorded : testing::ReadPacks(testing::kRecordedFolder)) {
+    const std::vector<std::byte> joined = Join(recorded.program, recorded.weights);
+    if (ModelFile::FromBytes(recorded.program).format() == ModelFormat::kPir) continue;
+    for (unsigned round = 0; round < rounds; ++round) {
+      INFO(recorded.name << " with seed " << ++seed);
+      CHECK_NOTHROW(finished += Exercise(Mutate(joined, seed)));
+    }
+  }
+  // Otherwise the changes are too harsh, or too mild, to test the kernels.
+  CHECK(finished > seed / 10);
+  CHECK(finished < seed * 9 / 10);
+}
+
+}  // namespace
+}  // namespace oarlock::fuzz

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# tools/fuzz.sh [SECONDS [TARGET...]]: builds the libFuzzer targets (nb pb pir npy graph) under
+# AddressSanitizer and UndefinedBehaviorSanitizer and runs each for SECONDS, 600 by default.
+# It needs clang-22 and libclang-rt-22-dev. Corpora and findings stay in build-fuzz/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+seconds=${1:-600}
+targets=("${@:2}")
+if ((${#targets[@]} == 0)); then targets=(nb pb pir npy graph); fi
+folder=build-fuzz
+
+CC=${CC:-clang-22} CXX=${CXX:-clang++-22} cmake -S . -B $folder -G Ninja \
+  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -fsanitize=fuzzer-no-link" \
+  -DOARLOCK_SANITIZE=address,undefined -DOARLOCK_BUILD_FUZZERS=ON
+cmake --build $folder --parallel "$(nproc)" --target make_seeds "${targets[@]/%/_fuzzer}"
+
+$folder/bin/make_seeds $folder/corpus
+mkdir -p $folder/corpus/npy $folder/findings
+cp models/*/*.npy $folder/corpus/npy/
+
+status=0
+for target in "${targets[@]}"; do
+  "$folder/bin/${target}_fuzzer" "$folder/corpus/$target" -max_total_time="$seconds" \
+    -timeout=25 -malloc_limit_mb=512 -max_len=262144 -print_final_stats=1 \
+    -artifact_prefix="$folder/findings/$target-" || status=1
+done
+exit $status
