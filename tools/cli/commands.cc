@@ -23,6 +23,7 @@ constexpr Command kCommands[] = {
     {"run", "Runs a model on arrays or pictures", RunCommand},
     {"bench", "Times a model, as a whole and by node", BenchCommand},
     {"diff", "Finds the first op at which two models, or two ways to run one, differ", DiffCommand},
+    {"convert", "Writes a model in another format", ConvertCommand},
     {"ops", "Lists the op types that Oarlock runs", OpsCommand},
 };
 

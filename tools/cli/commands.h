@@ -29,6 +29,7 @@ ExitStatus InspectCommand(const Invocation& call);
 ExitStatus RunCommand(const Invocation& call);
 ExitStatus BenchCommand(const Invocation& call);
 ExitStatus DiffCommand(const Invocation& call);
+ExitStatus ConvertCommand(const Invocation& call);
 ExitStatus OpsCommand(const Invocation& call);
 
 }  // namespace oarlock::cli
