@@ -133,6 +133,14 @@ TEST_CASE("a program without its weights is imported, but they cannot be read") 
 
 TEST_CASE("rare fusions are taken apart") {
   CHECK(Run(WithFilter({Conv({{"fuse_relu", true}})})) == Floats{0, 9});
+  Program rectified = WithInput();
+  rectified.AddWeight<float>("w", {2, 2}, {1, 0, 0, 3});
+  rectified.AddWeight<float>("slope", {1}, {0.5});
+  const Op fc{"fc",
+              {{"Input", {"x"}}, {"W", {"w"}}, {"Alpha", {"slope"}}},
+              {{"Out", {"y"}}},
+              {{"activation_type", "prelu"s}, {"prelu_mode", "all"s}}};
+  CHECK(Run(With({fc}, rectified)) == Floats{-1, 9});
   CHECK(Run(WithFilter({Conv({{"scale_activation_type", "relu6"s}})})) == Floats{0, 6});
   CHECK(Run(WithFilter({Conv({{"fuse_relu_before_depthwise_conv", true}})})) == Floats{0, 9});
   const Attrs scaled = {{"fuse_scale", true},
@@ -195,6 +203,11 @@ TEST_CASE("what is not understood is refused") {
   const auto [op, reason] = GENERATE_COPY(table<Op, std::string>({
       {Conv({{"with_act", true}, {"act_type", "mish"s}}), "'mish'"},
       {Conv({{"fuse_elementwise_op_type", "elementwise_max"s}}), "'elementwise_max'"},
+      {Conv({{"fuse_elementwise_op_type", "elementwise_add"s},
+             {kKernel, "conv2d/fp32_out/4/2/1"s},
+             {"input_scale", 1.F},
+             {"weight_scale", 1.F}}),
+       "without the target opencl"},
       {Conv({{"fuse_activation", "relu"s}}), "fuse_activation"},
       {Conv({{"fuse_residual_connection", true}}), "fuse_residual_connection"},
       {Unary("relu", "x", "y", {{"activation_type", "tanh"s}}), "activation_type"},

@@ -158,7 +158,7 @@ void Subgraph(OpImport& op) {
   std::vector<std::pair<std::string_view, ValueId>> quantized;
   for (const std::string_view name : op.desc.Input("Inputs")) {
     const ValueId value = scope.Find(op.block, name);
-    if (!scope.units.contains(value) || scope.IsReal(value)) continue;
+    if (!scope.IsWhole(value)) continue;
     quantized.emplace_back(name, value);
     scope.Bind(name, op.Scale(value, scope.units.at(value)));
   }

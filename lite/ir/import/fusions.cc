@@ -91,9 +91,9 @@ Product ReadProduct(OpImport& op, std::string_view x_slot, std::string_view weig
   const std::vector<float> x_scales = ScalesOf(op, x_slot, "input_scale");
   if (!int8_kernel && x_scales.empty()) return product;
   const float x_scale = FirstScale(x_scales, x_slot);
-  // Without an int8 kernel, as in a subgraph, no calib comes before the op.
-  if (!int8_kernel || op.scope.IsReal(x)) product.x = QuantizeToInt8(op, x, x_scale);
-  if (op.graph().ConstantOf(weight) == nullptr && op.scope.IsReal(weight)) {
+  // No calib comes before the op in a subgraph, nor in a file that mixes int8 with the GPU.
+  if (!op.scope.IsWhole(x)) product.x = QuantizeToInt8(op, x, x_scale);
+  if (op.graph().ConstantOf(weight) == nullptr && !op.scope.IsWhole(weight)) {
     product.weight = QuantizeToInt8(op, weight, product.scales[0]);
   }
   for (float& scale : product.scales) scale *= x_scale;
@@ -160,6 +160,11 @@ ValueId AddSecondInput(OpImport& op, ValueId y) {
   if (type.empty()) return y;
   if (type != "elementwise_add" && type != "fusion_elementwise_add_activation") {
     Fail(ErrorCode::kUnsupported, "the fused op '{}' is not implemented", type);
+  }
+  // Only GPU kernels have this fusion. On an int8 one, the scales are those from before the sum.
+  if (op.TakeKernel().int8) {
+    Fail(ErrorCode::kUnsupported,
+         "the converter fused a sum into an int8 convolution; convert without the target opencl");
   }
   y = op.Emit("elementwise_add", {{"X", y}, {"Y", op.Input("SecondInput")}});
   return type == "elementwise_add" ? y : op.Emit("relu", {{"X", y}});

@@ -158,15 +158,19 @@ ValueId OpImport::Cast(ValueId x, DataType dtype) {
   return Emit("cast", {{"X", x}}, {{"out_dtype", context().Int(ToPaddleType(dtype))}});
 }
 
-// Paddle-Lite has no 0-D tensors, and PaddlePaddle had none before 2.5.
+// PaddlePaddle had no 0-D tensors before 2.5. A .nb file keeps the version of the program that it
+// was made from, but not its shapes.
 DictionaryAttribute OpImport::WithScalarForm(DictionaryAttribute attrs,
                                              std::string_view slot) const {
-  bool as_vector = scope.source.is_lite();
-  if (!as_vector && !desc.Output(slot).empty()) {
+  bool as_vector = scope.source.file().program().version() < 2'005'000;
+  if (scope.source.is_lite()) {
+    // The converter turns 0-D constants into [1], and Paddle-Lite's slices match them.
+    as_vector = as_vector || desc.type().ends_with("slice");
+  } else if (!desc.Output(slot).empty()) {
     const std::optional<VarDesc> declared = scope.source.FindVar(block, OutputName(slot));
-    const auto shape = declared ? declared->shape() : std::nullopt;
-    const int64_t version = scope.source.file().program().version();
-    as_vector = shape ? shape->size() == 1 && shape->front() == 1 : version < 2'005'000;
+    if (const auto shape = declared ? declared->shape() : std::nullopt) {
+      as_vector = shape->size() == 1 && shape->front() == 1;
+    }
   }
   return as_vector ? context().With(attrs, "scalar_as_vector", context().Bool(true)) : attrs;
 }
@@ -267,8 +271,9 @@ void OpImport::AddWithOutputs(Node node) {
     }
   }
   // Ops that only move elements, such as reshape2, take int8 as it comes.
-  if (!scope.units.empty() && scope.units.contains(node.Input("X"))) {
-    const float unit = scope.units.at(node.Input("X"));
+  const ValueId moved = node.Input(node.type.value().ends_with("slice") ? "Input" : "X");
+  if (scope.units.contains(moved)) {
+    const float unit = scope.units.at(moved);
     for (const Operand& output : node.outputs) scope.units[output.value] = unit;
   }
   scope.Add(std::move(node));

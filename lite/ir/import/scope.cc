@@ -49,6 +49,7 @@ ValueId Scope::Find(BlockDesc block, std::string_view name) {
     if (graph.ConstantOf(value) == nullptr) {
       graph.inputs.push_back(value);
       captured.push_back(outside);
+      if (outer_->units.contains(outside)) units[value] = outer_->units.at(outside);
     }
   } else if (ConstantPtr weight = source.Weight(block, name)) {
     value = AddValue(name, std::move(weight));

@@ -40,6 +40,7 @@ class Scope : public Builder {
   std::unordered_map<ValueId, float> units;
   static constexpr float kReal = 0;
   bool IsReal(ValueId value) const { return units.contains(value) && units.at(value) == kReal; }
+  bool IsWhole(ValueId value) const { return units.contains(value) && units.at(value) != kReal; }
   // For each result of a calib on an int8 weight, that weight.
   std::unordered_map<ValueId, ValueId> calibrated_weights;
 

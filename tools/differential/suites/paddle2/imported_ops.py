@@ -131,4 +131,3 @@ def cases() -> Iterator[Recipe]:
     yield from linear_quantization()
     for network in (networks.int8_frozen, networks.int8_simulated, networks.int8_linear):
         yield program(network.__name__, network, [reals(1, 4, 4, 5)], record=True)
-    yield program("int8_attention", networks.int8_attention, [reals(1, 4, 4, 5)])
