@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ TIES = f32([-200, -127.5, -2.5, -1.5, -0.5, 0, 0.5, 1.5, 2.5, 126.5, 127.5, 200]
 
 
 def old_ops() -> Iterator[Recipe]:
+    attrs: dict[str, Any]
     x = reals(2, 1, 3)
     yield op("reshape", {"X": x}, {"shape": [0, -1]})
     yield op("transpose", {"X": x}, {"axis": [2, 0, 1]})
@@ -72,6 +74,7 @@ def by_stored_ranges(attrs: dict[str, int], x: Variable) -> Variable:
 
 
 def fake_quantization() -> Iterator[Recipe]:
+    attrs: dict[str, Any]
     for both, bits in product(("", "dequantize_"), (8, 4)):
         attrs = {"bit_length": bits}
         stored = attrs | {"is_test": True}
