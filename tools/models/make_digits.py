@@ -37,7 +37,7 @@ LABELS = [
 
 
 def paint(ink: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.uint8]:
-    """Draws an 8x8 digit at a random size and place, in a dark colour on a light one or reversed."""
+    """Draws an 8x8 digit at a random size and place, dark on light or light on dark."""
     side = int(rng.integers(24, SIDE + 1))
     small = Image.fromarray((ink * (255 / 16)).astype(np.uint8))
     mask = Image.new("L", (SIDE, SIDE))
@@ -46,9 +46,7 @@ def paint(ink: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.uint
     colours = [rng.integers(0, 100, 3), rng.integers(160, 256, 3)]
     if rng.random() < 0.3:
         colours.reverse()
-    pen, paper = (
-        Image.new("RGB", mask.size, tuple(colour.tolist())) for colour in colours
-    )
+    pen, paper = (Image.new("RGB", mask.size, tuple(colour.tolist())) for colour in colours)
     return np.asarray(Image.composite(pen, paper, mask))
 
 
@@ -57,13 +55,9 @@ def to_tensor(pictures: list[NDArray[np.uint8]]) -> NDArray[np.float32]:
     return np.ascontiguousarray((pixels / 255 - MEAN) / STD, dtype=np.float32)
 
 
-def block(
-    inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1
-) -> nn.Layer:
+def block(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> nn.Layer:
     return nn.Sequential(
-        nn.Conv2D(
-            inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias_attr=False
-        ),
+        nn.Conv2D(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias_attr=False),
         nn.BatchNorm2D(outputs),
         nn.ReLU(),
     )
@@ -89,12 +83,8 @@ def train(inks: NDArray[np.float64], digits: NDArray[np.int64], seed: int) -> nn
     optimizer = paddle.optimizer.Adam(rate, parameters=model.parameters())
     for _ in range(EPOCHS):
         for batch in rng.permutation(len(inks)).reshape(-1, BATCH):
-            logits = model(
-                paddle.to_tensor(to_tensor([paint(ink, rng) for ink in inks[batch]]))
-            )
-            nn.functional.cross_entropy(
-                logits, paddle.to_tensor(digits[batch])
-            ).backward()
+            logits = model(paddle.to_tensor(to_tensor([paint(ink, rng) for ink in inks[batch]])))
+            nn.functional.cross_entropy(logits, paddle.to_tensor(digits[batch])).backward()
             optimizer.step()
             optimizer.clear_grad()
         rate.step()
