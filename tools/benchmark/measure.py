@@ -12,7 +12,7 @@ import numpy as np
 
 from .model_files import ModelFiles
 from .workers import EngineError, Outputs, Worker
-from .workloads import OARLOCK, Engine, Shape
+from .workloads import CLASS_MAPS, OARLOCK, Engine, Shape
 
 # An engine's turn is long enough to warm the caches of a small model, and short enough that all
 # engines meet the same state of the machine.
@@ -46,10 +46,15 @@ class Entry:
     shape: Shape
 
 
-def difference(outputs: Outputs, expected: Outputs) -> float:
-    """The largest error, as a share of the largest expected value or of 0.01 if that is more."""
+def difference(model: str, outputs: Outputs, expected: Outputs) -> float:
+    """The largest error, as a share of the largest expected value or of 0.01 if that is more.
+
+    For a map of classes it is the share of the pixels that differ.
+    """
     if [output.size for output in outputs] != [output.size for output in expected]:
         return math.inf
+    if model in CLASS_MAPS:
+        return float(np.mean(np.concatenate(outputs) != np.concatenate(expected)))
     errors = [
         np.abs(output - wanted).max() / max(np.abs(wanted).max(), 0.01)
         for output, wanted in zip(outputs, expected, strict=True)
@@ -85,7 +90,7 @@ class Bench:
                     except EngineError as error:
                         results[index].failure = str(error)
                         del workers[index]
-            _compare(workers, entries, results)
+            _compare(model, workers, entries, results)
         for entry, result in zip(entries, results, strict=True):
             print(
                 f"{model}, {threads} threads, {entry.engine.name}:",
@@ -139,7 +144,9 @@ def _take_turn(worker: Worker, result: Result) -> None:
     result.run_ms += worker.ask("run", more) or times
 
 
-def _compare(workers: dict[int, Worker], entries: list[Entry], results: list[Result]) -> None:
+def _compare(
+    model: str, workers: dict[int, Worker], entries: list[Entry], results: list[Result]
+) -> None:
     """Holds all against Paddle Inference, or else against the first peer that ran."""
     peers = [index for index in workers if entries[index].engine.environment]
     if not peers:
@@ -148,4 +155,4 @@ def _compare(workers: dict[int, Worker], entries: list[Entry], results: list[Res
     expected = workers[judge].outputs()
     for index, worker in workers.items():
         if index != judge and entries[index].engine.form != "int8":  # It has other weights.
-            results[index].difference = difference(worker.outputs(), expected)
+            results[index].difference = difference(model, worker.outputs(), expected)

@@ -106,7 +106,8 @@ def main(engine: str, model: str, threads: str) -> None:
                 outputs = run(x)
                 answer.append(1000 * (time.perf_counter() - start))
         elif command == "save":
-            np.concatenate([output.ravel() for output in outputs]).tofile("outputs.f32")
+            values = np.concatenate([output.ravel() for output in outputs])
+            values.astype(np.float32).tofile("outputs.f32")
             answer.extend(output.size for output in outputs)
         print(*answer, file=answers, flush=True)
 

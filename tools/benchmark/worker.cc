@@ -22,6 +22,13 @@ double Milliseconds(const Work& work) {
       .count();
 }
 
+std::vector<float> AsFloats(const oarlock::TensorView& tensor) {
+  using Types = oarlock::TypeList<float, int32_t, int64_t>;
+  return oarlock::VisitDataType<Types>(tensor.dtype(), [&]<typename T>() {
+    return std::vector<float>(tensor.values<T>().begin(), tensor.values<T>().end());
+  });
+}
+
 class Worker {
  public:
   Worker(const std::string& engine, std::string model, int threads)
@@ -72,9 +79,9 @@ class Worker {
     std::ofstream file("outputs.f32", std::ios::binary);
     file.exceptions(std::ios::failbit | std::ios::badbit);
     for (size_t index = 0; index < session_.value().model().outputs().size(); ++index) {
-      const std::span<const float> values = session_.value().Output(index).values<float>();
+      const std::vector<float> values = AsFloats(session_.value().Output(index));
       file.write(reinterpret_cast<const char*>(values.data()),
-                 static_cast<std::streamsize>(values.size_bytes()));
+                 static_cast<std::streamsize>(values.size() * sizeof(float)));
       std::cout << values.size() << ' ';
     }
   }

@@ -25,6 +25,9 @@ WORKLOADS = [
     Workload("graph-resnet50-pb", (1, 3, 224, 224), 8.2),
 ]
 
+# Models that give a class for each pixel. A near tie may go either way there.
+CLASS_MAPS = {"graph-bisenet-pb"}
+
 INT8_TWINS = {"ppocrv3-det-ch-pb": "ppocrv3-det-slim-dc9c1ad"}
 
 # Text recognisers, and the height of their lines.
