@@ -144,6 +144,7 @@ constexpr PirRule kRules[] = {
     {"empty_like", "fill_any_like", "X", "Out", "value=0"},
     {"eye", "eye", "num_rows# num_columns#"},
     {"fill", "fill_any_like", "X value="},
+    {"full_batch_size_like", "fill_constant_batch_size_like", "Input"},
     {"full_like", "fill_any_like", "X value="},
     {"full_with_tensor", "fill_constant", "value=:ValueTensor shape[]:ShapeTensor:ShapeTensorList"},
     {"gaussian", "gaussian_random", kShape},
