@@ -12,7 +12,7 @@ WIDTH = 860
 LABELS = 220  # The width left of the bars.
 LONGEST = 560
 BAR = 12
-LEGEND_STEP = 24
+LEGEND_STEP = 38
 LETTER = 7
 
 
