@@ -182,6 +182,6 @@ std::string ToString(Attribute attribute);
 }  // namespace oarlock::ir
 
 template <std::derived_from<oarlock::ir::Attribute> T>
-struct std::hash<T> {
+struct std::hash<T> {  // NOLINT(bugprone-std-namespace-modification): only for our types.
   size_t operator()(T attribute) const noexcept { return attribute.hash(); }
 };

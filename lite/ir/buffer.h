@@ -17,7 +17,7 @@ class Buffer {
 
   // Makes room for `size` bytes. Growing loses the content.
   void Reserve(size_t size);
-  size_t capacity() const { return bytes_ != nullptr ? capacity_ : 0; }
+  size_t capacity() const { return bytes_ != nullptr ? bytes_.get_deleter().size : 0; }
   template <typename T = std::byte>
   T* data() const {
     return static_cast<T*>(bytes_.get());
@@ -26,9 +26,9 @@ class Buffer {
  private:
   struct Free {
     void operator()(void* bytes) const;
+    size_t size;
   };
   std::unique_ptr<void, Free> bytes_;
-  size_t capacity_ = 0;
 };
 
 }  // namespace oarlock

@@ -59,6 +59,8 @@ class Frame final : private KernelContext {
   Tensor& OutputView(std::string_view slot, const Tensor& source, const Shape& shape) override;
   void* ScratchBytes(int64_t size) override { return workspace_.Scratch(size); }
 
+  std::shared_ptr<void> LastingBytes(int64_t size) override { return workspace_.Lasting(size); }
+
   void BindConstant(ir::ValueId value);
   Tensor& DescribeInput(size_t index, DataType dtype, const Shape& shape,
                         std::span<const int64_t> lod);

@@ -30,6 +30,10 @@ class KernelContext : public ops::OpContext {
     return result;
   }
 
+  // Aligned memory that may outlast the session, for packed weights. Requests in a row get
+  // neighbouring addresses, so that a run reads its weights as one stream.
+  virtual std::shared_ptr<void> LastingBytes(int64_t size) = 0;
+
   // This step's state in this session, made at the first call.
   template <typename T>
   T& State() {

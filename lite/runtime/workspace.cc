@@ -35,6 +35,22 @@ void* Workspace::Scratch(int64_t size) {
   return scratch_[scratch_used_++].data();
 }
 
+std::shared_ptr<void> Workspace::Lasting(int64_t size) {
+  if (size > limits.max_tensor_bytes) {
+    Fail(ErrorCode::kLimit, "packed weights take {} bytes; max_tensor_bytes is {}", size,
+         limits.max_tensor_bytes);
+  }
+  if (slab_ == nullptr || size > Capacity(*slab_) - slab_used_) {
+    // The first slab spares a tiny model a huge page. What a slab leaves unused is never resident.
+    const int64_t least = slab_ == nullptr ? 256 << 10 : 16 << 20;
+    slab_ = std::make_shared<Buffer>(std::max(size, least));
+    slab_used_ = 0;
+  }
+  std::byte* bytes = slab_->data() + slab_used_;
+  slab_used_ += size + (-size & (Buffer::kAlignment - 1));
+  return {slab_, bytes};
+}
+
 void Workspace::Borrow(Buffer& buffer, int64_t size) {
   if (buffer.data() == nullptr && !idle_.empty()) {
     const auto best = std::min(FirstWithRoom(idle_, size), idle_.end() - 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "lite/ir/buffer.h"
@@ -27,6 +28,9 @@ class Workspace {
   void Borrow(Buffer& buffer, int64_t size);
   void GiveBack(Buffer& buffer);
 
+  // See KernelContext::LastingBytes().
+  std::shared_ptr<void> Lasting(int64_t size);
+
   ThreadPool& pool;
   const Limits limits;
   Observer* observer = nullptr;
@@ -37,6 +41,8 @@ class Workspace {
   std::vector<Buffer> scratch_;
   size_t scratch_used_ = 0;
   std::vector<Buffer> idle_;  // By capacity.
+  std::shared_ptr<Buffer> slab_;
+  int64_t slab_used_ = 0;
 };
 
 }  // namespace oarlock::runtime

@@ -90,6 +90,27 @@ class Stream {
     return stages_[index].layer->InputRows(stages_[index].placement, rows);
   }
 
+  // Has the products fetch what a stage's next band will touch outside the cache.
+  void Announce(size_t index, RowRange next) {
+    if (next.size() <= 0) return;
+    const auto set = [](Upcoming& upcoming, const float* rows, int64_t row_size, RowRange range) {
+      const auto begin = reinterpret_cast<uintptr_t>(rows + range.begin * row_size);
+      upcoming = {std::max(upcoming.next, begin),
+                  reinterpret_cast<uintptr_t>(rows + range.end * row_size)};
+    };
+    const Stage& stage = stages_[index];
+    const int64_t row_size = stage.placement.out_row_size();
+    if (index == 0 && images_[0].data != nullptr) {
+      const RowRange read = InputRows(0, {next.begin - 1, next.begin});
+      set(upcoming_[0], images_[0].data, images_[0].row_size, {read.end, InputRows(0, next).end});
+    }
+    if (index + 1 < stages_.size() || parts_ > 1) return;
+    set(upcoming_[2], images_[index + 1].data, row_size, next);
+    if (stage.residual != nullptr) {
+      set(upcoming_[1], stage.residual + image_ * stage.height() * row_size, row_size, next);
+    }
+  }
+
   // Computes whole bands of a stage until its rows before `end` are done.
   void Advance(size_t index, int64_t end) {
     const Stage& stage = stages_[index];
@@ -101,8 +122,9 @@ class Stream {
       if (sink.residual != nullptr) {
         sink.residual += (image_ * g.h.out + rows.begin) * stage.placement.out_row_size();
       }
-      stage.layer->Compute(stage.placement,
-                           {image_, images_[index], rows, sink, scratch_, part_, parts_});
+      Announce(index, {rows.end, std::min(rows.end + stage.placement.band, todo.end)});
+      stage.layer->Compute(stage.placement, {image_, images_[index], rows, sink, scratch_,
+                                             upcoming_, part_, parts_});
       if (sums_ != nullptr && index + 1 == stages_.size()) {
         AddPixels(sink.out, rows.size() * g.w.out, g.out_channels, sums_);
       }
@@ -118,6 +140,7 @@ class Stream {
   int64_t part_ = 0;
   int64_t parts_ = 1;
   float* sums_ = nullptr;
+  std::array<Upcoming, 3> upcoming_;
 };
 
 // How many of `producer`'s rows must exist at once. Whole bands never wrap around them.

@@ -8,8 +8,14 @@
 namespace oarlock::simd {
 namespace {
 
-// The most pixels in one product: their inputs stay in the cache while the panels pass over them.
 constexpr int64_t kMostPixels = 10 * kGemmRowStep;
+
+// The most pixels in one product. Their inputs stay in the second cache while the panels pass over
+// them, and each weight that is fetched is used often enough to hide the wait for the next.
+int64_t BlockPixels(const ops::WindowGeometry& g) {
+  const int64_t fitting = 48 * 1024 / (g.in_channels + g.out_channels);
+  return std::clamp(fitting / kGemmRowStep * kGemmRowStep, 3 * kGemmRowStep, kMostPixels);
+}
 
 // A band's input rows, copied with their padding so that all windows look alike. Tap t of output
 // row r reads the copy's row r * per_row + t * per_tap.
@@ -67,14 +73,22 @@ class DenseConv : public Layer {
   }
   int64_t weight_count() const override { return filter_->shape().size(); }
 
+  double growth() const override {
+    return static_cast<double>(columns_) / filter_->shape()[1] / attrs_.strides.size();
+  }
+  bool IsLinearByPixel() const override {
+    return depth_ == filter_->shape()[1] && attrs_.strides == Shape{1, 1} &&
+           attrs_.pads_begin == Shape{0, 0} && attrs_.pads_end == Shape{0, 0};
+  }
+
   Placement Place(runtime::KernelContext& op, const Shape& input) const override {
     Placement placement{ops::ConvGeometry(attrs_, input, filter_->shape())};
     const ops::WindowGeometry& g = placement.geometry;
-    if (attrs_.groups == 1 && winograd_.TryPlace(*filter_, op.computing(), placement)) {
+    if (attrs_.groups == 1 && winograd_.TryPlace(op, *filter_, placement)) {
       return placement;
     }
     placement.band =
-        CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(kMostPixels / g.w.out, 1)));
+        CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(BlockPixels(g) / g.w.out, 1)));
     placement.cost = depth_;
     placement.split_channels = g.out_plane() < columns_;
     const PaddedRows padded(placement);
@@ -82,8 +96,8 @@ class DenseConv : public Layer {
       placement.scratch = CheckedMul(padded.Count(g.h, placement.band), padded.row_size);
     if (!op.computing()) return placement;
 
-    placement.weights =
-        packed_.Get(attrs_.groups * padded_columns_ * depth_, [&](float* packed) { Pack(packed); });
+    placement.weights = packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
+                                    [&](float* packed) { Pack(packed); });
     const int64_t runs_across = RunsAcross(g);
     const std::span<int64_t> runs = op.Scratch<int64_t>(g.h.kernel * runs_across);
     for (int64_t i = 0; i < std::ssize(runs); ++i) {
@@ -101,7 +115,7 @@ class DenseConv : public Layer {
     if (padded.needed) padded.Fill(g, band);
 
     const int64_t total = band.rows.size() * g.w.out;
-    const int64_t step = RoundUp(CeilDiv(total, CeilDiv(total, kMostPixels)), kGemmRowStep);
+    const int64_t step = RoundUp(CeilDiv(total, CeilDiv(total, BlockPixels(g))), kGemmRowStep / 2);
     const int64_t pixel_step = g.w.stride * g.in_channels;
     std::array<const float*, kMostPixels> windows;
     for (int64_t first = 0, x = 0, y = 0; first < total; first += step) {
@@ -142,7 +156,8 @@ class DenseConv : public Layer {
            .first_column = share.first,
            .last_column = share.last,
            .sink = sink.At(group * columns_),
-           .out_stride = g.out_channels});
+           .out_stride = g.out_channels,
+           .upcoming = band.upcoming});
     }
   }
 

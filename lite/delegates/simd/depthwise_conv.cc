@@ -15,12 +15,14 @@ class DepthwiseConv : public Layer {
   std::string_view name() const override { return "depthwise"; }
   int64_t weight_count() const override { return filter_->shape().size(); }
 
+  double growth() const override { return 1.0 / attrs_.strides.size(); }
+
   Placement Place(runtime::KernelContext& op, const Shape& input) const override {
     Placement placement{ops::ConvGeometry(attrs_, input, filter_->shape())};
     const ops::WindowGeometry& g = placement.geometry;
     placement.cost = 2 * g.taps();
     if (op.computing()) {
-      placement.weights = packed_.Get(std::ssize(bias_) * (1 + g.taps()),
+      placement.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
                                       [&](float* packed) { Pack(g.taps(), packed); });
     }
     return placement;

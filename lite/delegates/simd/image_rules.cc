@@ -85,7 +85,7 @@ void LowerPool(Lowering& lowering, const Site& site) {
   const ops::PoolAttrs attrs(site.node.attrs);
   const ir::ValueId x = site.node.Input("X");
   ImageFacts facts = lowering.FactsOf(x);
-  facts.is_pixel = attrs.global || (attrs.adaptive && attrs.ksize == Shape{1, 1});
+  facts.is_pixel = attrs.adaptive ? attrs.ksize == Shape{1, 1} : attrs.global;
   if (facts.is_pixel && !attrs.is_max) {
     lowering.AddMean(x, site.result());
   } else {
@@ -232,13 +232,26 @@ const char* DeclineArgMax(const Site& site) {
   return over_channels ? nullptr : "it is not over the channels";
 }
 
+// The indices are found as floats, in the chain that makes the image, and then cast.
 void LowerArgMax(Lowering& lowering, const Site& site) {
   constexpr int kPaddleInt32 = 2;
-  const DataType dtype =
-      site.Attr<int>("dtype", -1) == kPaddleInt32 ? DataType::kInt32 : DataType::kInt64;
-  const ir::ValueId image = lowering.Image(site.node.Input("X"));
-  lowering.AddStep(site.graph.MakeNode("simd.arg_max", {{"X", image}}, {{"Out", site.result()}}),
-                   MakeArgMax(dtype, site.Attr<bool>("keepdims", false)));
+  constexpr int kPaddleInt64 = 3;
+  ir::Context& context = *site.graph.context;
+  const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), site.node.Input("X"));
+  const ir::ValueId indices = lowering.graph().AddValue("");
+  const int dtype = site.Attr<int>("dtype", -1) == kPaddleInt32 ? kPaddleInt32 : kPaddleInt64;
+  lowering.AddStep(site.graph.MakeNode("cast", {{"X", image}}, {{"Out", indices}},
+                                       context.Dictionary({{"out_dtype", context.Int(dtype)}})),
+                   nullptr);
+  const ir::Graph::Operands in = {{"X", indices}};
+  const ir::Graph::Operands out = {{"Out", site.result()}};
+  lowering.AddStep(
+      site.Attr<bool>("keepdims", false)
+          ? site.graph.MakeNode("transpose2", in, out,
+                                context.Dictionary({{"axis", context.Ints({0, 3, 1, 2})}}))
+          : site.graph.MakeNode("squeeze2", in, out,
+                                context.Dictionary({{"axes", context.Ints({3})}})),
+      nullptr);
 }
 
 const char* DeclineShapeReader(const Site& site) {

@@ -52,7 +52,5 @@ KernelPtr MakeTranspose(const Shape& permutation);
 // X -> Out, a view of a channels-last image with the channels-first shape, for ops that read only
 // that.
 KernelPtr MakeShapeView();
-// X -> Out: for each pixel of a channels-last image, the first channel that is largest.
-KernelPtr MakeArgMax(DataType dtype, bool keep_axis);
 
 }  // namespace oarlock::simd

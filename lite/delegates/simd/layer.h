@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "lite/delegates/simd/vector/map.h"
+#include "lite/delegates/simd/vector/gemm.h"
 #include "lite/delegates/simd/vector/pixels.h"
 #include "lite/ops/window.h"
 #include "lite/runtime/kernel.h"
@@ -44,6 +44,7 @@ struct Band {
   RowRange rows;
   Sink sink;  // At the first of `rows`, which are contiguous.
   float* scratch;
+  std::span<Upcoming> upcoming;
   // The share of the channels to compute, if split_channels.
   int64_t part = 0;
   int64_t parts = 1;
@@ -55,6 +56,10 @@ class Layer {
 
   virtual std::string_view name() const = 0;
   virtual int64_t weight_count() const { return 0; }
+  // Roughly, its output's size over its input's.
+  virtual double growth() const { return 1; }
+  // If so, the mean pixel of its output is its output for the mean pixel of its input.
+  virtual bool IsLinearByPixel() const { return false; }
   // If so, the layer is the first of its chain, and gets neither an input shape nor input rows.
   virtual bool ReadsWholeTensors() const { return false; }
 

@@ -45,6 +45,8 @@ LayerPtr MakeJoin(std::vector<JoinedImage> images);
 // Error if `axis` is kWholeImage.
 inline constexpr int64_t kWholeImage = INT64_MIN;
 LayerPtr MakeFromPlanes(ir::ValueId planes, int64_t axis);
+// One channel, which holds the index of the first largest. It takes no epilogue.
+LayerPtr MakeArgMax();
 // Only applies its epilogue.
 LayerPtr MakeIdentity();
 // Multiplies by `gate`, an image of one pixel with the input's batch and channels, plus `offset`.

@@ -71,41 +71,9 @@ class ShapeView : public runtime::Kernel {
   }
 };
 
-class ArgMax : public runtime::Kernel {
- public:
-  ArgMax(DataType dtype, bool keep_axis) : dtype_(dtype), keep_axis_(keep_axis) {}
-
-  void Run(runtime::KernelContext& op) const override {
-    const Tensor& x = op.Input("X");
-    const int64_t channels = x.shape[3];
-    ops::Require(channels > 0, "the axis is empty");
-    Shape shape = x.shape.Slice(0, 3);
-    if (keep_axis_) shape.Insert(1, 1);
-    Tensor& out = op.Output("Out", dtype_, shape);
-    if (!op.computing()) return;
-    VisitDataType<TypeList<int32_t, int64_t>>(dtype_, [&]<typename Index>() {
-      ForStretches(op, shape.size(), 8 * channels, [&](int64_t first, int64_t count) {
-        std::array<int32_t, 256> found;
-        for (const int64_t end = first + count; first < end; first += std::ssize(found)) {
-          const int64_t rows = std::min(std::ssize(found), end - first);
-          ArgMaxRows(x.data<float>() + first * channels, found.data(), rows, channels);
-          std::copy_n(found.begin(), rows, out.data<Index>() + first);
-        }
-      });
-    });
-  }
-
- private:
-  DataType dtype_;
-  bool keep_axis_;
-};
-
 }  // namespace
 
 KernelPtr MakeTranspose(const Shape& permutation) { return std::make_shared<Permute>(permutation); }
 KernelPtr MakeShapeView() { return std::make_shared<ShapeView>(); }
-KernelPtr MakeArgMax(DataType dtype, bool keep_axis) {
-  return std::make_shared<ArgMax>(dtype, keep_axis);
-}
 
 }  // namespace oarlock::simd

@@ -8,25 +8,6 @@
 namespace oarlock::simd {
 namespace {
 
-// The layers of a chain take turns, so their weights and rows should share the second cache.
-bool PaysToChain(std::span<const Link> links, std::span<const LayerPtr> more) {
-  constexpr int64_t kMostWeights = 24 * 1024;
-  constexpr int kMostConvolutions = 4;
-  if (links.size() + more.size() > kMostLinks || more[0]->ReadsWholeTensors()) return false;
-  int64_t weights = 0;
-  int64_t largest = 0;
-  int convolutions = 0;
-  const auto count = [&](const Layer& layer) {
-    weights += layer.weight_count();
-    largest = std::max(largest, layer.weight_count());
-    convolutions += layer.weight_count() > 0 ? 1 : 0;
-  };
-  for (const Link& link : links) count(*link.layer);
-  for (const LayerPtr& layer : more) count(*layer);
-  // One set of weights may be of any size: it has to be fetched for each band in any case.
-  return weights - largest <= kMostWeights && convolutions <= kMostConvolutions;
-}
-
 ir::ValueId OtherOperand(const ir::Node& node, ir::ValueId value) {
   return node.Input("X") == value ? node.Input("Y") : node.Input("X");
 }
@@ -69,20 +50,17 @@ ir::ValueId Lowering::NewImage(ir::ValueId value, ImageFacts facts) {
 ir::ValueId Lowering::Plain(ir::ValueId value) {
   if (!IsOnlyImage(value)) return value;
   forms_[value].has_plain = true;
-  Draft& draft = drafts_.emplace_back();
-  draft.step.node =
-      graph_.MakeNode("simd.channels_first", {{"X", forms_[value].image}}, {{"Out", value}});
-  draft.step.kernel = MakeTranspose({0, 3, 1, 2});
+  AddHelperStep(
+      graph_.MakeNode("simd.channels_first", {{"X", forms_[value].image}}, {{"Out", value}}),
+      MakeTranspose({0, 3, 1, 2}));
   return value;
 }
 
 ir::ValueId Lowering::ShapeOf(ir::ValueId value) {
   if (!IsOnlyImage(value)) return value;
   const ir::ValueId view = graph_.AddValue("");
-  Draft& draft = drafts_.emplace_back();
-  draft.step.node =
-      graph_.MakeNode("simd.shape_view", {{"X", forms_[value].image}}, {{"Out", view}});
-  draft.step.kernel = MakeShapeView();
+  AddHelperStep(graph_.MakeNode("simd.shape_view", {{"X", forms_[value].image}}, {{"Out", view}}),
+                MakeShapeView());
   return view;
 }
 
@@ -111,17 +89,15 @@ ir::ValueId Lowering::Image(ir::ValueId value, int64_t axis) {
       (!whole || types_[value].rank == 4)) {
     return ConstantImage(value, axis);
   }
-  Draft& draft = drafts_.emplace_back();
-  draft.is_chain = true;
-  draft.reads = {value};
-  draft.links.push_back({MakeFromPlanes(value, whole ? kWholeImage : axis)});
-  draft.out = AddImageValue(whole ? graph_.values[value].name : "");
-  if (!replaced_.empty()) draft.step.node.origin = graph_.nodes[replaced_[0]].origin;
+  DraftLink& link = drafts_.emplace_back().links.emplace_back();
+  link.link.layer = MakeFromPlanes(value, whole ? kWholeImage : axis);
+  link.reads = {value};
+  link.out = AddImageValue(whole ? graph_.values[value].name : "");
   if (whole) {
-    forms_[value].image = draft.out;
+    forms_[value].image = link.out;
     forms_[value].chain = static_cast<int>(drafts_.size() - 1);
   }
-  return draft.out;
+  return link.out;
 }
 
 const ir::Node* Lowering::Absorbable(ir::ValueId value) const {
@@ -184,45 +160,63 @@ ir::ValueId Lowering::AbsorbResidual(ir::ValueId value, Tail& tail, NewLayers& l
   return AbsorbMaps(Absorb(*add), tail);
 }
 
-void Lowering::Push(Draft draft) {
-  draft.step.replaces.insert(draft.step.replaces.end(), replaced_.begin(), replaced_.end());
-  replaced_.clear();
-  drafts_.push_back(std::move(draft));
+void Lowering::AddHelperStep(ir::Node node, KernelPtr kernel) {
+  runtime::Step& step = drafts_.emplace_back().step.emplace();
+  step.node = std::move(node);
+  step.kernel = std::move(kernel);
 }
 
 void Lowering::AddStep(ir::Node node, KernelPtr kernel) {
-  Draft draft;
-  draft.step.node = std::move(node);
-  draft.step.kernel = std::move(kernel);
-  Push(std::move(draft));
+  AddHelperStep(std::move(node), std::move(kernel));
+  drafts_.back().step->replaces = std::exchange(replaced_, {});
 }
 
-// The chain that makes the image of `value` for the node at hand alone.
-Lowering::Draft* Lowering::SoleChain(ir::ValueId value) {
-  const int chain = forms_[value].chain;
-  return chain >= 0 && uses_.SoleUser(value) >= 0 && drafts_[chain].mean == ir::kNoValue
-             ? &drafts_[chain]
-             : nullptr;
+// The layers that make the image of `value` for the step at hand alone.
+Draft* Lowering::SoleChain(ir::ValueId value) {
+  const Forms& forms = forms_[value];
+  const std::vector<int>& users = uses_.users[value];
+  if (forms.chain < 0 || drafts_[forms.chain].mean != ir::kNoValue || uses_.is_output[value] ||
+      users.size() > forms.excused_users + replaced_.size()) {
+    return nullptr;
+  }
+  const size_t own = std::ranges::count_if(
+      users, [&](int user) { return std::ranges::count(replaced_, user) > 0; });
+  return own + forms.excused_users == users.size() ? &drafts_[forms.chain] : nullptr;
+}
+
+// A draft to which layers that read `input` can be added.
+Draft Lowering::ContinueFrom(ir::ValueId input) {
+  Draft draft;
+  if (input == ir::kNoValue) return draft;
+  draft.input = Image(input);
+  if (Draft* before = SoleChain(input)) draft = std::exchange(*before, {});
+  draft.resized.reset();
+  return draft;
 }
 
 void Lowering::AddLayers(NewLayers layers, ir::ValueId result, Tail tail) {
-  Draft draft;
-  draft.is_chain = true;
-  if (layers.input != ir::kNoValue) {
-    draft.input = Image(layers.input);
-    if (Draft* before = SoleChain(layers.input);
-        before != nullptr && PaysToChain(before->links, layers.layers)) {
-      draft = std::exchange(*before, {.moved = true});
-      draft.resized.reset();
-    }
-  }
+  Draft draft = ContinueFrom(layers.input);
   result = AbsorbResidual(AbsorbMaps(result, tail), tail, layers);
-  for (LayerPtr& layer : layers.layers) draft.links.push_back({std::move(layer)});
-  draft.links.back().tail = std::move(tail);
-  draft.reads.insert(draft.reads.end(), layers.reads.begin(), layers.reads.end());
-  draft.out = NewImage(result, layers.facts);
+  for (const LayerPtr& layer : layers.layers) {
+    DraftLink& link = draft.links.emplace_back();
+    link.link.layer = layer;
+    link.out = layer == layers.layers.back() ? NewImage(result, layers.facts) : AddImageValue("");
+  }
+  DraftLink& last = draft.links.back();
+  last.link.tail = std::move(tail);
+  last.reads = std::move(layers.reads);
+  last.replaces = std::exchange(replaced_, {});
   forms_[result].chain = static_cast<int>(drafts_.size());
-  Push(std::move(draft));
+  drafts_.push_back(std::move(draft));
+}
+
+ir::ValueId Lowering::AddUnnamedLayer(LayerPtr layer, ir::ValueId input) {
+  Draft draft = ContinueFrom(input);
+  DraftLink& link = draft.links.emplace_back();
+  link.link.layer = std::move(layer);
+  link.out = AddImageValue("");
+  link.replaces = std::exchange(replaced_, {});
+  return drafts_.emplace_back(std::move(draft)).links.back().out;
 }
 
 ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result) {
@@ -230,15 +224,42 @@ ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result) {
   ImageFacts facts = FactsOf(input);
   facts.is_pixel = true;
   const ir::ValueId mean = result != ir::kNoValue ? NewImage(result, facts) : AddImageValue("");
-  const int chain = forms_[input].chain;
+  int chain = forms_[input].chain;
   if (chain < 0 || drafts_[chain].mean != ir::kNoValue) {
-    Push({.is_chain = true, .input = image, .mean = mean});
-  } else {
-    drafts_[chain].mean = mean;
-    std::ranges::copy(std::exchange(replaced_, {}),
-                      std::back_inserter(drafts_[chain].step.replaces));
+    chain = static_cast<int>(drafts_.size());
+    drafts_.emplace_back().input = image;
+  } else if (const Link& last = drafts_[chain].links.back().link;
+             last.layer->IsLinearByPixel() && last.tail.empty() && last.layer->growth() > 1) {
+    AddMeanBeforeLastLink(input, mean);
+    if (result != ir::kNoValue) forms_[result].chain = forms_[input].chain - 1;
+    return mean;
   }
+  drafts_[chain].mean = mean;
+  drafts_[chain].mean_replaces = std::exchange(replaced_, {});
   return mean;
+}
+
+// Averages the smaller image before the last layer, and applies that layer to the result. The large
+// image can then wait until its gate is known, and is written once instead of twice.
+void Lowering::AddMeanBeforeLastLink(ir::ValueId input, ir::ValueId mean) {
+  Draft& before = drafts_[forms_[input].chain];
+  Draft large;
+  large.links.push_back(std::move(before.links.back()));
+  before.links.pop_back();
+  large.input = before.links.empty() ? before.input : before.links.back().out;
+  before.mean = AddImageValue("");
+
+  Draft pixel;
+  pixel.input = before.mean;
+  DraftLink& link = pixel.links.emplace_back();
+  link.link = large.links[0].link;
+  link.out = mean;
+  link.replaces = std::exchange(replaced_, {});
+  drafts_.push_back(std::move(pixel));
+
+  forms_[input].chain = static_cast<int>(drafts_.size());
+  ++forms_[input].excused_users;
+  drafts_.push_back(std::move(large));
 }
 
 void Lowering::OfferForJoin(ir::ValueId value, JoinedImage image) {
@@ -246,30 +267,13 @@ void Lowering::OfferForJoin(ir::ValueId value, JoinedImage image) {
 }
 
 JoinedImage Lowering::TakeForJoin(ir::ValueId value, std::vector<ir::ValueId>& reads) {
-  Draft* resize = SoleChain(value);
+  Draft* resize = uses_.SoleUser(value) >= 0 ? SoleChain(value) : nullptr;
   if (resize == nullptr || !resize->resized) return {reads.emplace_back(Image(value))};
-  Draft taken = std::exchange(*resize, {.moved = true});
-  reads.insert(reads.end(), taken.reads.begin(), taken.reads.end());
-  replaced_.insert(replaced_.end(), taken.step.replaces.begin(), taken.step.replaces.end());
+  Draft taken = std::exchange(*resize, {});
+  const DraftLink& link = taken.links[0];
+  reads.insert(reads.end(), link.reads.begin(), link.reads.end());
+  replaced_.insert(replaced_.end(), link.replaces.begin(), link.replaces.end());
   return *std::move(taken.resized);
-}
-
-void Lowering::Seal(Draft& draft) const {
-  runtime::Step& step = draft.step;
-  std::ranges::sort(step.replaces);
-  const ir::Origin origin =
-      step.replaces.empty() ? step.node.origin : graph_.nodes[step.replaces[0]].origin;
-  if (draft.is_chain) {
-    std::string type;
-    for (const Link& link : draft.links) type.append("+").append(link.layer->name());
-    if (draft.mean != ir::kNoValue) type += "+mean";
-    step.node = graph_.MakeNode("simd." + type.substr(1), {{"X", draft.input}},
-                                {{"Out", draft.out}, {"Mean", draft.mean}});
-    for (const ir::ValueId read : draft.reads)
-      step.node.inputs.push_back({graph_.context->Str("With"), read});
-    step.kernel = MakeChain(draft.input, std::move(draft.links));
-  }
-  step.node.origin = origin;
 }
 
 std::vector<runtime::Step> Lowering::Finish() {
@@ -278,11 +282,7 @@ std::vector<runtime::Step> Lowering::Finish() {
     if (uses_.is_output[value] || std::ranges::any_of(uses_.users[value], foreign)) Plain(value);
   }
   std::vector<runtime::Step> steps;
-  for (Draft& draft : drafts_) {
-    if (draft.moved) continue;
-    Seal(draft);
-    steps.push_back(std::move(draft.step));
-  }
+  for (Draft& draft : drafts_) AppendSteps(std::move(draft), graph_, steps);
   return steps;
 }
 

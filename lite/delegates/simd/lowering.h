@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "lite/delegates/simd/chain.h"
+#include "lite/delegates/simd/draft.h"
 #include "lite/delegates/simd/kernels.h"
 #include "lite/runtime/plan.h"
 #include "lite/runtime/static_types.h"
@@ -58,8 +58,10 @@ class Lowering {
 
   // Each of these ends the node at hand. A null kernel stands for the node's reference kernel.
   void AddStep(ir::Node node, KernelPtr kernel);
-  // The layers give `result`. They absorb what follows, and join the chain before them if it pays.
+  // The layers give `result`. They absorb what follows, and join the chain before them.
   void AddLayers(NewLayers layers, ir::ValueId result, Tail tail = {});
+  // The layer gives a new image, which is returned, and absorbs nothing.
+  ir::ValueId AddUnnamedLayer(LayerPtr layer, ir::ValueId input);
   // The mean pixel of `input`, as the image of `result` or, if that is kNoValue, of a new value.
   ir::ValueId AddMean(ir::ValueId input, ir::ValueId result);
 
@@ -73,20 +75,8 @@ class Lowering {
     ir::ValueId image = ir::kNoValue;
     bool has_plain = true;
     ImageFacts facts;
-    int chain = -1;  // The draft whose output is the image.
-  };
-
-  // A step, or a chain that may still grow.
-  struct Draft {
-    runtime::Step step;
-    bool is_chain = false;
-    bool moved = false;  // Into a later draft.
-    ir::ValueId input = ir::kNoValue;
-    std::vector<ir::ValueId> reads;
-    std::vector<Link> links;
-    ir::ValueId out = ir::kNoValue;
-    ir::ValueId mean = ir::kNoValue;
-    std::optional<JoinedImage> resized;
+    int chain = -1;            // The draft whose output is the image.
+    size_t excused_users = 0;  // Those that turned out not to need it.
   };
 
   ir::ValueId AddImageValue(std::string name);
@@ -95,8 +85,9 @@ class Lowering {
   ir::ValueId AbsorbSelfGate(ir::ValueId value, Tail& tail);
   ir::ValueId AbsorbResidual(ir::ValueId value, Tail& tail, NewLayers& layers);
   Draft* SoleChain(ir::ValueId value);
-  void Push(Draft draft);
-  void Seal(Draft& draft) const;
+  Draft ContinueFrom(ir::ValueId input);
+  void AddMeanBeforeLastLink(ir::ValueId input, ir::ValueId mean);
+  void AddHelperStep(ir::Node node, KernelPtr kernel);
 
   ir::Graph& graph_;
   const runtime::StaticTypes& types_;

@@ -47,7 +47,7 @@ class Matmul : public runtime::Kernel {
         pack(right, g.k, g.n, packed);
         product.packed = packed;
       } else {
-        product.packed = packed_.Get(packed_size, [&](float* packed) {
+        product.packed = packed_.Get(op, packed_size, [&](float* packed) {
           pack(ReadFloats(*weights_).data<float>(), g.k, g.n, packed);
         });
       }

@@ -9,6 +9,7 @@
 #include "lite/delegates/simd/vector/gemm.h"
 #include "lite/ir/buffer.h"
 #include "lite/ir/constant.h"
+#include "lite/runtime/kernel.h"
 
 namespace oarlock::simd {
 
@@ -22,22 +23,23 @@ class Packed {
  public:
   // `fill(float*)` writes `count` floats. If it throws, the next call tries again.
   template <typename Fill>
-  const float* Get(int64_t count, const Fill& fill) const {
+  const float* Get(runtime::KernelContext& op, int64_t count, const Fill& fill) const {
     if (!ready_.load(std::memory_order_acquire)) {
       const std::scoped_lock lock(mutex_);
       if (!ready_) {
-        floats_.Reserve(count * sizeof(float));
-        fill(floats_.data<float>());
+        floats_ =
+            std::static_pointer_cast<float>(op.LastingBytes(CheckedMul(count, sizeof(float))));
+        fill(floats_.get());
         ready_ = true;
       }
     }
-    return floats_.data<float>();
+    return floats_.get();
   }
 
  private:
   mutable std::mutex mutex_;
   mutable std::atomic<bool> ready_{false};
-  mutable Buffer floats_;
+  mutable std::shared_ptr<float> floats_;
 };
 
 // The elements of a float32 constant, in memory that only the caller keeps.

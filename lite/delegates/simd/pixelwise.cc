@@ -108,6 +108,7 @@ class ChannelRepeat : public RowLayer {
   ChannelRepeat(int64_t channels, int64_t times) : channels_(channels), times_(times) {}
 
   std::string_view name() const override { return "repeat"; }
+  double growth() const override { return static_cast<double>(times_); }
 
   Placement Place(runtime::KernelContext& /*op*/, const Shape& input) const override {
     ops::Require(input[1] == channels_, "the input {} must have {} channels", input, channels_);
@@ -128,8 +129,38 @@ class ChannelRepeat : public RowLayer {
   int64_t times_;
 };
 
+class ArgMax : public Layer {
+  // These are turned into planes, so that a vector holds one channel of several pixels.
+  static constexpr int64_t kPixels = 64;
+
+  std::string_view name() const override { return "arg_max"; }
+  double growth() const override { return 0.1; }
+
+  Placement Place(runtime::KernelContext& /*op*/, const Shape& input) const override {
+    ops::Require(input[1] > 0, "there are no channels to search");
+    if (input[1] > 1 << 24) ops::Unsupported("there are more channels than a float can count");
+    Placement placement = PlaceRowForRow(input);
+    placement.geometry.out_channels = 1;
+    placement.band = 1;
+    placement.cost = 8 * input[1];
+    placement.scratch = kPixels * input[1];
+    return placement;
+  }
+
+  void Compute(const Placement& placement, const Band& band) const override {
+    const ops::WindowGeometry& g = placement.geometry;
+    for (int64_t x = 0; x < g.w.in; x += kPixels) {
+      const int64_t count = std::min(kPixels, g.w.in - x);
+      Transpose(band.in.Row(band.rows.begin) + x * g.in_channels, g.in_channels, band.scratch,
+                kPixels, count, g.in_channels);
+      ArgMaxColumns(band.scratch, kPixels, g.in_channels, band.sink.out + x, count);
+    }
+  }
+};
+
 }  // namespace
 
+LayerPtr MakeArgMax() { return std::make_shared<ArgMax>(); }
 LayerPtr MakeFromPlanes(ir::ValueId planes, int64_t axis) {
   return std::make_shared<FromPlanes>(planes, axis);
 }

@@ -12,6 +12,7 @@ class Pool : public Layer {
   explicit Pool(const ops::PoolAttrs& attrs) : attrs_(attrs) {}
 
   std::string_view name() const override { return "pool"; }
+  double growth() const override { return 1.0 / attrs_.strides.size(); }
 
   Placement Place(runtime::KernelContext& op, const Shape& input) const override {
     Placement placement{ops::PoolGeometry(attrs_, input)};
@@ -56,6 +57,7 @@ class BilinearResize : public Layer {
   explicit BilinearResize(ir::Node node) : node_(std::move(node)), attrs_(node_.attrs) {}
 
   std::string_view name() const override { return "bilinear"; }
+  double growth() const override { return 4; }
 
   Placement Place(runtime::KernelContext& op, const Shape& input) const override {
     const ops::ResizeGeometry resize = ResizeOf(op, node_, input);

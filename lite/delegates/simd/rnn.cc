@@ -53,11 +53,12 @@ class Rnn : public runtime::Kernel {
         const ops::RnnWeights w = attrs_.WeightsOf(cell);
         const int64_t state = cell * batch * attrs_.hidden;
         float* own = sums + d * sums_size;
-        directions[d] = {.inputs = Product(in, steps * batch, w.input_weight, w.input_bias, own),
-                         .recurrence = Product(states[0] + state, batch, w.hidden_weight,
-                                               w.hidden_bias, own + steps * batch * gates),
-                         .hidden = states[0] + state,
-                         .cell = states[1] != nullptr ? states[1] + state : nullptr};
+        directions[d] = {
+            .inputs = Product(op, in, steps * batch, w.input_weight, w.input_bias, own),
+            .recurrence = Product(op, states[0] + state, batch, w.hidden_weight, w.hidden_bias,
+                                  own + steps * batch * gates),
+            .hidden = states[0] + state,
+            .cell = states[1] != nullptr ? states[1] + state : nullptr};
       }
       op.pool().For(attrs_.directions, [&](int64_t d, int /*thread*/) {
         Sweep(directions[d], d == 1, steps, ends, result + d * attrs_.hidden);
@@ -74,14 +75,14 @@ class Rnn : public runtime::Kernel {
     float* cell;  // Null for a GRU.
   };
 
-  MatrixProduct Product(const float* left, int64_t rows, int64_t weight, int64_t bias,
-                        float* out) const {
+  MatrixProduct Product(runtime::KernelContext& op, const float* left, int64_t rows, int64_t weight,
+                        int64_t bias, float* out) const {
     const int64_t columns = weights_[weight]->shape()[0];
     const int64_t depth = weights_[weight]->shape()[1];
-    const float* packed = packed_[weight].Get(depth * Padded(columns), [&](float* floats) {
+    const float* packed = packed_[weight].Get(op, depth * Padded(columns), [&](float* floats) {
       PackTransposed(ReadFloats(*weights_[weight]).data<float>(), depth, columns, floats);
     });
-    const float* padded_bias = packed_[bias].Get(Padded(columns), [&](float* floats) {
+    const float* padded_bias = packed_[bias].Get(op, Padded(columns), [&](float* floats) {
       std::ranges::copy(PaddedParts(weights_[bias].get(), 1, columns), floats);
     });
     return {left, rows, depth, columns, packed, padded_bias, {out}};

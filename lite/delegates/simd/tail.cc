@@ -8,6 +8,7 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+bool IsClamp(const Map& map) { return map.kind == Map::kAtLeast || map.kind == Map::kClamp; }
 bool IsRounding(const Map& map) { return map.kind == Map::kRound || map.kind == Map::kRoundToEven; }
 
 }  // namespace
@@ -72,8 +73,11 @@ void Tail::Append(const ops::Unary& unary) {
       return maps_.push_back({Map::kGeluTanh});
     case kMish:
       return maps_.push_back({Map::kMish});
-    default:
-      return maps_.push_back({unary.kind == kRound ? Map::kRound : Map::kRoundToEven});
+    default: {
+      const bool clamped = !maps_.empty() && IsClamp(maps_.back());
+      return maps_.push_back({.kind = unary.kind == kRound ? Map::kRound : Map::kRoundToEven,
+                              .low = clamped ? maps_.back().low : -kInfinity});
+    }
   }
 }
 
@@ -118,6 +122,12 @@ void Tail::AppendAffine(float factor, float offset) {
     last->high *= factor;
     if (factor < 0) std::swap(last->low, last->high);
     last->c = last->c * factor + offset;
+  } else if (last != nullptr && IsClamp(*last) && factor > 0 && std::isfinite(offset)) {
+    // With the clamp last, one that follows can join it.
+    const Map clamp = *last;
+    maps_.pop_back();
+    AppendAffine(factor, offset);
+    AppendClamp(clamp.low * factor + offset, clamp.high * factor + offset);
   } else {
     maps_.push_back({.kind = Map::kAffine, .a = factor, .b = offset});
   }
@@ -127,9 +137,8 @@ void Tail::AppendClamp(float low, float high) {
   // Whole bounds commute with rounding, which lets a quantiser's clamp join the ReLU before it.
   const bool whole = low == std::floor(low) && high == std::floor(high);
   auto place = maps_.end();
-  if (whole && !maps_.empty() && IsRounding(maps_.back())) --place;
-  if (place != maps_.begin() &&
-      (place[-1].kind == Map::kAtLeast || place[-1].kind == Map::kClamp)) {
+  if (whole && high >= 0 && !maps_.empty() && IsRounding(maps_.back())) --place;
+  if (place != maps_.begin() && IsClamp(place[-1])) {
     Map& clamp = place[-1];
     clamp.low = std::clamp(clamp.low, low, high);
     clamp.high = std::clamp(clamp.high, low, high);

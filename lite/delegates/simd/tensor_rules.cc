@@ -52,7 +52,7 @@ const char* DeclineBinary(const Site& site) {
 bool TryLowerGate(Lowering& lowering, const Site& site, ir::ValueId x, ir::ValueId gate) {
   const ImageFacts facts = lowering.FactsOf(x);
   const ImageFacts pixel = lowering.FactsOf(gate);
-  if (!pixel.is_pixel || facts.channels == 0 || pixel.channels != facts.channels ||
+  if (x == gate || !pixel.is_pixel || facts.channels == 0 || pixel.channels != facts.channels ||
       pixel.batch != facts.batch) {
     return false;
   }

@@ -29,13 +29,13 @@ struct Batch {
 };
 
 // In multiplications of the product. Transforming a point costs about 12 of those for each channel,
-// and fetching a weight from memory about 12 too.
+// and fetching a weight from memory about 8.
 int64_t Cost(const ops::WindowGeometry& g, int64_t m) {
   const int64_t weights = g.in_channels * Padded(g.out_channels);
-  if (m == 1) return 9 * weights * (g.out_plane() + 12);
+  if (m == 1) return 9 * weights * (g.out_plane() + 8);
   const int64_t tiles = CeilDiv(g.h.out, m) * CeilDiv(g.w.out, m);
   const int64_t transforms = 12 * (Padded(g.in_channels) + Padded(g.out_channels));
-  return (m + 2) * (m + 2) * (tiles * (weights + transforms) + 12 * weights);
+  return (m + 2) * (m + 2) * (tiles * (weights + transforms) + 8 * weights);
 }
 
 void PackPoints(const ir::Constant& filter, const Batch& batch, float* packed) {
@@ -54,7 +54,7 @@ void PackPoints(const ir::Constant& filter, const Batch& batch, float* packed) {
 
 }  // namespace
 
-bool WinogradConv::TryPlace(const ir::Constant& filter, bool computing,
+bool WinogradConv::TryPlace(runtime::KernelContext& op, const ir::Constant& filter,
                             Placement& placement) const {
   const ops::WindowGeometry& g = placement.geometry;
   for (const ops::WindowAxis* axis : {&g.h, &g.w}) {
@@ -70,9 +70,9 @@ bool WinogradConv::TryPlace(const ir::Constant& filter, bool computing,
   placement.scratch = batch.points * (batch.in_stride + batch.out_stride) + batch.in_size;
   placement.cost = 3 * g.in_channels;
   placement.split_channels = g.out_plane() < g.out_channels * m * m / 4;
-  if (computing) {
+  if (op.computing()) {
     placement.weights =
-        points_[m / 4].Get(batch.points * g.in_channels * batch.out_size,
+        points_[m / 4].Get(op, batch.points * g.in_channels * batch.out_size,
                            [&](float* packed) { PackPoints(filter, batch, packed); });
   }
   return true;
@@ -117,7 +117,8 @@ void WinogradConv::Compute(const Placement& placement, const float* bias, const 
                .first_column = share.first,
                .last_column = share.last,
                .sink = {products + point * batch.out_stride},
-               .out_stride = batch.out_size});
+               .out_stride = batch.out_size,
+               .upcoming = band.upcoming});
     }
     for (int64_t i = 0, x = first % across, y = first / across; i < count; ++i) {
       WinogradOutput(

@@ -119,7 +119,11 @@ HWY_INLINE void ApplyLight(const Map& map, Vec (&values)[kCount], const Residual
   } else if (map.kind == Map::kRound) {
     // Just under a half, so that the float before 0.5 does not round up.
     const Vec half = Splat(0.49999997F);
-    OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, hn::CopySignToAbs(half, x))))
+    if (map.low >= 0) {
+      OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, half)))
+    } else {
+      OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, hn::CopySignToAbs(half, x))))
+    }
   } else if (map.kind == Map::kLeaky) {
     const Vec a = Splat(map.a);
     OARLOCK_FOR_EACH(hn::Max(hn::Mul(x, a), x))

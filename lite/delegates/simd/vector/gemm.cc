@@ -10,10 +10,32 @@ HWY_BEFORE_NAMESPACE();
 namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
-// Computes kRows x kVectors vectors of the result in registers. Rows past the last repeat it.
+// A tile fetches one line for each kUnroll of its depth, which is about as fast as memory gives
+// them.
+constexpr int64_t kUnroll = 4;
+constexpr uintptr_t kLine = 64;
+
 template <int kRows, int kVectors>
-HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const float* weights) {
-  const int64_t last_row = std::ssize(gemm.rows) - 1;
+HWY_INLINE void Accumulate(const float* const (&rows)[kRows], int64_t k, const float* weights,
+                           Vec (&sums)[kRows * kVectors]) {
+  Vec w[kVectors];
+  OARLOCK_UNROLL
+  for (int v = 0; v < kVectors; ++v) w[v] = Get(weights + v * kLanes);
+  OARLOCK_UNROLL
+  for (int r = 0; r < kRows; ++r) {
+    const Vec x = Splat(rows[r][k]);
+    OARLOCK_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      sums[r * kVectors + v] = hn::MulAdd(x, w[v], sums[r * kVectors + v]);
+    }
+  }
+}
+
+// Computes kRows x kVectors vectors of the result in registers.
+template <int kRows, int kVectors>
+HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const float* weights,
+                     uintptr_t fetch) {
+  constexpr int64_t kWidth = kVectors * kLanes;
   Vec sums[kRows * kVectors];
   OARLOCK_UNROLL
   for (int v = 0; v < kVectors; ++v) {
@@ -23,45 +45,43 @@ HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const 
   }
   const float* rows[kRows];
   OARLOCK_UNROLL
-  for (int r = 0; r < kRows; ++r) rows[r] = gemm.rows[std::min(first_row + r, last_row)];
+  for (int r = 0; r < kRows; ++r) rows[r] = gemm.rows[first_row + r];
 
   for (int64_t k : gemm.runs) {
     const int64_t end = k + gemm.run_length;
-    do {
-      Vec w[kVectors];
-      OARLOCK_UNROLL
-      for (int v = 0; v < kVectors; ++v) w[v] = Get(weights + v * kLanes);
-      weights += kVectors * kLanes;
-      OARLOCK_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        const Vec x = Splat(rows[r][k]);
+    if constexpr (kRows * kVectors >= 8 && kLanes > 1) {
+      for (; k <= end - kUnroll; k += kUnroll, weights += kUnroll * kWidth, fetch += kLine) {
+        __builtin_prefetch(reinterpret_cast<const void*>(fetch), 0, 2);  // NOLINT(*-int-to-ptr)
         OARLOCK_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          sums[r * kVectors + v] = hn::MulAdd(x, w[v], sums[r * kVectors + v]);
+        for (int64_t i = 0; i < kUnroll; ++i) {
+          Accumulate<kRows, kVectors>(rows, k + i, weights + i * kWidth, sums);
         }
       }
-    } while (++k != end);
+    }
+    for (; k < end; ++k, weights += kWidth) Accumulate<kRows, kVectors>(rows, k, weights, sums);
   }
 
-  int64_t offsets[kRows];
-  OARLOCK_UNROLL
-  for (int r = 0; r < kRows; ++r) {
-    offsets[r] = std::min(first_row + r, last_row) * gemm.out_stride + column;
-  }
+  const int64_t stride = gemm.out_stride;
+  const int64_t offset = first_row * stride + column;
   for (const Map& map : gemm.sink.epilogue.light) {
-    ApplyLight(map, sums, [&](size_t i) {
-      return gemm.sink.residual + offsets[i / kVectors] + i % kVectors * kLanes;
+    ApplyLight(map, sums, [&](int64_t i) {
+      return gemm.sink.residual + offset + i / kVectors * stride + i % kVectors * kLanes;
     });
   }
-  float* const out = gemm.sink.out;
+  float* out = gemm.sink.out + offset;
   const int64_t last_lanes = gemm.columns - column - (kVectors - 1) * kLanes;
-  OARLOCK_UNROLL
-  for (int r = 0; r < kRows; ++r) {
+  const auto store = [&](int64_t lanes) HWY_ATTR __attribute__((always_inline)) {
     OARLOCK_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      PutUpTo(sums[r * kVectors + v], out + offsets[r] + v * kLanes,
-              v + 1 < kVectors ? kLanes : last_lanes);
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const bool last = i % kVectors + 1 == kVectors;
+      PutUpTo(sums[i], out + i % kVectors * kLanes, last ? lanes : kLanes);
+      if (last) out += stride;
     }
+  };
+  if (HWY_LIKELY(last_lanes >= kLanes)) {
+    store(kLanes);
+  } else {
+    store(last_lanes);
   }
 }
 
@@ -70,15 +90,32 @@ HWY_NOINLINE void Panel(const Gemm& shared, int64_t column) {
   // Twelve sums, the weights and one input fill sixteen registers.
   constexpr int kRows = kHas32Registers || kVectors == 1 ? 8 : 12 / kVectors;
   const Gemm gemm = shared;  // The compiler cannot tell that stores leave `shared` alone.
-  const float* weights = gemm.packed + column * gemm.run_length * std::ssize(gemm.runs);
+  const int64_t depth = gemm.run_length * std::ssize(gemm.runs);
+  const float* weights = gemm.packed + column * depth;
+
+  // First comes what lies after these weights: the next panel, or the next layer's first.
+  const auto own = reinterpret_cast<uintptr_t>(weights);
+  const uintptr_t size = depth * kVectors * kLanes * sizeof(float);
+  const uintptr_t fetched = gemm.run_length / kUnroll * gemm.runs.size() * kLine;
+  Upcoming next_panel{own + size, own + 2 * size};
+  Upcoming* source = &next_panel;
+  std::span<Upcoming> others = gemm.upcoming;
+
   const int64_t count = std::ssize(gemm.rows);
   int64_t row = 0;
-  for (; count - row > kRows / 2; row += kRows) Tile<kRows, kVectors>(gemm, row, column, weights);
-  if (count - row > 1) {
-    Tile<kRows / 2, kVectors>(gemm, row, column, weights);
-  } else if (count - row == 1) {
-    Tile<1, kVectors>(gemm, row, column, weights);
+  for (; count >= kRows && count - row > kRows / 2; row += kRows) {
+    for (; source->next >= source->end && !others.empty(); others = others.subspan(1)) {
+      source = others.data();
+    }
+    const uintptr_t fetch = source->next < source->end ? source->next : own;
+    if (fetch != own) source->next += fetched;
+    // The last tile moves back to fit, and computes some rows again.
+    Tile<kRows, kVectors>(gemm, std::min(row, count - kRows), column, weights, fetch);
   }
+  for (; count - row >= kRows / 2; row += kRows / 2) {
+    Tile<kRows / 2, kVectors>(gemm, row, column, weights, own);
+  }
+  for (; row < count; ++row) Tile<1, kVectors>(gemm, row, column, weights, own);
 }
 
 void Multiply(const Gemm& gemm) {

@@ -20,6 +20,12 @@ inline int64_t PanelWidth(int64_t remaining, int64_t lanes) {
 // A multiple of every tile's height.
 inline constexpr int64_t kGemmRowStep = 24;
 
+// Memory that will be needed soon. A product has time to fetch it while it multiplies.
+struct Upcoming {
+  uintptr_t next = 0;
+  uintptr_t end = 0;
+};
+
 struct Gemm {
   // A row of the left-hand matrix is made of runs of `run_length` floats, which start at the
   // offsets `runs` from its pointer. That lets a convolution read its windows where they lie.
@@ -36,6 +42,8 @@ struct Gemm {
 
   Sink sink;  // At the first row and column 0.
   int64_t out_stride;
+
+  std::span<Upcoming> upcoming;
 };
 
 void RunGemm(const Gemm& gemm);

@@ -16,7 +16,7 @@ struct Map {
     kClamp,        // clamp(x, low, high)
     kGated,        // x * clamp(a * x + b, low, high) + c, which covers hard_swish
     kLeaky,        // max(x, a * x), for a up to 1
-    kRound,        // half away from zero
+    kRound,        // half away from zero; no input is below `low`
     kRoundToEven,
     // Heavy: they run on what was just stored, while it is in the cache.
     kSigmoid,

@@ -62,18 +62,17 @@ HWY_INLINE Vec Largest(const float* row, int64_t length) {
   return hn::MaxOfLanes(Tag(), largest);
 }
 
-void ArgMax(const float* in, int32_t* out, int64_t rows, int64_t length) {
-  for (; rows > 0; --rows, in += length) {
-    const Vec largest = Largest(in, length);
-    // Without branches, which would be mispredicted. A match past the row's end never comes first.
-    const Vec none = Splat(static_cast<float>(length));
-    Vec first = none;
-    for (int64_t i = 0; i < length; i += kLanes) {
-      const Vec positions = hn::Add(hn::Iota(Tag(), 0), Splat(static_cast<float>(i)));
-      first = hn::Min(first, hn::IfThenElse(hn::Eq(Get(in + i), largest), positions, none));
+void ArgMax(const float* in, int64_t stride, int64_t rows, float* out, int64_t columns) {
+  for (int64_t x = 0; x < columns; x += kLanes) {
+    Vec largest = Get(in + x);
+    Vec found = Splat(0);
+    for (int64_t y = 1; y < rows; ++y) {
+      const Vec value = Get(in + y * stride + x);
+      const auto larger = hn::Gt(value, largest);
+      largest = hn::IfThenElse(larger, value, largest);
+      found = hn::IfThenElse(larger, Splat(static_cast<float>(y)), found);
     }
-    const auto position = static_cast<int32_t>(hn::GetLane(hn::MinOfLanes(Tag(), first)));
-    *out++ = position < length ? position : 0;
+    PutUpTo(found, out + x, columns - x);
   }
 }
 
@@ -157,8 +156,8 @@ void SoftmaxRows(const float* in, float* out, int64_t rows, int64_t length) {
 }
 
 HWY_EXPORT(ArgMax);
-void ArgMaxRows(const float* in, int32_t* out, int64_t rows, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(ArgMax)(in, out, rows, length);
+void ArgMaxColumns(const float* in, int64_t stride, int64_t rows, float* out, int64_t columns) {
+  HWY_DYNAMIC_DISPATCH(ArgMax)(in, stride, rows, out, columns);
 }
 
 HWY_EXPORT(LayerNorm);

@@ -20,8 +20,8 @@ void BinaryRows(BinaryKind kind, const BinaryOperand& x, const BinaryOperand& y,
 // `in` may be `out`.
 void SoftmaxRows(const float* in, float* out, int64_t rows, int64_t length);
 
-// The first position of each row's largest element; 0 if the row has a NaN that hides it.
-void ArgMaxRows(const float* in, int32_t* out, int64_t rows, int64_t length);
+// For each column of a matrix, the row of its first largest element.
+void ArgMaxColumns(const float* in, int64_t stride, int64_t rows, float* out, int64_t columns);
 
 // `scale` and `bias` may be null.
 void LayerNormRows(const float* in, const float* scale, const float* bias, float epsilon,
