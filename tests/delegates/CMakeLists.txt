@@ -1,4 +1,4 @@
-oarlock_test(delegates oarlock_delegates)
+oarlock_test(delegates oarlock_test_graphs)
 
 # Libraries for the tests to load. Each one's path is the macro of its name in capitals.
 function(add_test_module name source)

@@ -3,7 +3,7 @@
 #include "lite/delegates/external/external_delegate.h"
 #include "lite/delegates/plan_report.h"
 #include "lite/runtime/partitioner.h"
-#include "tests/delegates/graphs.h"
+#include "tests/graphs/graphs.h"
 #include "tests/support/catch.h"
 
 namespace oarlock::testing {

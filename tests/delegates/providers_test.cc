@@ -6,7 +6,7 @@
 
 #include "lite/delegates/external/external_delegate.h"
 #include "oarlock/delegate_provider.h"
-#include "tests/delegates/graphs.h"
+#include "tests/graphs/graphs.h"
 #include "tests/support/catch.h"
 
 namespace oarlock::testing {

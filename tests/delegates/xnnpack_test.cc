@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "tests/delegates/graphs.h"
+#include "tests/graphs/graphs.h"
 #include "tests/support/catch.h"
 
 namespace oarlock::testing {

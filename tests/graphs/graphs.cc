@@ -1,4 +1,4 @@
-#include "tests/delegates/graphs.h"
+#include "tests/graphs/graphs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -115,9 +115,9 @@ ir::ValueId Net::Weights(const Shape& shape, float least, float most) {
 }
 
 ir::ValueId Net::Op(std::string_view type, ir::Graph::Operands inputs, Attrs attrs) {
-  const std::string_view slot = type.starts_with("conv") ? "Output"
-                                : type == "batch_norm"   ? "Y"
-                                                         : "Out";
+  const std::string_view slot = type.starts_with("conv")  ? "Output"
+                                : type.ends_with("_norm") ? "Y"
+                                                          : "Out";
   const ir::ValueId out = graph.AddValue(fmt::format("v{}", graph.nodes.size()));
   graph.nodes.push_back(graph.MakeNode(type, inputs, {{slot, out}}, c.Dictionary(attrs)));
   graph.outputs = {out};

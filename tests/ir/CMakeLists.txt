@@ -1,0 +1,1 @@
+oarlock_test(ir oarlock_ir)

@@ -1,0 +1,1 @@
+oarlock_test(runtime oarlock_test_graphs)

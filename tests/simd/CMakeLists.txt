@@ -1,0 +1,1 @@
+oarlock_test(simd oarlock_test_graphs)
