@@ -39,6 +39,9 @@ def match_detections(actual: NDArray[Any], expected: NDArray[Any]) -> NDArray[An
 
 def error_of(actual: NDArray[Any], expected: NDArray[Any]) -> float:
     """The largest difference, as a share of the largest magnitude. Integers must be equal."""
+    # In a model from before 2.5 a scalar has the shape [1], which PaddlePaddle 2.6 forgets.
+    if actual.shape == (1,):
+        expected = np.atleast_1d(expected)
     if actual.shape != expected.shape or actual.dtype != expected.dtype:
         return np.inf
     if np.array_equal(actual, expected):
