@@ -67,7 +67,18 @@ def make_case(make: Callable[[], Any], feeds: Sequence[Sequence[Array]]) -> Case
         program = next(p for p in Path(folder).iterdir() if p.suffix in (".json", ".pdmodel"))
         weights = program.with_suffix(".pdiparams")
         runs = [predict(program, weights, row) for row in feeds]
-        return Case(program.read_bytes(), weights.read_bytes(), runs, atol=1e-4)
+        return Case(read_program(program), weights.read_bytes(), runs, atol=1e-4)
+
+
+def read_program(path: Path) -> bytes:
+    """Without the Python stacks of a protobuf model, which are most of it and hold local paths."""
+    if path.suffix == ".json":
+        return path.read_bytes()
+    program = paddle.base.proto.framework_pb2.ProgramDesc.FromString(path.read_bytes())
+    for op in (op for block in program.blocks for op in block.ops):
+        for attr in [attr for attr in op.attrs if attr.name == "op_callstack"]:
+            op.attrs.remove(attr)
+    return bytes(program.SerializeToString())
 
 
 def predict(program: Path, weights: Path, row: Sequence[Array]) -> Run:
