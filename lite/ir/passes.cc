@@ -60,7 +60,11 @@ ConstantPtr ScaleFilter(ConstantPtr filter, bool transposed, int64_t groups,
     for (int64_t i = 0; i < runs; ++i) {
       const float factor = factors[transposed ? i / (runs / groups) * shape[1] + i % shape[1] : i];
       float* weights = static_cast<float*>(out) + i * run;
-      for (int64_t j = 0; j < run; ++j) weights[j] *= factor;
+      int64_t j = 0;
+      for (; j + 8 <= run; j += 8) {  // A fixed count, which compilers vectorise at -O2.
+        for (int k = 0; k < 8; ++k) weights[j + k] *= factor;
+      }
+      for (; j < run; ++j) weights[j] *= factor;
     }
   });
 }

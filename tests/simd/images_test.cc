@@ -146,6 +146,13 @@ TEST_CASE("chains of layers on images that are large enough to be streamed") {
   CompareWithReference(net, {{1, 3, net.Pick(90, 130), net.Pick(40, 50)}, {2, 3, 17, 16}}, 2e-3);
 }
 
+TEST_CASE("a depthwise layer of 64 channels reads an image with gaps between its pixels") {
+  Net net(4, GENERATE(range(0, 6)));
+  const ir::ValueId wide = SomeActivation(net, Conv(net, net.x, {3, 64, net.Pick(0, 1) * 2 + 1}));
+  Conv(net, wide, {64, 64, net.Pick(1, 3) * 2 + 1, net.Pick(1, 2), 64});
+  CompareWithReference(net, {{2, 3, 5, 11}, {1, 3, 50, 21}});
+}
+
 TEST_CASE("an inverted residual block with squeeze-and-excitation is three chains") {
   Net net;
   const ir::ValueId in = Conv(net, net.x, {3, 8});

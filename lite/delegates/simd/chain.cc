@@ -9,14 +9,19 @@
 namespace oarlock::simd {
 namespace {
 
-// A smaller image is stored whole: it stays in the second cache anyway.
+// A smaller batch of images is stored whole: it stays in the second cache anyway.
 constexpr int64_t kStreamedElements = 32 * 1024;
 // Threads that stream each compute the rows at their borders anew, which only pays above this.
 constexpr int64_t kStreamedRowsPerThread = 8;
 
+// One cache line.
+constexpr int64_t kGap = 16;
+
 // A link at one input shape.
 struct Stage {
   int64_t height() const { return placement.geometry.h.out; }
+
+  int64_t StoredSize() const { return output.Product(0, 3) * (output[3] + placement.out_gap); }
 
   const Layer* layer = nullptr;
   Placement placement;
@@ -38,9 +43,8 @@ class Stream {
  public:
   Stream(std::span<const Stage> stages, int64_t image, const float* in, float* out, float* memory)
       : stages_(stages), image_(image), scratch_(memory) {
-    const ops::WindowGeometry& first = stages.front().placement.geometry;
-    const int64_t in_row = first.w.in * first.in_channels;
-    images_[0] = {const_cast<float*>(in), in_row, first.h.in};  // Only read.
+    const Placement& first = stages.front().placement;
+    images_[0] = {const_cast<float*>(in), first.in_row_size(), first.geometry.h.in};  // Only read.
     memory += Scratch(stages);
     for (size_t i = 0; i < stages.size(); ++i) {
       const int64_t row_size = stages[i].placement.out_row_size();
@@ -210,8 +214,8 @@ void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float*
   float* memory = op.Scratch<float>(CheckedMul(memory_size, op.pool().size())).data();
   const Sums sums =
       means != nullptr && parts == 1 ? ZeroedSums(op, g.batch * pieces, g.out_channels) : Sums{};
-  const ops::WindowGeometry& first = stages.front().placement.geometry;
-  const int64_t in_size = in != nullptr ? first.in_plane() * first.in_channels : 0;
+  const Placement& first = stages.front().placement;
+  const int64_t in_size = in != nullptr ? first.geometry.h.in * first.in_row_size() : 0;
   op.pool().For(g.batch * pieces * parts, [&](int64_t task, int thread) {
     const int64_t image = task / (pieces * parts);
     const int64_t piece = task % pieces;
@@ -238,6 +242,10 @@ class Chain : public runtime::Kernel {
     const std::span<Stage> stages = op.Scratch<Stage>(std::ssize(links_));
     for (size_t i = 0; i < links_.size(); ++i) {
       shape = std::construct_at(&stages[i], Place(op, links_[i], shape))->output;
+      if (i > 0 && links_[i].layer->WantsGaps() && stages[i - 1].placement.can_leave_gaps &&
+          links_[i - 1].tail.residual() == ir::kNoValue) {
+        stages[i - 1].placement.out_gap = stages[i].placement.in_gap = kGap;
+      }
     }
     float* out =
         links_.empty() ? nullptr : op.Output("Out", DataType::kFloat32, shape).data<float>();
@@ -253,7 +261,7 @@ class Chain : public runtime::Kernel {
     for (size_t first = 0, last = 0; first < stages.size(); first = ++last) {
       while (last + 1 < stages.size() && IsStreamed(op, stages[last], stages[last + 1])) ++last;
       const bool is_end = last + 1 == stages.size();
-      float* result = is_end ? out : op.Scratch<float>(stages[last].output.size()).data();
+      float* result = is_end ? out : op.Scratch<float>(stages[last].StoredSize()).data();
       const std::span<Stage> segment = stages.subspan(first, last + 1 - first);
       if (stages[last].broadcasts) {
         RunAndBroadcast(op, segment, links_[last].tail, in, result);
@@ -290,7 +298,7 @@ class Chain : public runtime::Kernel {
 
   static bool IsStreamed(runtime::KernelContext& op, const Stage& stage, const Stage& next) {
     const int64_t threads = CeilDiv(op.pool().size(), std::max<int64_t>(stage.output[0], 1));
-    return !stage.broadcasts && stage.output.Product(1, 4) > kStreamedElements &&
+    return !stage.broadcasts && stage.output.size() > kStreamedElements &&
            (threads == 1 || next.height() >= threads * kStreamedRowsPerThread);
   }
 

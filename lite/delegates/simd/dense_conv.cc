@@ -90,6 +90,7 @@ class DenseConv : public Layer {
     placement.band =
         CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(BlockPixels(g) / g.w.out, 1)));
     placement.cost = depth_;
+    placement.can_leave_gaps = true;
     placement.split_channels = g.out_plane() < columns_;
     const PaddedRows padded(placement);
     if (padded.needed)
@@ -129,7 +130,7 @@ class DenseConv : public Layer {
         if (x == g.w.out) x = 0, ++y;
       }
       Multiply(placement, band, std::span(windows).first(count),
-               band.sink.At(first * g.out_channels));
+               band.sink.At(first * (g.out_channels + placement.out_gap)));
     }
   }
 
@@ -156,7 +157,7 @@ class DenseConv : public Layer {
            .first_column = share.first,
            .last_column = share.last,
            .sink = sink.At(group * columns_),
-           .out_stride = g.out_channels,
+           .out_stride = g.out_channels + placement.out_gap,
            .upcoming = band.upcoming});
     }
   }

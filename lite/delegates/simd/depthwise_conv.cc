@@ -17,6 +17,8 @@ class DepthwiseConv : public Layer {
 
   double growth() const override { return 1.0 / attrs_.strides.size(); }
 
+  bool WantsGaps() const override { return filter_->shape()[0] % 64 == 0; }
+
   Placement Place(runtime::KernelContext& op, const Shape& input) const override {
     Placement placement{ops::ConvGeometry(attrs_, input, filter_->shape())};
     const ops::WindowGeometry& g = placement.geometry;
@@ -46,6 +48,7 @@ class DepthwiseConv : public Layer {
                      .in_width = g.w.in,
                      .out_width = g.w.out,
                      .channels = g.out_channels,
+                     .in_pixel_stride = g.in_channels + placement.in_gap,
                      .weights = placement.weights,
                      .kernel_height = g.h.kernel,
                      .kernel_width = g.w.kernel,

@@ -34,7 +34,9 @@ std::vector<size_t> ChainEnds(std::span<const DraftLink> links) {
       if (stored[first] <= stored[start[end]]) start[end] = first;
     }
     size = std::clamp(size * links[end - 1].link.layer->growth(), 1e-6, 1e6);
-    stored[end] = stored[start[end]] + size;
+    // Gaps between pixels exist only inside a chain.
+    const bool loses_gaps = end < links.size() && links[end].link.layer->WantsGaps();
+    stored[end] = stored[start[end]] + size * (loses_gaps ? 3 : 1);
   }
   std::vector<size_t> ends;
   for (size_t end = links.size(); end > 0; end = start[end]) ends.push_back(end);

@@ -24,7 +24,8 @@ struct RowRange {
 
 // How a layer runs at one input shape. It lasts for one call of the kernel.
 struct Placement {
-  int64_t out_row_size() const { return geometry.w.out * geometry.out_channels; }
+  int64_t in_row_size() const { return geometry.w.in * (geometry.in_channels + in_gap); }
+  int64_t out_row_size() const { return geometry.w.out * (geometry.out_channels + out_gap); }
 
   ops::WindowGeometry geometry;
   int64_t row_step = 1;  // Bands start at its multiples, and end there or at the last row.
@@ -33,6 +34,11 @@ struct Placement {
   int64_t cost = 1;      // Roughly, multiplications for each output element.
   // Threads should share out the channels, as the weights outweigh the image.
   bool split_channels = false;
+  // Unused floats after each pixel. The chain sets them, between a layer that can leave gaps and
+  // one that wants them.
+  bool can_leave_gaps = false;
+  int64_t in_gap = 0;
+  int64_t out_gap = 0;
   // Set only when computing.
   const float* weights = nullptr;
   const void* table = nullptr;
@@ -60,6 +66,8 @@ class Layer {
   virtual double growth() const { return 1; }
   // If so, the mean pixel of its output is its output for the mean pixel of its input.
   virtual bool IsLinearByPixel() const { return false; }
+  // If so, it reads many pixels at once that would otherwise fall into the same few cache sets.
+  virtual bool WantsGaps() const { return false; }
   // If so, the layer is the first of its chain, and gets neither an input shape nor input rows.
   virtual bool ReadsWholeTensors() const { return false; }
 

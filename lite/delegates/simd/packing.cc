@@ -26,11 +26,16 @@ std::vector<float> PaddedParts(const ir::Constant* constant, int64_t groups, int
 }
 
 void PackMatrix(const float* matrix, int64_t depth, int64_t columns, float* packed) {
-  ForEachPanel(columns, [&](int64_t column, int64_t width, int64_t used) {
-    float* panel = packed + column * depth;
-    if (used < width) std::fill_n(panel, depth * width, 0);
-    CopyRuns(matrix + column, nullptr, columns, panel, width, depth, used);
-  });
+  // A few rows at a time, so that the matrix is read nearly in order.
+  constexpr int64_t kRows = 32;
+  for (int64_t row = 0; row < depth; row += kRows) {
+    const int64_t rows = std::min(kRows, depth - row);
+    ForEachPanel(columns, [&](int64_t column, int64_t width, int64_t used) {
+      float* part = packed + column * depth + row * width;
+      if (used < width) std::fill_n(part, rows * width, 0);
+      CopyRuns(matrix + row * columns + column, nullptr, columns, part, width, rows, used);
+    });
+  }
 }
 
 void PackTransposed(const float* matrix, int64_t depth, int64_t columns, float* packed) {

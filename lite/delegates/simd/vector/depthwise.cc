@@ -24,20 +24,20 @@ HWY_INLINE void AddTaps(const DepthwiseRow& job, const float* in, int64_t x, con
       for (int p = 0; p < kPixels; ++p) {
         const int64_t column = x + p * job.stride + t * job.dilation;
         if (kEdge && (column < 0 || column >= job.in_width)) continue;
-        sums[p] = hn::MulAdd(Get(in + column * job.channels), w, sums[p]);
+        sums[p] = hn::MulAdd(Get(in + column * job.in_pixel_stride), w, sums[p]);
       }
     }
   } else {
     Vec w[kWidth];
     OARLOCK_UNROLL
     for (int t = 0; t < kWidth; ++t) w[t] = Get(taps + t * kLanes);
-    int64_t at = x * job.channels;
+    int64_t at = x * job.in_pixel_stride;
     OARLOCK_UNROLL
-    for (int i = 0; i < (kPixels - 1) * kStride + kWidth; ++i, at += job.channels) {
+    for (int i = 0; i < (kPixels - 1) * kStride + kWidth; ++i, at += job.in_pixel_stride) {
       // Keeps one running offset; the compiler would otherwise spill one for each column.
       asm("" : "+r"(at));
       if (kEdge &&
-          static_cast<uint64_t>(at) >= static_cast<uint64_t>(job.in_width * job.channels)) {
+          static_cast<uint64_t>(at) >= static_cast<uint64_t>(job.in_width * job.in_pixel_stride)) {
         continue;
       }
       const Vec value = Get(in + at);

@@ -15,6 +15,7 @@ struct DepthwiseRow {
   int64_t in_width;
   int64_t out_width;
   int64_t channels;
+  int64_t in_pixel_stride;
 
   // For each vector of channels: the bias, and then a vector for each tap.
   const float* weights;
