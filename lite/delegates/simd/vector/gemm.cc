@@ -10,32 +10,13 @@ HWY_BEFORE_NAMESPACE();
 namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
-// A tile fetches one line for each kUnroll of its depth, which is about as fast as memory gives
-// them.
-constexpr int64_t kUnroll = 4;
-constexpr uintptr_t kLine = 64;
-
-template <int kRows, int kVectors>
-HWY_INLINE void Accumulate(const float* const (&rows)[kRows], int64_t k, const float* weights,
-                           Vec (&sums)[kRows * kVectors]) {
-  Vec w[kVectors];
-  OARLOCK_UNROLL
-  for (int v = 0; v < kVectors; ++v) w[v] = Get(weights + v * kLanes);
-  OARLOCK_UNROLL
-  for (int r = 0; r < kRows; ++r) {
-    const Vec x = Splat(rows[r][k]);
-    OARLOCK_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      sums[r * kVectors + v] = hn::MulAdd(x, w[v], sums[r * kVectors + v]);
-    }
-  }
-}
+// A tile fetches this many bytes for each step of its depth, about as fast as memory gives them.
+constexpr uintptr_t kFetchStep = 16;
 
 // Computes kRows x kVectors vectors of the result in registers.
 template <int kRows, int kVectors>
 HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const float* weights,
                      uintptr_t fetch) {
-  constexpr int64_t kWidth = kVectors * kLanes;
   Vec sums[kRows * kVectors];
   OARLOCK_UNROLL
   for (int v = 0; v < kVectors; ++v) {
@@ -49,16 +30,22 @@ HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const 
 
   for (int64_t k : gemm.runs) {
     const int64_t end = k + gemm.run_length;
-    if constexpr (kRows * kVectors >= 8 && kLanes > 1) {
-      for (; k <= end - kUnroll; k += kUnroll, weights += kUnroll * kWidth, fetch += kLine) {
-        __builtin_prefetch(reinterpret_cast<const void*>(fetch), 0, 2);  // NOLINT(*-int-to-ptr)
+    do {  // Unrolled, this loop spills a register and loses 7%.
+      __builtin_prefetch(reinterpret_cast<const void*>(fetch), 0, 2);  // NOLINT(*-int-to-ptr)
+      fetch += kFetchStep;
+      Vec w[kVectors];
+      OARLOCK_UNROLL
+      for (int v = 0; v < kVectors; ++v) w[v] = Get(weights + v * kLanes);
+      weights += kVectors * kLanes;
+      OARLOCK_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const Vec x = Splat(rows[r][k]);
         OARLOCK_UNROLL
-        for (int64_t i = 0; i < kUnroll; ++i) {
-          Accumulate<kRows, kVectors>(rows, k + i, weights + i * kWidth, sums);
+        for (int v = 0; v < kVectors; ++v) {
+          sums[r * kVectors + v] = hn::MulAdd(x, w[v], sums[r * kVectors + v]);
         }
       }
-    }
-    for (; k < end; ++k, weights += kWidth) Accumulate<kRows, kVectors>(rows, k, weights, sums);
+    } while (++k != end);
   }
 
   const int64_t stride = gemm.out_stride;
@@ -96,7 +83,7 @@ HWY_NOINLINE void Panel(const Gemm& shared, int64_t column) {
   // First comes what lies after these weights: the next panel, or the next layer's first.
   const auto own = reinterpret_cast<uintptr_t>(weights);
   const uintptr_t size = depth * kVectors * kLanes * sizeof(float);
-  const uintptr_t fetched = gemm.run_length / kUnroll * gemm.runs.size() * kLine;
+  const uintptr_t fetched = depth * kFetchStep;
   Upcoming next_panel{own + size, own + 2 * size};
   Upcoming* source = &next_panel;
   std::span<Upcoming> others = gemm.upcoming;
