@@ -11,7 +11,11 @@ namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
 // Each transform is one-dimensional, and is applied down the columns and then along the rows.
-// The points are 0, 1, -1 and infinity, and for m = 4 also 2 and -2.
+// For m = 2 the points are 0, 1, -1 and infinity. For m = 4 they are 0, infinity, and plus and
+// minus these two, which round better than the usual 1 and 2.
+constexpr float kNear = 0.70710678F;
+constexpr float kFar = 1.41421356F;
+
 HWY_INLINE void Spread(const Vec (&g)[3], Vec (&out)[4]) {
   const Vec ends = hn::Add(g[0], g[2]);
   out[0] = g[0];
@@ -21,13 +25,13 @@ HWY_INLINE void Spread(const Vec (&g)[3], Vec (&out)[4]) {
 }
 
 HWY_INLINE void Spread(const Vec (&g)[3], Vec (&out)[6]) {
-  const Vec ends = hn::Add(g[0], g[2]);
-  const Vec even = hn::MulAdd(g[0], Splat(1.0F / 24), hn::Mul(g[2], Splat(1.0F / 6)));
-  out[0] = hn::Mul(g[0], Splat(0.25F));
-  out[1] = hn::Mul(hn::Add(ends, g[1]), Splat(-1.0F / 6));
-  out[2] = hn::Mul(hn::Sub(ends, g[1]), Splat(-1.0F / 6));
-  out[3] = hn::MulAdd(g[1], Splat(1.0F / 12), even);
-  out[4] = hn::NegMulAdd(g[1], Splat(1.0F / 12), even);
+  const Vec near = hn::MulAdd(g[0], Splat(-2.0F / 3), hn::Mul(g[2], Splat(-1.0F / 3)));
+  const Vec far = hn::MulAdd(g[0], Splat(1.0F / 6), hn::Mul(g[2], Splat(1.0F / 3)));
+  out[0] = g[0];
+  out[1] = hn::NegMulAdd(g[1], Splat(kFar / 3), near);
+  out[2] = hn::MulAdd(g[1], Splat(kFar / 3), near);
+  out[3] = hn::MulAdd(g[1], Splat(kFar / 6), far);
+  out[4] = hn::NegMulAdd(g[1], Splat(kFar / 6), far);
   out[5] = g[2];
 }
 
@@ -39,17 +43,16 @@ HWY_INLINE void Forward(const Vec (&d)[4], Vec (&out)[4]) {
 }
 
 HWY_INLINE void Forward(const Vec (&d)[6], Vec (&out)[6]) {
-  const Vec four = Splat(4);
-  const Vec even1 = hn::NegMulAdd(four, d[2], d[4]);
-  const Vec odd1 = hn::NegMulAdd(four, d[1], d[3]);
-  const Vec even2 = hn::Sub(d[4], d[2]);
-  const Vec odd2 = hn::Sub(d[3], d[1]);
-  out[0] = hn::MulAdd(four, hn::Sub(d[0], d[2]), even2);
-  out[1] = hn::Add(even1, odd1);
-  out[2] = hn::Sub(even1, odd1);
-  out[3] = hn::MulAdd(Splat(2), odd2, even2);
-  out[4] = hn::NegMulAdd(Splat(2), odd2, even2);
-  out[5] = hn::NegMulAdd(four, odd2, hn::Sub(d[5], d[3]));
+  const Vec near_even = hn::NegMulAdd(Splat(2), d[2], d[4]);
+  const Vec near_odd = hn::NegMulAdd(Splat(2), d[1], d[3]);
+  const Vec far_even = hn::NegMulAdd(Splat(0.5F), d[2], d[4]);
+  const Vec far_odd = hn::NegMulAdd(Splat(0.5F), d[1], d[3]);
+  out[0] = hn::NegMulAdd(Splat(2.5F), d[2], hn::Add(d[0], d[4]));
+  out[1] = hn::MulAdd(Splat(kNear), near_odd, near_even);
+  out[2] = hn::NegMulAdd(Splat(kNear), near_odd, near_even);
+  out[3] = hn::MulAdd(Splat(kFar), far_odd, far_even);
+  out[4] = hn::NegMulAdd(Splat(kFar), far_odd, far_even);
+  out[5] = hn::NegMulAdd(Splat(2.5F), d[3], hn::Add(d[1], d[5]));
 }
 
 HWY_INLINE void Backward(const Vec (&p)[4], Vec (&out)[2]) {
@@ -58,14 +61,15 @@ HWY_INLINE void Backward(const Vec (&p)[4], Vec (&out)[2]) {
 }
 
 HWY_INLINE void Backward(const Vec (&p)[6], Vec (&out)[4]) {
-  const Vec sum1 = hn::Add(p[1], p[2]);
-  const Vec difference1 = hn::Sub(p[1], p[2]);
-  const Vec sum2 = hn::Add(p[3], p[4]);
-  const Vec difference2 = hn::Sub(p[3], p[4]);
-  out[0] = hn::Add(hn::Add(p[0], sum1), sum2);
-  out[1] = hn::MulAdd(Splat(2), difference2, difference1);
-  out[2] = hn::MulAdd(Splat(4), sum2, sum1);
-  out[3] = hn::MulAdd(Splat(8), difference2, hn::Add(difference1, p[5]));
+  const Vec near_sum = hn::Add(p[1], p[2]);
+  const Vec near_difference = hn::Sub(p[1], p[2]);
+  const Vec far_sum = hn::Add(p[3], p[4]);
+  const Vec far_difference = hn::Sub(p[3], p[4]);
+  out[0] = hn::Add(hn::Add(p[0], near_sum), far_sum);
+  out[1] = hn::MulAdd(Splat(kFar), far_difference, hn::Mul(Splat(kNear), near_difference));
+  out[2] = hn::MulAdd(Splat(0.5F), near_sum, hn::Add(far_sum, far_sum));
+  out[3] = hn::MulAdd(Splat(2 * kFar), far_difference,
+                      hn::MulAdd(Splat(kNear / 2), near_difference, p[5]));
 }
 
 template <size_t kRows, size_t kColumns>
@@ -148,8 +152,9 @@ void Output(const WinogradTile& tile, const float* points, int64_t point_stride,
       Vec row[kSide];
       Vec out[kOut];
       TakeColumn(columns, y, row);
-      row[1] = hn::Add(row[1], Get(bias + c));  // The point 1 counts once in every output.
       Backward(row, out);
+      OARLOCK_UNROLL
+      for (Vec& value : out) value = hn::Add(value, Get(bias + c));
       const int64_t offset = y * row_stride + c;
       for (const Map& map : sink.epilogue.light) {
         ApplyLight(map, out, [&](int64_t x) {
