@@ -151,6 +151,23 @@ Rule RuleFor(const ir::Node& node) {
   return ops::ParseUnary(node) ? LikeX : nullptr;
 }
 
+// The oldest files declare nothing about their inputs, but what a convolution reads must be an
+// image of its filter's type, and so must whatever is mapped to that element by element.
+void InferInputsFromUses(const ir::Graph& graph, StaticTypes& types) {
+  StaticTypes needed(types.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (node->refusal || node->inputs.empty() || node->outputs.empty()) continue;
+    if (node->Is("conv2d") && node->Input("Input") != ir::kNoValue) {
+      needed[node->Input("Input")] = Convolution({graph, types, *node});
+    } else if (needed[node->outputs[0].value].IsFloat() && ops::ParseUnary(*node)) {
+      needed[node->inputs[0].value] = needed[node->outputs[0].value];
+    }
+  }
+  for (const ir::ValueId input : graph.inputs) {
+    if (!types[input].dtype && needed[input].IsFloat()) types[input] = needed[input];
+  }
+}
+
 }  // namespace
 
 StaticTypes InferStaticTypes(const ir::Graph& graph) {
@@ -166,6 +183,7 @@ StaticTypes InferStaticTypes(const ir::Graph& graph) {
     // Files write no sides both for a scalar and for an unknown shape.
     if (value.shape && value.shape->rank() > 0) types[input].rank = value.shape->rank();
   }
+  InferInputsFromUses(graph, types);
   for (const ir::Node& node : graph.nodes) {
     const Rule rule = node.refusal ? nullptr : RuleFor(node);
     if (rule == nullptr) continue;

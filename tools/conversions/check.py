@@ -99,7 +99,7 @@ def convert(oarlock: Path, case: Case, forms: list[str], folder: Path, report: R
             continue
         report.add(f"{form} in oarlock", case, fault(run_oarlock(oarlock, model, case), case))
         lods = {f"lod of {name}": np.array(lod) for name, lod in case.lods.items()}
-        np.savez(model.parent / "inputs.npz", **case.inputs, **lods)
+        np.savez(model.parent / "inputs.npz", allow_pickle=False, **case.inputs, **lods)
 
 
 def engine_outputs(folder: Path) -> list[Array] | str:

@@ -34,6 +34,7 @@ def making() -> Iterator[Recipe]:
             paddle.ones_like(x, "int32"),
             paddle.full_like(x, 2.5),
             _C_ops.fill(x, 3.0),
+            _C_ops.full_batch_size_like(x, [4, -1], x.dtype, 1.5, 0, 1, paddle.CPUPlace()),
         ],
         reals(2, 3),
     )
