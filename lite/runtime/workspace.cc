@@ -36,10 +36,6 @@ void* Workspace::Scratch(int64_t size) {
 }
 
 std::shared_ptr<void> Workspace::Lasting(int64_t size) {
-  if (size > limits.max_tensor_bytes) {
-    Fail(ErrorCode::kLimit, "packed weights take {} bytes; max_tensor_bytes is {}", size,
-         limits.max_tensor_bytes);
-  }
   if (slab_ == nullptr || size > Capacity(*slab_) - slab_used_) {
     // The first slab spares a tiny model a huge page. What a slab leaves unused is never resident.
     const int64_t least = slab_ == nullptr ? 256 << 10 : 16 << 20;

@@ -233,6 +233,9 @@ std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x) {
     const ir::Constant* alpha = site.Weights("Alpha");
     if (alpha != nullptr && alpha->shape().size() == 1)
       unary = {ops::Unary::kLeakyRelu, alpha->ToFloats()[0]};
+  } else if (site.node.Is("elementwise_div") && !site.types[x].IsFloatImage()) {
+    // The quotient may become a size, and multiplying by the inverse could fall just short of it.
+    return std::nullopt;
   } else if (site.node.type.value().starts_with("elementwise_")) {
     const ir::Constant* other = site.Weights(site.node.Input("X") == x ? "Y" : "X");
     if (other != nullptr && other->shape().size() == 1 &&
