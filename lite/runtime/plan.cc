@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lite/ir/hoist.h"
 #include "lite/ir/passes.h"
 #include "lite/ops/registry.h"
 #include "lite/runtime/control_flow.h"
@@ -43,6 +44,7 @@ void Clean(ir::Graph& graph) {
 
 void Optimize(ir::Graph& graph, const Limits& limits) {
   ir::RemoveIdentities(graph);
+  ir::HoistLoopInvariants(graph);
   FoldConstants(graph, limits);
   ir::MergeDuplicateNodes(graph, IsRepeatable);
   ir::FoldIntoConvolutions(graph);

@@ -30,7 +30,8 @@ std::vector<size_t> ChainEnds(std::span<const DraftLink> links) {
   double size = 1;
   for (size_t end = 1; end <= links.size(); ++end) {
     start[end] = end - 1;
-    for (size_t first = end - 1; first-- > 0 && FitsCache(links.subspan(first, end - first));) {
+    for (size_t count = 2; count <= end && FitsCache(links.first(end).last(count)); ++count) {
+      const size_t first = end - count;
       if (stored[first] <= stored[start[end]]) start[end] = first;
     }
     size = std::clamp(size * links[end - 1].link.layer->growth(), 1e-6, 1e6);
