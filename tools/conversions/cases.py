@@ -22,6 +22,8 @@ class Case:
     # An output that is not here is expected to be what Oarlock gives for the original model.
     expected: dict[int, Array]
     quantised: bool = False
+    # What a recorded case allows, which for random numbers is more than the usual bound.
+    atol: float = 0
 
 
 def corpus_cases(corpus: Path) -> Iterator[Case]:
@@ -67,12 +69,15 @@ def recorded_cases(packs: Path, scratch: Path) -> Iterator[Case]:
             name = _field(pack).decode()
             model.with_suffix(".pdmodel").write_bytes(_field(pack))
             model.with_suffix(".pdiparams").write_bytes(_field(pack))
-            pack.read(16)  # The tolerances.
+            _, atol = struct.unpack("<dd", pack.read(16))
             inputs, outputs = [(_tensors(pack), _tensors(pack)) for _ in range(_count(pack))][0]
+            if any(array.dtype == np.uint16 for _, _, array in inputs + outputs):
+                continue  # NumPy lacks bfloat16.
             yield Case(
                 name,
                 model,
                 {port: array for port, _, array in inputs},
                 {port: lod for port, lod, _ in inputs if lod},
                 {index: array for index, (_, _, array) in enumerate(outputs)},
+                atol=atol,
             )

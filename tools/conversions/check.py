@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from cases import Array, Case, corpus_cases, recorded_cases
@@ -45,17 +46,18 @@ def run_oarlock(oarlock: Path, model: Path, case: Case) -> list[Array] | str:
         return done.stderr.strip() if done.returncode else outputs
 
 
-def difference(got: Array, want: Array, quantised: bool) -> str:
+def difference(got: Array, want: Array, case: Case) -> str:
     if got.shape != want.shape:
         return f"the shape is {got.shape}, not {want.shape}"
     got, want = got.astype(np.float64), want.astype(np.float64)
-    if quantised:  # One rounding that falls the other way spreads.
+    if case.quantised:  # One rounding that falls the other way spreads.
         error = np.abs(got - want).sum() / np.abs(want).sum()
         return "" if error <= 0.1 else f"the relative L1 error is {error:.3f}"
-    allowed = 1e-3 * np.abs(want[np.isfinite(want)]).max(initial=1e-3)
+    allowed = max(case.atol, 1e-3 * np.abs(want[np.isfinite(want)]).max(initial=1e-3))
     if np.allclose(got, want, rtol=0, atol=allowed, equal_nan=True):
         return ""
-    return f"the largest error is {np.abs(got - want).max():.3g}, above {allowed:.3g}"
+    with np.errstate(invalid="ignore"):
+        return f"the largest error is {np.abs(got - want).max():.3g}, above {allowed:.3g}"
 
 
 def fault(outputs: list[Array] | str, case: Case) -> str:
@@ -63,7 +65,7 @@ def fault(outputs: list[Array] | str, case: Case) -> str:
         return outputs
     if len(outputs) != len(case.expected):
         return f"there are {len(outputs)} outputs, not {len(case.expected)}"
-    faults = (difference(got, case.expected[i], case.quantised) for i, got in enumerate(outputs))
+    faults = (difference(got, case.expected[i], case) for i, got in enumerate(outputs))
     return next(filter(None, faults), "")
 
 
@@ -98,8 +100,8 @@ def convert(oarlock: Path, case: Case, forms: list[str], folder: Path, report: R
             report.add(f"{form} in oarlock", case, done.stderr.strip() or "it crashed", kind)
             continue
         report.add(f"{form} in oarlock", case, fault(run_oarlock(oarlock, model, case), case))
-        lods = {f"lod of {name}": np.array(lod) for name, lod in case.lods.items()}
-        np.savez(model.parent / "inputs.npz", allow_pickle=False, **case.inputs, **lods)
+        arrays: dict[str, Any] = {f"lod of {name}": lod for name, lod in case.lods.items()}
+        np.savez(model.parent / "inputs.npz", **(arrays | case.inputs))
 
 
 def engine_outputs(folder: Path) -> list[Array] | str:

@@ -23,7 +23,10 @@ def feed(tensor: Any, name: str, inputs: Any) -> None:
 
 
 def run_paddle(inference: Any, folder: Path, inputs: Any) -> list[Any]:
-    config = inference.Config(str(folder / "model.pdmodel"), str(folder / "model.pdiparams"))
+    config = inference.Config()
+    config.set_prog_file(str(folder / "model.pdmodel"))
+    if (folder / "model.pdiparams").stat().st_size:  # Paddle refuses a file of no weights.
+        config.set_params_file(str(folder / "model.pdiparams"))
     config.disable_glog_info()
     config.disable_mkldnn()
     predictor = inference.create_predictor(config)

@@ -22,13 +22,13 @@ constexpr std::string_view kNumbers = "def int32 int64";
 // clang-format off
 constexpr Kernels kKernels[] = {
     {"feed fetch assign cast expand fill_any_like fill_constant fill_constant_batch_size_like "
-     "flatten2 flatten_contiguous_range gather_nd increment is_empty logical_and logical_not "
-     "logical_or logical_xor reshape2 select_input shape squeeze2 unsqueeze2 where where_index "
-     "conditional_block while reduce_all reduce_any", "", "*def"},
-    {"ceil cos sin log1p log_softmax shuffle_channel pad3d p_norm norm roll top_k top_k_v2 "
-     "sequence_softmax im2sequence", "X", "def"},
+     "flatten2 flatten_contiguous_range gather_nd increment is_empty reshape2 select_input shape "
+     "squeeze2 unsqueeze2 where where_index conditional_block while", "", "*def"},
+    {"logical_and logical_not logical_or logical_xor reduce_all reduce_any", "X", "- - - def"},
+    {"ceil cos sin log1p shuffle_channel pad3d norm roll top_k top_k_v2 sequence_softmax "
+     "im2sequence", "X", "def"},
     {"prior_box density_prior_box anchor_generator box_clip", "Input", "def"},
-    {"multiclass_nms multiclass_nms2 multiclass_nms3 matrix_nms generate_proposals_v2", "Scores", "def"},
+    {"multiclass_nms multiclass_nms2 multiclass_nms3 matrix_nms", "Scores", "def"},
     {"yolo_box roi_align", "X", "def"},
     {"crf_decoding", "Emission", "def"},
     {"box_coder", "TargetBox", "def", "def", "def"},
@@ -83,25 +83,13 @@ std::string_view AliasFor(std::string_view aliases, DataType dtype) {
   return {};
 }
 
-void RefuseChannelsLast(const build::Op& op) {
-  for (const auto& [name, value] : op.attrs) {
-    const auto* layout = std::get_if<std::string>(&value);
-    if (name.starts_with("data_") && layout != nullptr && layout->ends_with('C')) {
-      Fail(ErrorCode::kUnsupported, "with the layout {}", *layout);
-    }
-  }
-}
-
 }  // namespace
 
 void PickLiteKernel(build::Op& op, Target target,
                     const std::function<DataType(const std::string&)>& type_of) {
-  const Kernels* kernels = std::ranges::find_if(kKernels, [&](const Kernels& row) {
-    return row.ops.find(op.type) != std::string_view::npos &&
-           std::ranges::count(SplitWords(row.ops), op.type) > 0;
-  });
+  const Kernels* kernels =
+      std::ranges::find_if(kKernels, [&](const Kernels& row) { return HasWord(row.ops, op.type); });
   if (kernels == std::end(kKernels)) Fail(ErrorCode::kUnsupported, "");
-  RefuseChannelsLast(op);
   const DataType dtype = kernels->slot.empty()
                              ? DataType::kFloat32
                              : type_of(op.inputs.at(std::string(kernels->slot)).front());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <numeric>
 
 #include "lite/ops/unary.h"
 #include "model_parser/paddle_types.h"
@@ -33,6 +34,9 @@ class Lowering {
     }
     if (const auto unary = ops::ParseUnary(AsNode())) Unary(*unary);
     if (type == "slice" || type == "strided_slice") Slice();
+    if (type == "index_select")
+      op_.inputs["Index"] = {writer_.Cast(op_.Input("Index"), DataType::kInt64)};
+    if (type == "softmax" && writer_.target() == Target::kLiteX86) SoftmaxOnLastAxis();
     if (type == "sum" && writer_.is_lite()) Sum();
     if (writer_.is_lite()) {
       AvoidZeroRank();
@@ -280,6 +284,24 @@ class Lowering {
   void Slice() {
     const size_t axes = op_.attrs.GetAttr<std::vector<int64_t>>("axes").size();
     Set("infer_flags", context_.Ints(std::vector<int64_t>(axes, op_.inputs.size() > 1 ? -1 : 1)));
+  }
+
+  // Paddle-Lite's x86 kernel is wrong along any other axis.
+  void SoftmaxOnLastAxis() {
+    const ValueType type = TypeOf("X");
+    const int last = type.shape.rank() - 1;
+    int64_t axis = op_.attrs.GetAttr<int64_t>("axis", -1);
+    if (axis < 0) axis += last + 1;
+    if (axis < 0 || axis >= last) return;
+    Shape order = type.shape;
+    std::iota(order.begin(), order.end(), 0);
+    std::swap(order[axis], order[last]);
+    ValueType swapped = type;
+    std::swap(swapped.shape[axis], swapped.shape[last]);
+    const std::string x = op_.Input("X");
+    Become("transpose2", {{"X", {x}}}, {{"axis", context_.Ints(order.dims())}});
+    const std::string scores = WriteFirstStep("Out", swapped);
+    op_.inputs["X"] = {writer_.Apply("softmax", {{"X", {scores}}})};
   }
 
   // Paddle-Lite has no kernel for it on x86.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lite/api/convert/lite_forms.h"
 #include "lite/api/convert/lite_kernels.h"
 #include "model_parser/paddle_types.h"
 
@@ -52,17 +53,6 @@ void OpWriter::CheckPort(const std::string& name) const {
   if (is_lite() && TypeOf(name).shape.rank() == 0) {
     Fail(ErrorCode::kUnsupported, "the feed or fetch of '{}' is 0-D, which Paddle-Lite lacks",
          name);
-  }
-}
-
-void OpWriter::CheckLiteTypes(const build::Slots& slots) const {
-  for (const auto& [slot, names] : slots) {
-    for (const std::string& name : names) {
-      const DataType dtype = FindType(name).value_or(ValueType()).dtype;
-      if (dtype >= DataType::kFloat16 && dtype != DataType::kFloat32) {
-        Fail(ErrorCode::kUnsupported, "on {}", dtype);
-      }
-    }
   }
 }
 
@@ -133,9 +123,11 @@ void OpWriter::WriteAttr(const Draft& draft, const AttrDefinition& definition,
   if (name == "is_test") value = context_.Bool(true);
   if (!value) value = definition.fallback;
   if (!value) Fail(ErrorCode::kUnsupported, "without the attribute {}", name);
-  op.attrs[name] = is_lite() && definition.type == AttrType::kBlock
-                       ? ir::ReadAttribute<int>(value, name)
-                       : ToFileAttr(definition, value);
+  AttrDefinition written = definition;
+  if (is_lite() && written.type == AttrType::kBlock) written.type = AttrType::kInt;
+  if (is_lite() && written.type == AttrType::kLongs && name == "dim")
+    written.type = AttrType::kInts;
+  op.attrs[name] = ToFileAttr(written, value);
 }
 
 void OpWriter::Write(const Draft& draft) {
@@ -165,8 +157,7 @@ void OpWriter::Write(const Draft& draft) {
     if (wanted && !op.outputs.contains(name)) op.outputs[name] = {AddVar(name, std::nullopt)};
   }
   if (is_lite()) {
-    CheckLiteTypes(op.inputs);
-    CheckLiteTypes(op.outputs);
+    CheckLiteForm(op, [&](const std::string& name) { return FindType(name); });
     PickLiteKernel(op, target_, [&](const std::string& name) { return TypeOf(name).dtype; });
   }
   program_.AddOp(std::move(op), block_);

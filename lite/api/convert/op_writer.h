@@ -33,6 +33,7 @@ class OpWriter {
 
   OpWriter(Target target, ir::Context& context) : target_(target), context_(context) {}
 
+  Target target() const { return target_; }
   bool is_lite() const { return target_ != Target::kPaddle; }
   ir::Context& context() const { return context_; }
 
@@ -66,7 +67,6 @@ class OpWriter {
 
   std::vector<int64_t> Sides(const Shape& shape) const;
   void CheckPort(const std::string& name) const;
-  void CheckLiteTypes(const build::Slots& slots) const;
   std::string Register(const std::string& wish, Variable variable);
   void WriteAttr(const Draft& draft, const AttrDefinition& definition, build::Op& op) const;
 

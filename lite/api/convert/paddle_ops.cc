@@ -112,6 +112,11 @@ std::vector<std::string_view> SplitWords(std::string_view text, char separator) 
   return words;
 }
 
+bool HasWord(std::string_view text, std::string_view word) {
+  return text.find(word) != std::string_view::npos &&
+         std::ranges::count(SplitWords(text), word) > 0;
+}
+
 std::optional<PaddleOp> FindPaddleOp(std::string_view type, ir::Context& context) {
   const Row* row = std::ranges::find(kRows, type, &Row::type);
   if (row == std::end(kRows)) return std::nullopt;

@@ -36,5 +36,6 @@ build::Attr ToFileAttr(const AttrDefinition& definition, ir::Attribute value);
 
 // The words of `text`, without the empty ones.
 std::vector<std::string_view> SplitWords(std::string_view text, char separator = ' ');
+bool HasWord(std::string_view text, std::string_view word);
 
 }  // namespace oarlock::convert
