@@ -70,9 +70,16 @@ TEST_CASE("a converted case gives the recorded results, or is refused") {
   for (const testing::RecordedCase& recorded : cases) {
     INFO(recorded.name << " for target " << static_cast<int>(target));
     const Model original = Model::FromBytes(recorded.program, recorded.weights);
+    Options options{target};
+    for (const Port& port : original.inputs()) {
+      if (original.format() != ModelFormat::kNb0) break;  // The others declare their shapes.
+      const auto& inputs = recorded.runs[0].inputs;
+      options.input_shapes.emplace_back(
+          std::ranges::find(inputs, port.name, &testing::RecordedTensor::name)->shape);
+    }
     Files files;
     try {
-      files = Convert(original, {target});
+      files = Convert(original, options);
     } catch (const Error& error) {
       INFO(error.what());
       CHECK(error.code() == ErrorCode::kUnsupported);

@@ -28,6 +28,7 @@ Shape GuessShape(const ir::Graph& graph, const Port& port) {
   for (const ir::Node& node : graph.nodes) {
     const ir::Constant* filter = graph.ConstantOf(node.Input("Filter"));
     if (graph.inputs.size() > 1 || filter == nullptr || filter->shape().rank() != 4) continue;
+    if (node.Is("conv2d_transpose")) return {-1, filter->shape()[0], -1, -1};
     return {-1, CheckedMul(filter->shape()[1], node.attrs.GetAttr<int64_t>("groups", 1)), -1, -1};
   }
   Fail(ErrorCode::kInvalidInput, "the file does not declare the shape of '{}': give --input_shape",

@@ -38,11 +38,12 @@ class Lowering {
       op_.inputs["Index"] = {writer_.Cast(op_.Input("Index"), DataType::kInt64)};
     if (type == "softmax" && writer_.target() == Target::kLiteX86) SoftmaxOnLastAxis();
     if (type == "sum" && writer_.is_lite()) Sum();
-    if (writer_.is_lite()) {
-      AvoidZeroRank();
-    } else if (Flag("scalar_as_vector")) {
-      KeepOneAxis();
+    if (type == "shape") WidenShape();
+    if (type.ends_with("_with_index") && (Flag("ceil_mode") || IsDilated())) {
+      Fail(ErrorCode::kUnsupported, "with ceil_mode or dilations");
     }
+    if (writer_.is_lite()) AvoidZeroRank();
+    if (Flag("scalar_as_vector") || (writer_.is_lite() && DropsLastAxis())) KeepOneAxis();
     writer_.Write(op_);
   }
 
@@ -233,11 +234,33 @@ class Lowering {
                      {"Y", {away}}});
   }
 
-  // Where one number is left, older models expect one axis, and PaddlePaddle 2.6 gives none.
+  // The older op gives int32 only.
+  void WidenShape() {
+    const ValueType type = writer_.TypeOf(op_.Output("Out"));
+    if (type.dtype == DataType::kInt32) return;
+    const std::string sides = WriteFirstStep("Out", ValueType{DataType::kInt32, type.shape});
+    Become("cast", {{"X", {sides}}},
+           {{"in_dtype", context_.Int(ToPaddleType(DataType::kInt32))},
+            {"out_dtype", context_.Int(ToPaddleType(type.dtype))}});
+  }
+
+  bool IsDilated() const {
+    return std::ranges::any_of(op_.attrs.GetAttr<std::vector<int64_t>>("dilations", {}),
+                               [](int64_t dilation) { return dilation != 1; });
+  }
+
+  bool DropsLastAxis() const {
+    if (op_.type == "reshape2" || !op_.outputs.contains("Out") || !op_.inputs.contains("X"))
+      return false;
+    return writer_.TypeOf(op_.Output("Out")).shape.rank() == 0 && TypeOf("X").shape.rank() > 0;
+  }
+
+  // Where one number is left, older models expect one axis, and newer engines give none.
   void KeepOneAxis() {
     const auto out = op_.outputs.find(op_.type == "unstack" ? "Y" : "Out");
     if (out == op_.outputs.end()) return;
-    const ValueType type = writer_.TypeOf(out->second.front());
+    ValueType type = writer_.TypeOf(out->second.front());
+    if (writer_.is_lite() && type.shape.rank() == 0) type.shape = {1};
     if (type.shape != Shape{1} && type.shape != Shape{-1}) return;
     const Names results = out->second;
     for (std::string& name : out->second) {
@@ -271,8 +294,6 @@ class Lowering {
       const auto axis = op_.attrs.GetAttr<int64_t>("axis", 0);
       const std::string rows = WriteFirstStep("Out", writer_.FindType(op_.Output("Out")));
       Become("squeeze2", {{"X", {rows}}}, {{"axes", context_.Ints({axis})}});
-    } else if (op_.type == "shape" && is_scalar(op_.Input("Input"))) {
-      Fail(ErrorCode::kUnsupported, "of a 0-D tensor");
     }
   }
 
