@@ -14,11 +14,12 @@ $linters/bin/ruff format --check --quiet
 $linters/bin/ruff check --quiet
 git ls-files -z '*.py' ':!tests' | xargs -0 $linters/bin/mypy
 
-# Sources that the build leaves out, such as the Python module, borrow a neighbour's flags.
-includes=(
-  "$($linters/bin/python -c 'import nanobind; print(nanobind.include_dir())')"
-  "$($linters/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+# Sources that the build leaves out, the Python module and the fuzzers, borrow a neighbour's flags.
+flags=(
+  -w -DFUZZ_FORMATS='"nb"'
+  -isystem"$($linters/bin/python -c 'import nanobind; print(nanobind.include_dir())')"
+  -isystem"$($linters/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 )
 git ls-files -z '*.c' '*.cc' | xargs -0 -n 4 -P "$(nproc)" \
-  clang-tidy-22 -p build --quiet --extra-arg=-w "${includes[@]/#/--extra-arg=-isystem}"
+  clang-tidy-22 -p build --quiet "${flags[@]/#/--extra-arg=}" 2>&1 | { grep -v "Processing file" || true; }
 echo "The linters found nothing."

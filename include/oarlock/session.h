@@ -21,8 +21,8 @@ struct SessionOptions {
 // shape in the model depends on values.
 class OARLOCK_API Session {
  public:
-  // Optimises the model and packs its weights. All the ops that nothing can run are listed in one
-  // Error with the code kUnsupported.
+  // Optimises the model; the first run packs its weights. All the ops that nothing can run are
+  // listed in one Error with the code kUnsupported.
   explicit Session(const Model& model, const SessionOptions& options = {});
   // A session that was moved from can only be assigned to or destroyed.
   Session(Session&& other) noexcept;

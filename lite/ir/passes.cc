@@ -49,7 +49,7 @@ struct SameWork {
 };
 
 // Multiplies each output channel's weights when they are read.
-ConstantPtr ScaleFilter(ConstantPtr filter, bool transposed, int64_t groups,
+ConstantPtr ScaleFilter(const ConstantPtr& filter, bool transposed, int64_t groups,
                         std::vector<float> factors) {
   const Shape shape = filter->shape();
   return Constant::Lazy(DataType::kFloat32, shape, [=, factors = std::move(factors)](void* out) {

@@ -39,7 +39,7 @@ struct Naive {
     PutAll(slot.first, slot.second);
   }
   void Put(const std::pair<const std::string, build::Attr>& attr) {
-    const auto held = [&]<typename T>(T none) {
+    const auto held = [&]<typename T>(const T& none) {
       return std::holds_alternative<T>(attr.second) ? std::get<T>(attr.second) : none;
     };
     PutAll(attr.first, static_cast<int32_t>(attr.second.index()), held(0), held(0.0F),

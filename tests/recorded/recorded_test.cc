@@ -32,7 +32,7 @@ std::string FirstDifference(Session& session, const RecordedCase& recorded) {
 // The second round meets the memory and the shapes that the first left behind.
 std::string Replay(const RecordedCase& recorded, const SessionOptions& options) try {
   Session session(Model::FromBytes(recorded.program, recorded.weights), options);
-  const std::string first = FirstDifference(session, recorded);
+  std::string first = FirstDifference(session, recorded);
   if (!first.empty()) return first;
   const std::string second = FirstDifference(session, recorded);
   return second.empty() ? "" : "in the second round, " + second;

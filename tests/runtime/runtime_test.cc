@@ -168,7 +168,7 @@ TEST_CASE("a loop runs up to the limit on iterations and no further") {
   const std::vector<testing::Output> outputs = Runner(net.graph, {}).Run({1});
   float x = outputs[1].values[0];
   int64_t turns = 0;
-  for (; x * x < 1000; x *= 2) ++turns;
+  for (; x * x < 1000; ++turns) x *= 2;
   CHECK(outputs[0].values[0] == x);
   CHECK_NOTHROW(Runner(net.graph, {.limits = {.max_loop_iterations = turns}}).Run({1}));
   CHECK_ERROR(Runner(net.graph, {.limits = {.max_loop_iterations = turns - 1}}).Run({1}), kLimit,

@@ -23,7 +23,7 @@ void* TryAllocate(size_t size, std::align_val_t alignment) {
 }
 
 void* Allocate(size_t size, std::align_val_t alignment) {
-  if (successes_left >= 0 && successes_left-- == 0) throw std::bad_alloc();
+  if (successes_left >= 0 && successes_left.fetch_sub(1) == 0) throw std::bad_alloc();
   void* block = TryAllocate(size, alignment);
   if (block == nullptr) throw std::bad_alloc();
   return block;
