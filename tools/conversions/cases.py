@@ -22,6 +22,7 @@ class Case:
     # An output that is not here is expected to be what Oarlock gives for the original model.
     expected: dict[int, Array]
     quantised: bool = False
+    detects: bool = False  # Boxes of nearly equal scores may come in any order.
     # What a recorded case allows, which for random numbers is more than the usual bound.
     atol: float = 0
 
@@ -39,7 +40,8 @@ def corpus_cases(corpus: Path) -> Iterator[Case]:
             if rule in ("float", "int8")
         }
         model = corpus / "models" / name
-        yield Case(name, model, inputs, entry.get("lod", {}), expected, "int8" in rules)
+        lods = entry.get("lod", {})
+        yield Case(name, model, inputs, lods, expected, "int8" in rules, "boxes" in rules)
 
 
 def _count(pack: BytesIO) -> int:

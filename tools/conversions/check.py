@@ -50,6 +50,8 @@ def difference(got: Array, want: Array, case: Case) -> str:
     if got.shape != want.shape:
         return f"the shape is {got.shape}, not {want.shape}"
     got, want = got.astype(np.float64), want.astype(np.float64)
+    if case.detects and got.ndim > 0:
+        got, want = np.sort(got, axis=0), np.sort(want, axis=0)
     if case.quantised:  # One rounding that falls the other way spreads.
         error = np.abs(got - want).sum() / np.abs(want).sum()
         return "" if error <= 0.1 else f"the relative L1 error is {error:.3f}"
@@ -101,7 +103,7 @@ def convert(oarlock: Path, case: Case, forms: list[str], folder: Path, report: R
             continue
         report.add(f"{form} in oarlock", case, fault(run_oarlock(oarlock, model, case), case))
         arrays: dict[str, Any] = {f"lod of {name}": lod for name, lod in case.lods.items()}
-        np.savez(model.parent / "inputs.npz", **(arrays | case.inputs))
+        np.savez(model.parent / "inputs.npz", allow_pickle=False, **(arrays | case.inputs))
 
 
 def engine_outputs(folder: Path) -> list[Array] | str:

@@ -1,6 +1,7 @@
 #include "lite/api/convert/lite_forms.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "lite/api/convert/paddle_ops.h"
 
@@ -44,6 +45,18 @@ bool HasTwoSizes(const Facts& op) {
   return op.Has("OutSize") && scales != nullptr && !scales->empty() && scales->front() > 0;
 }
 
+// Paddle steps by 1 / scale, and Paddle-Lite by the ratio of the sides.
+bool HasUnevenScale(const Facts& op) {
+  const Shape x = op.ShapeOf("X");
+  const auto& scales = op.Attr<std::vector<float>>("scale");
+  if (op.Attr<bool>("align_corners") || op.Has("SizeTensor")) return false;
+  for (int i = 0; i < std::min<int>(x.rank() - 2, static_cast<int>(scales.size())); ++i) {
+    const float side = scales[i] * static_cast<float>(std::max<int64_t>(x[i + 2], 1));
+    if (side > 0 && side != std::floor(side)) return true;
+  }
+  return false;
+}
+
 struct Form {
   std::string_view ops;
   std::string_view description;
@@ -77,6 +90,8 @@ constexpr Form kForms[] = {
     {"prelu", "by element", [](const Facts& op) { return op.Attr<std::string>("mode") == "element"; }},
     {"reduce_sum", "with out_dtype", [](const Facts& op) { return op.Attr<int32_t>("out_dtype") >= 0; }},
     {"rnn", "with SequenceLength", [](const Facts& op) { return op.Has("SequenceLength"); }},
+    {"rnn", "with a hidden size that is no multiple of 8",
+     [](const Facts& op) { return op.Attr<int32_t>("hidden_size") % 8 != 0; }},
     {"rnn", "without gates",
      [](const Facts& op) { return op.Attr<std::string>("mode").starts_with("RNN"); }},
     {"roll", "without an axis",
@@ -87,6 +102,7 @@ constexpr Form kForms[] = {
      [](const Facts& op) { return op.Attr<bool>("iou_aware") || !op.Attr<bool>("clip_bbox"); }},
     {kResizes, "of a rank other than 4", [](const Facts& op) { return op.ShapeOf("X").rank() != 4; }},
     {kResizes, "with a computed scale", [](const Facts& op) { return op.Has("Scale"); }},
+    {"bilinear_interp_v2 nearest_interp_v2", "with a scale that may not give whole sides", HasUnevenScale},
     {kResizes, "with both a size and a scale", HasTwoSizes},
 };
 // clang-format on

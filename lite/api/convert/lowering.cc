@@ -38,6 +38,9 @@ class Lowering {
       op_.inputs["Index"] = {writer_.Cast(op_.Input("Index"), DataType::kInt64)};
     if (type == "softmax" && writer_.target() == Target::kLiteX86) SoftmaxOnLastAxis();
     if (type == "sum" && writer_.is_lite()) Sum();
+    if (type == "split" && op_.inputs.contains("SectionsTensorList")) {
+      Set("sections", context_.Ints(std::vector<int64_t>(op_.outputs.at("Out").size(), -1)));
+    }
     if (type == "shape") WidenShape();
     if (type.ends_with("_with_index") && (Flag("ceil_mode") || IsDilated())) {
       Fail(ErrorCode::kUnsupported, "with ceil_mode or dilations");
@@ -199,7 +202,10 @@ class Lowering {
     const auto times_x = [&](const std::string& y) {
       Become("elementwise_mul", {{"X", {x}}, {"Y", {y}}});
     };
-    if (unary.kind == kClip && (op_.type != "relu6" || unary.b != 6)) {
+    const bool is_whole = TypeOf("X").dtype < DataType::kFloat16;
+    if (is_whole && (unary.kind == kFloor || unary.kind == kCeil || unary.kind == kTrunc)) {
+      Become("assign", {{"X", {x}}});
+    } else if (unary.kind == kClip && (op_.type != "relu6" || unary.b != 6)) {
       Become("clip", {{"X", {x}}},
              {{"min", context_.Float(std::max<double>(unary.a, -FLT_MAX))},
               {"max", context_.Float(std::min<double>(unary.b, FLT_MAX))}});
@@ -216,7 +222,8 @@ class Lowering {
       Fail(ErrorCode::kUnsupported, "with a value other than 0");
     } else if (unary.kind == kRound || unary.kind == kRoundToEven) {
       if (unary.a != 1) Fail(ErrorCode::kUnsupported, "with decimals");
-      if (unary.kind == kRoundToEven) RoundToEven(x);
+      if (is_whole) Become("assign", {{"X", {x}}});
+      if (!is_whole && unary.kind == kRoundToEven) RoundToEven(x);
     }
   }
 
