@@ -18,6 +18,13 @@ TEST_CASE("convert writes each format, and replaces a file only when forced") {
   Succeed({"diff", kDigits, folder / "back", "--input", kSample});
 }
 
+// Users keep such files, so these are never written anew.
+TEST_CASE("what version 0.1 converted still gives the results of its source") {
+  for (const char* file : {"digits.nb", "digits.pdmodel"}) {
+    Succeed({"diff", kDigits, std::string("tests/data/converted/0.1/") + file, "--input", kSample});
+  }
+}
+
 TEST_CASE("convert declares the shapes that it is given") {
   const Folder folder;
   const std::string model = folder.Write("m", Identity(DataType::kFloat32, {1, 2}));
