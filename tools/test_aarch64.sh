@@ -18,8 +18,10 @@ make_sysroot() {
   apt-get "${options[@]}" update || echo "Going on with the lists that could be fetched." >&2
   if apt-cache "${options[@]}" show libcatch2-dev &>/dev/null; then catch=libcatch2-dev; fi
   apt-get "${options[@]}" install --yes --download-only --no-install-recommends \
-    libc6-dev libstdc++6 libflatbuffers-dev libprotobuf-dev libfmt-dev libspdlog-dev libhwy-dev \
+    libstdc++6 libflatbuffers-dev libprotobuf-dev libfmt-dev libspdlog-dev libhwy-dev \
     nlohmann-json3-dev libcli11-dev libstb-dev "$catch"
+  # The cross-compiler has its own C headers, and those of another update do not mix with them.
+  rm -f "$state"/archives/{libc6-dev,linux-libc-dev}_*.deb
   for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$sysroot.partial"; done
   # Newer releases keep everything under /usr.
   [[ -e $sysroot.partial/lib ]] || ln -s usr/lib "$sysroot.partial/lib"
