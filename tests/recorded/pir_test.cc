@@ -1,5 +1,6 @@
 // What the recorded cases cannot show about the import of PaddlePaddle 3 programs.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

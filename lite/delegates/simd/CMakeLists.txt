@@ -3,5 +3,10 @@ find_package(hwy REQUIRED)
 oarlock_layer(oarlock_simd oarlock_runtime hwy::hwy)
 # The kernels keep vectors in arrays, which rules out the targets whose vectors have no fixed size.
 # The other targets left out differ from one that is kept only in instructions that go unused.
-target_compile_definitions(oarlock_simd PUBLIC
-  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+set(kept HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # HWY_NEON_WITHOUT_AES, which a Raspberry Pi 4 needs. Older Highway lacks the name and leaves the
+  # bit unused.
+  string(APPEND kept "|(HWY_NEON*2)")
+endif()
+target_compile_definitions(oarlock_simd PUBLIC "HWY_DISABLED_TARGETS=(~(${kept}))")
