@@ -143,7 +143,8 @@ void WriteToArray(OpImport& op) {
 // The converter's way to update a variable of an outer block.
 void WriteBack(OpImport& op) {
   const bool array = op.desc.HasAttr("tensor_array_copy");
-  op.scope.Bind(WriteBackTarget(op.desc), op.Input(array ? "Src_LoDTensorArray" : "Src_LoDTensor"));
+  const ValueId value = op.Input(array ? "Src_LoDTensorArray" : "Src_LoDTensor");
+  op.scope.Bind(WriteBackTarget(op.desc), value);
 }
 
 // Exported loops assign each variable that they do not change to itself.
