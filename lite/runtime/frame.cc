@@ -5,6 +5,7 @@
 
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/executor.h"
+#include "lite/runtime/poison.h"
 
 namespace oarlock::runtime {
 
@@ -235,6 +236,14 @@ void Frame::Call(int index, bool computing) {
   unwanted_used_ = 0;
   workspace_.ResetScratch();
   for (const ir::Operand& output : step.node.outputs) values_[output.value].declared = false;
+  slack_ = state.reference != nullptr ? 0 : Buffer::kSlack;
+  const auto open = [&](const StepState* closed) {
+    node_ = &step.node;  // An Error inside AsNode() leaves another.
+    Fence(*closed, false);
+  };
+  const bool fenced = kCanPoison && computing;
+  const std::unique_ptr<const StepState, decltype(open)> fence(fenced ? &state : nullptr, open);
+  if (fenced) Fence(state, true);
   try {
     if (step.kernel != nullptr) {
       step.kernel->Run(*this);
@@ -251,6 +260,24 @@ void Frame::Call(int index, bool computing) {
   } catch (const Error& error) {
     FailIn(step, error);
   }
+}
+
+// While the fence is closed, the sanitizer reports a kernel that strays from its operands.
+void Frame::Fence(const StepState& state, bool closed) {
+  SetPoisoned(arena_, closed);
+  for (const ir::Operand& output : node_->outputs)
+    SetPoisoned(values_[output.value].buffer, closed);
+  for (const ir::ValueId value : state.reads) SetPoisoned(values_[value].buffer, closed);
+  for (const ir::ValueId value : state.reads) {
+    const Tensor& tensor = tensor_table_[value];
+    SetPoisoned(tensor.bytes, tensor.byte_size() + slack_, false);
+  }
+}
+
+void* Frame::ScratchBytes(int64_t size) {
+  auto* bytes = static_cast<std::byte*>(workspace_.Scratch(size));
+  SetPoisoned(bytes + size + slack_, Buffer::kSlack - slack_, true);
+  return bytes;
 }
 
 void Frame::FailIn(const Step& step, const Error& error) const {
@@ -303,12 +330,14 @@ Tensor& Frame::Output(std::string_view slot, DataType dtype, const Shape& shape,
   if (!computing_) {
     tensor.bytes = nullptr;
   } else if (value == ir::kNoValue) {
-    tensor.bytes = workspace_.Scratch(size);
+    tensor.bytes = ScratchBytes(size);
   } else if (ValueState& state = values_[value]; state.timing != Timing::kPlanned) {
     if (state.timing == Timing::kDynamic) workspace_.Borrow(state.buffer, size);
     workspace_.Grow(state.buffer, size);
     tensor.bytes = state.buffer.data();
+    SetPoisoned(state.buffer, true);
   }
+  if (computing_) SetPoisoned(tensor.bytes, size + slack_, false);
   return tensor;
 }
 

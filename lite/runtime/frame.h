@@ -57,8 +57,7 @@ class Frame final : private KernelContext {
 
   Tensor& Output(std::string_view slot, DataType dtype, const Shape& shape, int64_t index) override;
   Tensor& OutputView(std::string_view slot, const Tensor& source, const Shape& shape) override;
-  void* ScratchBytes(int64_t size) override { return workspace_.Scratch(size); }
-
+  void* ScratchBytes(int64_t size) override;
   std::shared_ptr<void> LastingBytes(int64_t size) override { return workspace_.Lasting(size); }
 
   void BindConstant(ir::ValueId value);
@@ -70,6 +69,7 @@ class Frame final : private KernelContext {
   void PlaceTensors();
   void Compute(int step);
   void Call(int step, bool computing);
+  void Fence(const StepState& state, bool closed);
   [[noreturn]] void FailIn(const Step& step, const Error& error) const;
 
   const Plan& plan_;
@@ -78,6 +78,7 @@ class Frame final : private KernelContext {
   std::vector<ValueState> values_;
   std::vector<StepState> steps_;
   bool prepared_ = false;
+  size_t slack_ = 0;                    // How far the kernel at hand may read past a tensor's end.
   std::exception_ptr missing_weights_;  // Shapes can be inferred all the same.
 
   std::deque<Tensor> unwanted_outputs_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lite/runtime/poison.h"
 #include "model_parser/fail.h"
 
 namespace oarlock::runtime {
@@ -32,6 +33,7 @@ void Workspace::Grow(Buffer& buffer, int64_t size) {
 void* Workspace::Scratch(int64_t size) {
   if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
   Grow(scratch_[scratch_used_], size);
+  SetPoisoned(scratch_[scratch_used_], false);
   return scratch_[scratch_used_++].data();
 }
 
