@@ -5,11 +5,16 @@
 namespace oarlock::ir {
 namespace {
 
+// A slot's operands lie together. Its end is found by bisection, since a kernel asks once for each
+// of its outputs, and a split may have thousands.
 std::span<const Operand> SlotOf(const std::vector<Operand>& operands, std::string_view slot) {
-  const auto first = std::find_if(operands.begin(), operands.end(),
-                                  [&](Operand operand) { return operand.slot.value() == slot; });
-  return {first, std::find_if(first, operands.end(),
-                              [&](Operand operand) { return operand.slot != first->slot; })};
+  for (auto first = operands.begin(); first != operands.end();) {
+    const auto last = std::partition_point(
+        first, operands.end(), [&](Operand operand) { return operand.slot == first->slot; });
+    if (first->slot.value() == slot) return {first, last};
+    first = last;
+  }
+  return {operands.end(), operands.end()};  // Where the slot would be added.
 }
 
 ValueId FirstOf(std::span<const Operand> slot) { return slot.empty() ? kNoValue : slot[0].value; }
