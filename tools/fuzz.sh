@@ -10,10 +10,7 @@ targets=("${@:2}")
 if ((${#targets[@]} == 0)); then targets=(nb pb pir npy graph); fi
 folder=build-fuzz
 
-CC=${CC:-clang-22} CXX=${CXX:-clang++-22} cmake -S . -B $folder -G Ninja \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -fsanitize=fuzzer-no-link" \
-  -DOARLOCK_SANITIZE=address,undefined -DOARLOCK_BUILD_FUZZERS=ON
-cmake --build $folder --parallel "$(nproc)" --target make_seeds "${targets[@]/%/_fuzzer}"
+tools/build_sanitized.sh make_seeds "${targets[@]/%/_fuzzer}"
 
 $folder/bin/make_seeds $folder/corpus
 mkdir -p $folder/corpus/npy $folder/findings
