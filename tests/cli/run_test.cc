@@ -23,13 +23,22 @@ TEST_CASE("Usage is explained, and bad usage has status 2") {
   CheckRefused({}, "Usage");
   CheckRefused({"fly"}, "no command \"fly\"");
   CheckRefused({"run"}, "no model is given");
-  CheckRefused({"run", kDigits, "--fly"}, "--fly");
+  CheckRefused({"run", kDigits, "--fly"}, "there is no flag --fly;");
+  CheckRefused({"run", "--top-k", "3", kDigits}, "there is no flag --top-k;");
+  CheckRefused({"run", kDigits, "--threads=2"}, "there is no flag --threads;");
+  CheckRefused({"bench", kDigits, "--input_shape", "1", "3", "-1", "32"},
+               "no flag takes \"3 -1 32\";");
   CheckRefused({"run", kDigits, "--model_file", kDigits}, "already given");
   CheckRefused({"run", kDigits, "--num_threads", "two"}, "--num_threads: \"two\"");
   CheckRefused({"run", kDigits, "--use_simd=maybe"}, "neither true nor false");
   CheckRefused({"run", kDigits, "--limit", "max_fun=1"}, "\"max_fun=1\" is not a member");
   CheckRefused({"run", kDigits, "--limit", "max_ops=3"}, "max_ops");
   CheckRefused({"run", kDigits, "--input", kSample, "--output_dir", kSample}, "cannot make");
+}
+
+TEST_CASE("Flags for pictures are refused where they would change nothing") {
+  CheckRefused({"run", kDigits, "--input", kSample, "--mean", "0.5"}, "are for pictures");
+  CheckRefused({"bench", kDigits, "--size", "64"}, "are for pictures");
 }
 
 TEST_CASE("Output that cannot be written is a failure") {

@@ -51,10 +51,7 @@ class Bench {
         {"--profile", "", "Also time each node, in further runs", Into(profile_)},
         {"--trace", "FILE", "Write one run's nodes for ui.perfetto.dev", Into(trace_path_)},
         JsonFlag(as_json_)};
-    inputs_.AddShapeFlags(flags);
-    inputs_.AddFileFlags(flags);
-    inputs_.AddLodFlag(flags);
-    inputs_.AddSeedFlag(flags);
+    inputs_.AddAllFlags(flags);
     model_.AddTo(flags);
     session_.AddTo(flags);
     return flags;

@@ -60,7 +60,7 @@ ExitStatus ConvertCommand(const Invocation& call) {
        .help = "The .nb file, or the prefix of PATH.pdmodel and PATH.pdiparams",
        .set = Into(output),
        .required = true},
-      {"--target", "arm|x86", "The processor that a .nb file is for (arm)", Into(processor)},
+      {"--target", "arm|x86", "The processor that a .nb file is for [arm]", Into(processor)},
       {"--input_shape", "SHAPES", "Shapes to declare, such as -1,3,-1,-1, with : between inputs",
        [&](const std::string& text) { options.input_shapes = ParseOpenShapes(text); }},
       {"--force", "", "Replace existing files", Into(force)}};

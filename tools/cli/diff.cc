@@ -75,10 +75,7 @@ class Diff {
          "On the largest relative error [0.001], or with int8 the mean [0.01; 0.1 for two models]",
          set_tolerance},
         JsonFlag(as_json_)};
-    inputs_.AddShapeFlags(flags);
-    inputs_.AddFileFlags(flags);
-    inputs_.AddLodFlag(flags);
-    inputs_.AddSeedFlag(flags);
+    inputs_.AddAllFlags(flags);
     model_.AddTo(flags);
     flags.push_back({"OTHER", "",
                      "Without it, the delegates are compared with the reference kernels",

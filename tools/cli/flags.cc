@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "model_parser/fail.h"
+#include "tools/cli/console.h"
 
 namespace oarlock::cli {
 namespace {
@@ -37,6 +38,17 @@ std::vector<std::string> ForCli11(const Usage& usage, std::span<const std::strin
   return {joined.rbegin(), joined.rend()};
 }
 
+// Names one cause. CLI11 would list an unknown flag among the values that it displaced, backwards.
+std::string DescribeExtras(std::vector<std::string> extras) {
+  std::erase(extras, "--");
+  const auto flag = std::ranges::find_if(extras, [](const std::string& extra) {
+    const bool is_number = extra.find_first_of("0123456789.") == 1;
+    return extra.size() > 1 && extra[0] == '-' && !is_number;
+  });
+  if (flag != extras.end()) return fmt::format("there is no flag {}", Split(*flag, '=')[0]);
+  return fmt::format("no flag takes \"{}\"", Join(extras, " "));
+}
+
 }  // namespace
 
 bool ParseFlags(const Usage& usage, std::span<const std::string> arguments, std::ostream& out) {
@@ -48,6 +60,9 @@ bool ParseFlags(const Usage& usage, std::span<const std::string> arguments, std:
   } catch (const CLI::CallForHelp&) {
     out << app.help();
     return false;
+  } catch (const CLI::ExtrasError&) {
+    Fail(ErrorCode::kInvalidInput, "{}; see `{} --help`", DescribeExtras(app.remaining()),
+         usage.program);
   } catch (const CLI::ParseError& error) {
     Fail(ErrorCode::kInvalidInput, "{}; see `{} --help`", error.what(), usage.program);
   }

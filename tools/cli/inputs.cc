@@ -90,9 +90,10 @@ void SetDeviation(PictureOptions& picture, const std::string& text) {
   }
 }
 
-Array ReadInput(const std::string& path, const Port& port, const std::optional<Shape>& asked,
-                const PictureOptions& picture, const Limits& limits) {
-  const std::string file = ReadFile(path);
+// `file` holds the bytes at `path`.
+Array ParseInput(const std::string& path, std::string_view file, const Port& port,
+                 const std::optional<Shape>& asked, const PictureOptions& picture,
+                 const Limits& limits) {
   try {
     Shape wanted = Shape::Filled(4, -1);
     if (port.shape && !port.shape->empty()) wanted = Shape(*port.shape);
@@ -196,7 +197,10 @@ void InputFlags::AddLodFlag(std::vector<Flag>& flags) {
                    Into(lods_), "Inputs"});
 }
 
-void InputFlags::AddSeedFlag(std::vector<Flag>& flags) {
+void InputFlags::AddAllFlags(std::vector<Flag>& flags) {
+  AddShapeFlags(flags);
+  AddFileFlags(flags);
+  AddLodFlag(flags);
   flags.push_back({"--seed", "N", "For the random values of inputs without a file [0]",
                    Into(seed_, 0), "Inputs"});
 }
@@ -208,6 +212,7 @@ std::vector<Array> InputFlags::Make(std::span<const Port> ports, const Limits& l
                                         shapes_.size() < ports.size() ? files : ValueOfPort());
   std::mt19937 random(static_cast<uint32_t>(seed_));
   std::vector<Array> arrays;
+  bool has_picture = false;
   for (size_t i = 0; i < ports.size(); ++i) {
     const Port& port = ports[i];
     if (!files[i] && !random_allowed_) {
@@ -221,7 +226,9 @@ std::vector<Array> InputFlags::Make(std::span<const Port> ports, const Limits& l
         Fail(ErrorCode::kInvalidInput, "it is {}, so the shape {} has the wrong rank", TypeOf(port),
              *shape);
       }
-      Array array = files[i] ? ReadInput(*files[i], port, shape, picture_, limits)
+      const std::string file = files[i] ? ReadFile(*files[i]) : "";
+      has_picture = has_picture || IsPicture(file);
+      Array array = files[i] ? ParseInput(*files[i], file, port, shape, picture_, limits)
                              : RandomArray(port.dtype.value_or(DataType::kFloat32),
                                            shape ? *shape : DefaultShape(port), random, limits);
       if (lods[i]) {
@@ -235,6 +242,10 @@ std::vector<Array> InputFlags::Make(std::span<const Port> ports, const Limits& l
     } catch (const Error& error) {
       Fail(error.code(), "input {}: {}", port.name, error.what());
     }
+  }
+  if (!has_picture && picture_ != PictureOptions()) {
+    Fail(ErrorCode::kInvalidInput,
+         "--size, --mean, --std and --bgr are for pictures, but no --input is a PNG or JPEG file");
   }
   return arrays;
 }

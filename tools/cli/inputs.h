@@ -28,7 +28,8 @@ class InputFlags {
   // Lets inputs without a file be random.
   void AddShapeFlags(std::vector<Flag>& flags);
   void AddLodFlag(std::vector<Flag>& flags);
-  void AddSeedFlag(std::vector<Flag>& flags);
+  // The three above, and the seed of the random inputs.
+  void AddAllFlags(std::vector<Flag>& flags);
 
   bool has_files() const { return !files_.empty(); }
   bool has_shapes() const { return !shapes_.empty(); }

@@ -17,6 +17,8 @@ struct PictureOptions {
   std::vector<double> mean = {0};
   std::vector<double> deviation = {1};
   bool bgr = false;
+
+  bool operator==(const PictureOptions&) const = default;
 };
 
 bool IsPicture(std::string_view file);
