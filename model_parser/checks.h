@@ -9,6 +9,7 @@
 
 #include "model_parser/bytes.h"
 #include "model_parser/fail.h"
+#include "oarlock/limits.h"
 
 namespace oarlock::parser {
 
@@ -23,6 +24,10 @@ inline void CheckLimit(uint64_t value, int64_t limit, std::string_view what,
   if (std::cmp_greater(value, limit)) {
     Fail(ErrorCode::kLimit, "{} is {}, above the limit of {} ({})", what, value, limit, limit_name);
   }
+}
+
+inline void CheckNameSize(std::string_view name, const Limits& limits) {
+  CheckLimit(name.size(), limits.max_name_bytes, "the length of a name", "max_name_bytes");
 }
 
 // Runs `action`, and puts `subject` in front of any Error's message.

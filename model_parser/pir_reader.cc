@@ -107,7 +107,9 @@ class Transcoder {
     bool in_scope = false;
   };
 
-  static std::string_view CheckName(std::string_view name) {
+  // The file refers to a value by number, and its descriptors repeat the name for each use.
+  std::string_view CheckName(std::string_view name) const {
+    CheckNameSize(name, limits_);
     if (name.empty() || name[0] == '%') Invalid("'{}' cannot be the name of a value", name);
     return name;
   }
@@ -135,6 +137,8 @@ class Transcoder {
       int64_t members = 0;
       std::optional<TensorType> list;
       if (tag == "t_vec") {
+        if (name[0] != '%')
+          Fail(ErrorCode::kUnsupported, "the input or output '{}' is a list", name);
         for ([[maybe_unused]] const Json member : type["D"]) ++members;
         list = TensorType{-1, {&members, 1}};
       }

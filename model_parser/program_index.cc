@@ -143,6 +143,7 @@ void ProgramIndex::IndexBlocks(const Limits& limits) {
       }
     }
     vars.assign(block.vars().begin(), block.vars().end());
+    for (const VarDesc var : vars) CheckNameSize(var.name(), limits);
     // Of two variables with one name, a weight comes first.
     std::ranges::sort(vars, [](VarDesc a, VarDesc b) {
       const int order = a.name().compare(b.name());

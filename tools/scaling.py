@@ -102,6 +102,15 @@ def split(program: Program, count: int) -> list[str]:
     return [program.op("sum", {"X": [program.op("relu", {"X": [part]}) for part in parts]})]
 
 
+def gaps(program: Program, count: int) -> list[str]:
+    """Every other tensor dies at once, and those that follow are too large for the gaps."""
+    small = program.branches(count // 2)
+    first = program.op("sum", {"X": small[::2]})
+    tiled = program.op("tile", {"X": [first]}, repeat_times=[2, 1, 1, 1])
+    large = [program.op("scale", {"X": [tiled]}, scale=i + 2.0) for i in range(count // 2)]
+    return [program.op("sum", {"X": large}), program.op("sum", {"X": small[1::2]})]
+
+
 # Each adds about `n` ops to the program, and returns its outputs.
 GRAPHS: dict[str, Callable[[Program, int], list[str]]] = {
     "activations": lambda p, n: chain(n, lambda x: p.op("tanh", {"X": [x]})),
@@ -114,6 +123,7 @@ GRAPHS: dict[str, Callable[[Program, int], list[str]]] = {
     "concat": lambda p, n: [p.op("concat", {"X": [p.conv("x") for _ in range(n)]}, axis=1)],
     "sum": lambda p, n: [p.op("sum", {"X": p.branches(n)})],
     "split": split,
+    "gaps": gaps,
 }
 
 

@@ -10,12 +10,14 @@ struct Limits {
   int64_t max_ops = 1'000'000;        // In all blocks together.
   int64_t max_variables = 4'000'000;  // In all blocks together; also bounds the weights.
   int64_t max_blocks = 100'000;
-  int64_t max_rank = 9;  // Paddle's own bound. It can be lowered but not raised.
+  int64_t max_name_bytes = 4096;  // Of a variable.
+  int64_t max_rank = 9;           // Paddle's own bound. It can be lowered but not raised.
   int64_t max_block_depth = 32;
   int64_t max_json_depth = 256;
   int64_t max_tensor_bytes = int64_t{8} << 30;
-  int64_t max_arena_bytes = int64_t{16} << 30;  // All the working memory of one session.
-  int64_t max_loop_iterations = 1'000'000;      // Of all loops in one run.
+  int64_t max_weight_bytes = int64_t{16} << 30;  // Each weight, once for each op that reads it.
+  int64_t max_arena_bytes = int64_t{16} << 30;   // The working memory of one session.
+  int64_t max_loop_iterations = 1'000'000;       // Of all loops in one run.
 };
 
 }  // namespace oarlock

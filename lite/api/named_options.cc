@@ -14,10 +14,12 @@ constexpr std::pair<std::string_view, int64_t Limits::*> kLimits[] = {
     {"max_ops", &Limits::max_ops},
     {"max_variables", &Limits::max_variables},
     {"max_blocks", &Limits::max_blocks},
+    {"max_name_bytes", &Limits::max_name_bytes},
     {"max_rank", &Limits::max_rank},
     {"max_block_depth", &Limits::max_block_depth},
     {"max_json_depth", &Limits::max_json_depth},
     {"max_tensor_bytes", &Limits::max_tensor_bytes},
+    {"max_weight_bytes", &Limits::max_weight_bytes},
     {"max_arena_bytes", &Limits::max_arena_bytes},
     {"max_loop_iterations", &Limits::max_loop_iterations},
 };

@@ -123,26 +123,16 @@ struct Session::State {
     return text;
   }
 
-  bool IsInAnInput(const void* bytes) const {
-    for (size_t index = 0; index < is_set.size(); ++index) {
-      const Tensor& input = executor.input(static_cast<int>(index));
-      const auto offset =
-          reinterpret_cast<uintptr_t>(bytes) - reinterpret_cast<uintptr_t>(input.bytes);
-      if (offset < static_cast<uintptr_t>(input.byte_size())) return true;
-    }
-    return false;
-  }
-
   void KeepOutputs() {
     for (size_t index = 0; index < outputs.size(); ++index) {
       const Tensor& tensor = executor.output(static_cast<int>(index));
       KeptOutput& kept = outputs[index];
       const void* bytes = tensor.bytes;
-      if (IsInAnInput(bytes)) {
+      if (executor.IsPassedThrough(static_cast<int>(index))) {
         kept.copy.Reserve(tensor.byte_size());
         bytes = std::memcpy(kept.copy.data(), bytes, tensor.byte_size());
       }
-      kept.lod = tensor.lod;
+      kept.lod.assign(tensor.lod.begin(), tensor.lod.end());
       // Some ops hand on a LoD that no longer describes axis 0.
       if (!kept.lod.empty() && (tensor.rank() == 0 || kept.lod.back() != tensor.shape[0])) {
         kept.lod.clear();

@@ -100,7 +100,7 @@ std::strong_ordering operator<=>(Attribute a, Attribute b) {
 }
 
 template <typename T>
-typename AttributeView<T>::type ReadAttribute(Attribute value, std::string_view name) {
+AttrView<T> ReadAttribute(Attribute value, std::string_view name) {
   if (!value) Fail(ErrorCode::kInvalidModel, "the attribute {} is missing", name);
   if constexpr (std::is_same_v<T, std::string>) {
     if (const auto text = value.As<StrAttribute>()) return text.value();

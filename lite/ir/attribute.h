@@ -12,6 +12,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "oarlock/descriptors.h"
+
 namespace oarlock::ir {
 
 enum class AttributeKind : uint8_t {
@@ -100,26 +102,12 @@ struct NamedAttribute {
   friend bool operator==(const NamedAttribute&, const NamedAttribute&) = default;
 };
 
-// What GetAttr<T> returns for T.
-template <typename T>
-struct AttributeView {
-  using type = T;
-};
-template <>
-struct AttributeView<std::string> {
-  using type = std::string_view;
-};
-template <typename T>
-struct AttributeView<std::vector<T>> {
-  using type = std::span<const T>;
-};
-
 // Reads `value`, the attribute called `name`, as T: bool, int, int64_t, float, double, std::string,
 // std::vector<int64_t> or std::vector<double>. Files disagree on forms, so an integer also reads
 // as a bool or a real number, a number as a list of one, and an empty list as any list. Anything
 // else, or a null `value`, is an Error.
 template <typename T>
-typename AttributeView<T>::type ReadAttribute(Attribute value, std::string_view name);
+AttrView<T> ReadAttribute(Attribute value, std::string_view name);
 
 // A null dictionary reads as an empty one.
 class DictionaryAttribute : public Attribute {
@@ -134,12 +122,11 @@ class DictionaryAttribute : public Attribute {
   bool HasAttr(std::string_view name) const { return static_cast<bool>(Find(name)); }
 
   template <typename T>
-  typename AttributeView<T>::type GetAttr(std::string_view name) const {
+  AttrView<T> GetAttr(std::string_view name) const {
     return ReadAttribute<T>(Find(name), name);
   }
   template <typename T>
-  typename AttributeView<T>::type GetAttr(std::string_view name,
-                                          typename AttributeView<T>::type fallback) const {
+  AttrView<T> GetAttr(std::string_view name, AttrView<T> fallback) const {
     const Attribute value = Find(name);
     return value ? ReadAttribute<T>(value, name) : fallback;
   }

@@ -82,4 +82,11 @@ const void* Constant::data() const {
   return kept_.data();
 }
 
+void CheckWeightBytes(int64_t total, const Limits& limits) {
+  if (total > limits.max_weight_bytes) {
+    Fail(ErrorCode::kLimit, "the ops read at least {} bytes of weights; max_weight_bytes is {}",
+         total, limits.max_weight_bytes);
+  }
+}
+
 }  // namespace oarlock::ir

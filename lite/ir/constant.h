@@ -8,6 +8,7 @@
 
 #include "lite/ir/buffer.h"
 #include "lite/ir/shape.h"
+#include "oarlock/limits.h"
 
 namespace oarlock::ir {
 
@@ -56,5 +57,8 @@ class Constant {
   mutable std::mutex mutex_;
   mutable Buffer kept_;
 };
+
+// Refuses a total above Limits::max_weight_bytes.
+void CheckWeightBytes(int64_t total, const Limits& limits);
 
 }  // namespace oarlock::ir

@@ -4,7 +4,8 @@ namespace oarlock {
 namespace {
 
 void CheckRank(size_t rank) {
-  if (rank > kMaxRank) Fail(ErrorCode::kLimit, "rank {} is above the limit of {}", rank, kMaxRank);
+  if (rank > kMaxRank)
+    Fail(ErrorCode::kLimit, "rank {} is above the limit of {} (max_rank)", rank, kMaxRank);
 }
 
 }  // namespace

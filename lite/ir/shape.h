@@ -53,6 +53,9 @@ class Shape {
   int rank_ = 0;
 };
 
+inline Shape ChannelsLast(const Shape& nchw) { return {nchw[0], nchw[2], nchw[3], nchw[1]}; }
+inline Shape ChannelsFirst(const Shape& nhwc) { return {nhwc[0], nhwc[3], nhwc[1], nhwc[2]}; }
+
 // "[1, 3, 48, 192]"
 std::string ToString(const Shape& shape);
 

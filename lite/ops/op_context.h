@@ -90,7 +90,7 @@ class OpContext {
     return node_->attrs.GetAttr<T>(name);
   }
   template <typename T>
-  auto Attr(std::string_view name, typename ir::AttributeView<T>::type fallback) const {
+  auto Attr(std::string_view name, AttrView<T> fallback) const {
     return node_->attrs.GetAttr<T>(name, fallback);
   }
   // Lists, which are empty if absent.
@@ -120,6 +120,9 @@ class OpContext {
   int64_t OutputCount(std::string_view slot) const {
     return static_cast<int64_t>(node_->Outputs(slot).size());
   }
+
+  // A copy for a tensor array. It counts as the session's memory, and must not outlive the session.
+  virtual ir::ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) = 0;
 
   // Uninitialised aligned memory that lasts until the kernel returns.
   template <typename T>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 #include <span>
 #include <vector>
 
@@ -17,9 +18,9 @@ struct Tensor {
   // readable bytes after its end.
   void* bytes = nullptr;
   // Where each sequence starts along axis 0, and then the total. Empty for an ordinary tensor.
-  std::vector<int64_t> lod;
+  std::pmr::vector<int64_t> lod;
   // The members of a tensor array, whose own shape is [0].
-  std::vector<ir::ConstantPtr> members;
+  std::pmr::vector<ir::ConstantPtr> members;
 
   int rank() const { return shape.rank(); }
   int64_t size() const { return shape.size(); }

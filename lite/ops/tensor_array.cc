@@ -16,11 +16,11 @@ void WriteToArray(OpContext& op) {
     Fail(ErrorCode::kLimit, "the array index {} is above max_loop_iterations, which is {}", index,
          limits.max_loop_iterations);
   }
-  std::vector<ir::ConstantPtr>& members = op.Output("Out", x.dtype, {0}).members;
+  auto& members = op.Output("Out", x.dtype, {0}).members;
   if (const Tensor* array = op.OptionalInput("Array")) members = array->members;
-  if (index > std::ssize(members)) members.resize(index, ir::Constant::Copy(x.dtype, {0}, x.bytes));
+  if (index > std::ssize(members)) members.resize(index, op.NewMember(x.dtype, {0}, x.bytes));
   if (index == std::ssize(members)) members.emplace_back();
-  members[index] = ir::Constant::Copy(x.dtype, x.shape, x.bytes);
+  members[index] = op.NewMember(x.dtype, x.shape, x.bytes);
 
   int64_t bytes = 0;
   for (const ir::ConstantPtr& member : members) bytes += member->byte_size();
@@ -31,7 +31,7 @@ void WriteToArray(OpContext& op) {
 }
 
 void ReadFromArray(OpContext& op) {
-  const std::vector<ir::ConstantPtr>& members = op.Input("X").members;
+  const auto& members = op.Input("X").members;
   const Tensor member =
       ViewOf(*members[NormalizeIndex(op.IntValue(op.Input("I")), std::ssize(members))]);
   Tensor& out = op.Output("Out", member.dtype, member.shape);

@@ -51,7 +51,7 @@ void RunWhile(KernelContext& op, Frame& body, Workspace& workspace) {
     body.Run();
     again = IsTrue(op, body.output(0));
     std::vector<LoopState::Variable>& next = state.sets[turn];
-    next.resize(initial.size());
+    while (std::ssize(next) < initial.size()) next.push_back({workspace.NewTensor()});
     for (size_t i = 0; i < next.size(); ++i) {
       const Tensor& result = body.output(i + 1);
       workspace.Grow(next[i].buffer, result.byte_size());

@@ -28,6 +28,7 @@ void Executor::Run(Observer* observer) {
 
 const Tensor& Executor::input(int index) const { return frame_->input(index); }
 const Tensor& Executor::output(int index) const { return frame_->output(index); }
+bool Executor::IsPassedThrough(int output) const { return frame_->IsPassedThrough(output); }
 const Tensor* Executor::Sized(ir::ValueId value) const { return frame_->Sized(value); }
 int64_t Executor::arena_bytes() const { return frame_->arena_bytes(); }
 

@@ -39,6 +39,8 @@ class Executor {
   void Run(Observer* observer = nullptr);
   // Lasts until the next Prepare() or Run().
   const Tensor& output(int index) const;
+  // Whether the output lies in an input's memory, and so changes with it.
+  bool IsPassedThrough(int output) const;
 
   // After Prepare(): the value's type and shape, or null if only the run will tell.
   const Tensor* Sized(ir::ValueId value) const;

@@ -13,9 +13,10 @@ Frame::Frame(const Plan& plan, Workspace& workspace)
     : KernelContext(workspace.limits, workspace.pool),
       plan_(plan),
       workspace_(workspace),
-      tensor_table_(plan.graph.values.size()),
       values_(plan.graph.values.size()),
       steps_(plan.steps.size()) {
+  tensor_table_.reserve(values_.size());
+  while (tensor_table_.size() < values_.size()) tensor_table_.push_back(workspace.NewTensor());
   tensors_ = tensor_table_.data();
   const int count = static_cast<int>(steps_.size());
   for (int index = 0; index < count; ++index) {
@@ -39,7 +40,10 @@ Frame::Frame(const Plan& plan, Workspace& workspace)
     BindConstant(output);
     values_[output].last_read = count;
   }
-  for (const ir::ValueId input : plan.graph.inputs) values_[input].timing = Timing::kPlanned;
+  for (const ir::ValueId input : plan.graph.inputs) {
+    values_[input].timing = Timing::kPlanned;
+    values_[input].is_input = true;
+  }
   for (const Step& step : plan.steps) {
     for (const ir::Operand& output : step.node.outputs) {
       const int last = values_[output.value].last_read;
@@ -286,7 +290,7 @@ void Frame::FailIn(const Step& step, const Error& error) const {
   for (size_t i = 0; i < std::min(step.node.inputs.size(), kMostShown); ++i) {
     const auto [slot, value] = step.node.inputs[i];
     Shape shape = tensor_table_[value].shape;
-    if (plan_.graph.values[value].channels_last) shape = {shape[0], shape[3], shape[1], shape[2]};
+    if (plan_.graph.values[value].channels_last) shape = ChannelsFirst(shape);
     inputs += fmt::format("{} {} {} {}", i == 0 ? "; it was given" : ",", slot.value(),
                           tensor_table_[value].dtype, shape);
   }
@@ -296,7 +300,7 @@ void Frame::FailIn(const Step& step, const Error& error) const {
 
 Tensor& Frame::Declare(ir::ValueId value, DataType dtype, const Shape& shape) {
   if (value == ir::kNoValue && unwanted_used_ == unwanted_outputs_.size()) {
-    unwanted_outputs_.emplace_back();
+    unwanted_outputs_.push_back(workspace_.NewTensor());
   }
   Tensor& tensor =
       value == ir::kNoValue ? unwanted_outputs_[unwanted_used_++] : tensor_table_[value];
@@ -313,7 +317,7 @@ Tensor& Frame::Declare(ir::ValueId value, DataType dtype, const Shape& shape) {
   tensor.members.clear();
   tensor.lod.clear();
   for (const ir::Operand& input : node_->inputs) {
-    const std::vector<int64_t>& lod = tensor_table_[input.value].lod;
+    const auto& lod = tensor_table_[input.value].lod;
     if (!lod.empty() && shape.rank() > 0 && lod.back() == shape[0]) {
       tensor.lod = lod;
       break;
@@ -354,6 +358,11 @@ Tensor& Frame::OutputView(std::string_view slot, const Tensor& source, const Sha
     values_[value].owner = values_[id].owner != ir::kNoValue ? values_[id].owner : id;
   }
   return tensor;
+}
+
+bool Frame::IsPassedThrough(size_t output) const {
+  const ValueState& value = values_[plan_.graph.outputs.at(output)];
+  return value.is_input || (value.owner != ir::kNoValue && values_[value.owner].is_input);
 }
 
 const Tensor* Frame::Sized(ir::ValueId value) const {

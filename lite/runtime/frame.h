@@ -26,6 +26,7 @@ class Frame final : private KernelContext {
 
   const Tensor& input(size_t index) const { return tensor_table_[plan_.graph.inputs.at(index)]; }
   const Tensor& output(size_t index) const { return tensor_table_[plan_.graph.outputs.at(index)]; }
+  bool IsPassedThrough(size_t output) const;
   const Tensor* Sized(ir::ValueId value) const;
   int64_t arena_bytes() const { return arena_bytes_; }
 
@@ -43,6 +44,7 @@ class Frame final : private KernelContext {
     ir::ValueId owner = ir::kNoValue;  // Whose memory a planned value uses, if it is a view.
     int block = -1;
     bool declared = false;
+    bool is_input = false;
     Buffer buffer;
   };
 
@@ -58,6 +60,9 @@ class Frame final : private KernelContext {
   Tensor& Output(std::string_view slot, DataType dtype, const Shape& shape, int64_t index) override;
   Tensor& OutputView(std::string_view slot, const Tensor& source, const Shape& shape) override;
   void* ScratchBytes(int64_t size) override;
+  ir::ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
+    return workspace_.NewMember(dtype, shape, elements);
+  }
   std::shared_ptr<void> LastingBytes(int64_t size) override { return workspace_.Lasting(size); }
 
   void BindConstant(ir::ValueId value);

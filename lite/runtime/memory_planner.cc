@@ -8,6 +8,9 @@
 namespace oarlock::runtime {
 namespace {
 
+// Real models leave a few dozen. Further gaps stay unused, which keeps the time linear.
+constexpr size_t kMostGaps = 256;
+
 int64_t Padded(int64_t size) {
   constexpr auto kAlignment = static_cast<int64_t>(Buffer::kAlignment);
   return CheckedAdd(size, kAlignment - 1) / kAlignment * kAlignment;
@@ -66,7 +69,7 @@ void MemoryPlanner::Release(Gap gap) {
   }
   if (next != gaps_.begin() && std::prev(next)->end == gap.begin) {
     std::prev(next)->end = gap.end;
-  } else {
+  } else if (gaps_.size() < kMostGaps) {
     gaps_.insert(next, gap);
   }
 }

@@ -42,10 +42,28 @@ void Clean(ir::Graph& graph) {
   MatchSlots(graph);
 }
 
-void Optimize(ir::Graph& graph, const Limits& limits) {
+// Passes and delegates rescale or pack a weight for each node that reads it, so a small file whose
+// nodes share one weight can unfold into any amount of memory. Returns `others` plus the graph's.
+int64_t CountWeights(const ir::Graph& graph, const Limits& limits, int64_t others) {
+  int64_t bytes = others;
+  const auto count = [&](ir::ValueId value) {
+    if (const ir::Constant* weight = graph.ConstantOf(value)) {
+      bytes = CheckedAdd(bytes, weight->byte_size());
+    }
+  };
+  for (const ir::Node& node : graph.nodes) {
+    for (const ir::Operand& input : node.inputs) count(input.value);
+  }
+  std::ranges::for_each(graph.outputs, count);
+  ir::CheckWeightBytes(bytes, limits);
+  return bytes;
+}
+
+void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes) {
   ir::RemoveIdentities(graph);
   ir::HoistLoopInvariants(graph);
   FoldConstants(graph, limits);
+  CountWeights(graph, limits, other_weight_bytes);
   ir::MergeDuplicateNodes(graph, IsRepeatable);
   ir::FoldIntoConvolutions(graph);
   ir::RemoveDeadNodes(graph);
@@ -68,9 +86,16 @@ void FindUnsupported(ir::Graph& graph, std::set<std::string>& unsupported) {
   }
 }
 
-Plan Build(ir::Graph graph, const PlanOptions& options, std::set<std::string>& unsupported) {
+// Of a graph and all its regions.
+struct Totals {
+  std::set<std::string> unsupported;
+  int64_t weight_bytes = 0;
+};
+
+Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
   Clean(graph);
-  if (options.optimize) Optimize(graph, options.limits);
+  if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
+  totals.weight_bytes = CountWeights(graph, options.limits, totals.weight_bytes);
   Plan plan{.graph = std::move(graph)};
   ApplyDelegates(plan, options);
 
@@ -79,12 +104,12 @@ Plan Build(ir::Graph graph, const PlanOptions& options, std::set<std::string>& u
   inner.partitioning.last_delegate_node_index = -1;
   for (Step& step : plan.steps) {
     if (step.kernel != nullptr) continue;
-    NoteIfUnsupported(step.node, unsupported);
+    NoteIfUnsupported(step.node, totals.unsupported);
     if (!IsControlFlow(step.node) || step.node.refusal) continue;
     const ir::Node& node = plan.graph.nodes[step.replaces[0]];
     CheckRegions(node);
     for (const ir::Graph& region : node.regions) {
-      step.regions.push_back(Build(region, inner, unsupported));
+      step.regions.push_back(Build(region, inner, totals));
     }
   }
   return plan;
@@ -94,11 +119,11 @@ Plan Build(ir::Graph graph, const PlanOptions& options, std::set<std::string>& u
 
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
-  std::set<std::string> unsupported;
-  Plan plan = Build(std::move(graph), options, unsupported);
-  if (!unsupported.empty()) {
+  Totals totals;
+  Plan plan = Build(std::move(graph), options, totals);
+  if (!totals.unsupported.empty()) {
     std::string list;
-    for (const std::string& op : unsupported) list += (list.empty() ? "" : ", ") + op;
+    for (const std::string& op : totals.unsupported) list += (list.empty() ? "" : ", ") + op;
     Fail(ErrorCode::kUnsupported, "the model needs unsupported ops: {}", list);
   }
   Log(LogLevel::kInfo, fmt::format("{} nodes, {} after the passes, run as {} steps", imported,

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "lite/ops/unary.h"
+#include "model_parser/paddle_types.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -91,8 +92,8 @@ StaticType Reduce(const Facts& op) {
 }
 
 StaticType Cast(const Facts& op) {
-  constexpr int kPaddleFloat32 = 5;
-  const bool to_float = op.node.attrs.GetAttr<int>("out_dtype", -1) == kPaddleFloat32;
+  const bool to_float =
+      op.node.attrs.GetAttr<int>("out_dtype", -1) == ToPaddleType(DataType::kFloat32);
   return {to_float ? std::optional(DataType::kFloat32) : std::nullopt, op.Of("X").rank};
 }
 

@@ -17,17 +17,48 @@ auto FirstWithRoom(std::vector<Buffer>& buffers, int64_t size) {
 
 }  // namespace
 
+void Workspace::RequireRoom(int64_t size, int64_t in_use) const {
+  if (size > limits.max_arena_bytes - in_use) {
+    Fail(ErrorCode::kLimit, "the run needs {} more bytes than the {} in use; max_arena_bytes is {}",
+         size, in_use, limits.max_arena_bytes);
+  }
+}
+
 void Workspace::Grow(Buffer& buffer, int64_t size) {
   if (size < 0) Fail(ErrorCode::kInvalidInput, "a size is negative");
   if (buffer.data() != nullptr && size <= Capacity(buffer)) return;
   const int64_t others = total_bytes_ - Capacity(buffer);
-  if (size > limits.max_arena_bytes - others) {
-    Fail(ErrorCode::kLimit, "the run needs {} more bytes than the {} in use; max_arena_bytes is {}",
-         size, others, limits.max_arena_bytes);
-  }
+  RequireRoom(size, others);
   total_bytes_ = others;
   buffer.Reserve(size);
   total_bytes_ += size;
+}
+
+Tensor Workspace::NewTensor() {
+  return {.lod = std::pmr::vector<int64_t>(this),
+          .members = std::pmr::vector<ir::ConstantPtr>(this)};
+}
+
+ir::ConstantPtr Workspace::NewMember(DataType dtype, const Shape& shape, const void* elements) {
+  // With its overhead, or a loop could make empty members without bound.
+  const int64_t size = CheckedAdd(ByteSize(dtype, shape), sizeof(ir::Constant) + Buffer::kSlack);
+  RequireRoom(size, total_bytes_);
+  const ir::ConstantPtr copy = ir::Constant::Copy(dtype, shape, elements);
+  total_bytes_ += size;
+  // The deleter owns the copy, and is called even if this constructor fails.
+  return {copy.get(), [this, size, copy](const ir::Constant* /*member*/) { total_bytes_ -= size; }};
+}
+
+void* Workspace::do_allocate(size_t size, size_t alignment) {
+  RequireRoom(static_cast<int64_t>(size), total_bytes_);
+  void* bytes = std::pmr::new_delete_resource()->allocate(size, alignment);
+  total_bytes_ += static_cast<int64_t>(size);
+  return bytes;
+}
+
+void Workspace::do_deallocate(void* bytes, size_t size, size_t alignment) {
+  std::pmr::new_delete_resource()->deallocate(bytes, size, alignment);
+  total_bytes_ -= static_cast<int64_t>(size);
 }
 
 void* Workspace::Scratch(int64_t size) {

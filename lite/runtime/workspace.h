@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <vector>
 
 #include "lite/ir/buffer.h"
+#include "lite/ops/tensor.h"
 #include "lite/runtime/thread_pool.h"
 #include "oarlock/limits.h"
 
@@ -12,13 +14,19 @@ namespace oarlock::runtime {
 
 class Observer;
 
-// What the frames of one executor share. All their memory grows through it, within the limit, and
-// none is given back: it is bounded by the largest run.
-class Workspace {
+// What the frames of one executor share. All their memory grows through it, within the limit. No
+// buffer is given back, so it is bounded by the largest run. It outlives all that it hands out but
+// Lasting() memory.
+class Workspace : private std::pmr::memory_resource {
  public:
   Workspace(ThreadPool& thread_pool, const Limits& bounds) : pool(thread_pool), limits(bounds) {}
 
   void Grow(Buffer& buffer, int64_t size);
+
+  // A tensor whose LoD and list of members count towards the limit.
+  Tensor NewTensor();
+  // See OpContext::NewMember().
+  ir::ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements);
 
   // The n-th request after ResetScratch() always gets the n-th buffer.
   void* Scratch(int64_t size);
@@ -37,6 +45,11 @@ class Workspace {
   int64_t loop_iterations = 0;
 
  private:
+  void RequireRoom(int64_t size, int64_t in_use) const;
+  void* do_allocate(size_t size, size_t alignment) override;
+  void do_deallocate(void* bytes, size_t size, size_t alignment) override;
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
   int64_t total_bytes_ = 0;
   std::vector<Buffer> scratch_;
   size_t scratch_used_ = 0;

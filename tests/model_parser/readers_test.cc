@@ -351,8 +351,9 @@ TEST_CASE("JSON that lies or is not understood is refused") {
   CHECK_ERROR(OpenPirAttr("{'#':'4.a_mesh','D':[]}"), kUnsupported, "a_mesh");
   CHECK_ERROR(OpenPirAttr("{'#':'0.a_array','D':[{'#':'0.a_i32','D':1},{'#':'0.a_str','D':''}]}"),
               kUnsupported, "text and numbers");
-  CHECK_ERROR(OpenPir(kPirLoop + PirFetch(4, "y", 0)), kInvalidModel,
-              "value 4, which is not defined");
+  CHECK_ERROR(OpenPir(kPirLoop + PirFetch(-1, "y", 0)), kInvalidModel,
+              "value -1, which is not defined");
+  CHECK_ERROR(OpenPir(kPirLoop + PirFetch(4, "y", 0)), kUnsupported, "'y' is a list");
   CHECK_ERROR(OpenPir(kPirLoop + PirFetch(2, "%4", 0)), kInvalidModel, "cannot be the name");
   CHECK_ERROR(OpenPir(kPirLoop + "," + kPirInput), kInvalidModel, "value 1 is defined twice");
   CHECK_ERROR(OpenPir("{'#':'1.if','regions':[{'blocks':[{},{}]}]}"), kUnsupported,

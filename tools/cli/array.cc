@@ -86,7 +86,7 @@ Array Transpose(const Array& array, const Shape& axes) {
 Array Capture(const Tensor& tensor, bool channels_last) {
   Array array(tensor.dtype, tensor.shape, tensor.bytes);
   if (channels_last && tensor.rank() == 4) array = Transpose(array, {0, 3, 1, 2});
-  array.lod = tensor.lod;
+  array.lod.assign(tensor.lod.begin(), tensor.lod.end());
   return array;
 }
 

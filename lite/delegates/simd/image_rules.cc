@@ -6,6 +6,7 @@
 #include "lite/ir/channel_affine.h"
 #include "lite/ops/registry.h"
 #include "lite/ops/resize.h"
+#include "model_parser/paddle_types.h"
 
 namespace oarlock::simd {
 namespace {
@@ -234,12 +235,11 @@ const char* DeclineArgMax(const Site& site) {
 
 // The indices are found as floats, in the chain that makes the image, and then cast.
 void LowerArgMax(Lowering& lowering, const Site& site) {
-  constexpr int kPaddleInt32 = 2;
-  constexpr int kPaddleInt64 = 3;
   ir::Context& context = *site.graph.context;
   const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), site.node.Input("X"));
   const ir::ValueId indices = lowering.graph().AddValue("");
-  const int dtype = site.Attr<int>("dtype", -1) == kPaddleInt32 ? kPaddleInt32 : kPaddleInt64;
+  const bool narrow = FindPaddleType(site.Attr<int>("dtype", -1)) == DataType::kInt32;
+  const int dtype = ToPaddleType(narrow ? DataType::kInt32 : DataType::kInt64);
   lowering.AddStep(site.graph.MakeNode("cast", {{"X", image}}, {{"Out", indices}},
                                        context.Dictionary({{"out_dtype", context.Int(dtype)}})),
                    nullptr);

@@ -13,9 +13,6 @@
 
 namespace oarlock::simd {
 
-inline Shape ChannelsLast(const Shape& nchw) { return {nchw[0], nchw[2], nchw[3], nchw[1]}; }
-inline Shape ChannelsFirst(const Shape& nhwc) { return {nhwc[0], nhwc[3], nhwc[1], nhwc[2]}; }
-
 struct RowRange {
   int64_t size() const { return end - begin; }
   int64_t begin;

@@ -27,7 +27,7 @@ struct Site {
   ir::ValueId result() const { return node.outputs[0].value; }
   bool Has(std::string_view slot) const { return node.Input(slot) != ir::kNoValue; }
   template <typename T>
-  auto Attr(std::string_view name, typename ir::AttributeView<T>::type fallback) const {
+  auto Attr(std::string_view name, AttrView<T> fallback) const {
     return node.attrs.GetAttr<T>(name, fallback);
   }
 

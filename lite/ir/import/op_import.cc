@@ -131,6 +131,7 @@ bool OpImport::IsTaken(std::string_view name) const { return std::ranges::count(
 
 // New values stay nameless until it is known which of them is the op's output.
 ValueId OpImport::AddConstant(ConstantPtr constant) {
+  scope.source.CountDerived(*constant);
   return scope.graph.AddValue("", std::move(constant));
 }
 

@@ -40,7 +40,7 @@ class OpImport {
     return ReadAttribute<T>(TakeAttribute(name), name);
   }
   template <typename T>
-  auto Take(std::string_view name, typename AttributeView<T>::type fallback) {
+  auto Take(std::string_view name, AttrView<T> fallback) {
     const Attribute value = TakeAttribute(name);
     return value ? ReadAttribute<T>(value, name) : fallback;
   }

@@ -91,6 +91,11 @@ ConstantPtr Source::Weight(BlockDesc block, std::string_view name) {
   return weights_[name] = weight;
 }
 
+void Source::CountDerived(const Constant& weight) {
+  derived_bytes_ = CheckedAdd(derived_bytes_, weight.byte_size());
+  CheckWeightBytes(derived_bytes_, file_.limits());
+}
+
 bool Source::IsRead(std::string_view name) {
   if (read_.empty()) {
     for (const BlockDesc block : file_.program().blocks()) {

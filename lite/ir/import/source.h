@@ -24,6 +24,8 @@ class Source {
   std::optional<BlockDesc> SubBlock(OpDesc op) const;
   // Null if `name` is not a weight. One that was shrunk for storage comes back as float32.
   ConstantPtr Weight(BlockDesc block, std::string_view name);
+  // Many ops may each make their own form of one weight, so those are held to max_weight_bytes.
+  void CountDerived(const Constant& weight);
   // Whether any op has the variable among its inputs.
   bool IsRead(std::string_view name);
 
@@ -40,6 +42,7 @@ class Source {
   std::unordered_map<std::string_view, StoredScales> stored_scales_;
   std::unordered_map<std::string_view, ConstantPtr> weights_;
   std::unordered_set<std::string_view> read_;
+  int64_t derived_bytes_ = 0;
 };
 
 // `weight` as float32, with each slice along `axis` multiplied by its factor. There may also be one

@@ -22,26 +22,34 @@ ConstantPtr Stored(OpImport& op, std::string_view slot) {
   return op.graph().values[value].constant;
 }
 
-std::vector<int64_t> StoredInts(OpImport& op, std::string_view slot) {
-  const ConstantPtr stored = Stored(op, slot);
+ConstantPtr StoredInts(OpImport& op, std::string_view slot) {
+  ConstantPtr stored = Stored(op, slot);
   if (stored->dtype() != DataType::kInt32) Fail(ErrorCode::kInvalidModel, "{} is not int32", slot);
-  return stored->ToInts();
+  return stored;
 }
+
+struct SparseFilter {
+  ConstantPtr weights;
+  ConstantPtr ends;
+  ConstantPtr steps;
+  bool pairs;
+};
 
 // Rows come alone or, with flag_semi, in pairs that share their channels. Single float rows are
 // padded to a multiple of four entries. OcNonZeros holds where each row ends, and a row's last
 // distance, which leads to the next row, is counted from `first_ic`.
-std::vector<Entry> ListEntries(OpImport& op, const Constant& weights, int64_t rows) {
-  const std::vector<int64_t> ends = StoredInts(op, "OcNonZeros");
-  const std::vector<int64_t> steps = StoredInts(op, "Diffs");
-  const bool pairs = op.Take<bool>("flag_semi", false);
-  const int64_t multiple = !pairs && weights.dtype() == DataType::kFloat32 ? 4 : 1;
+std::vector<Entry> ListEntries(const SparseFilter& filter) {
+  const Constant& weights = *filter.weights;
+  const std::vector<int64_t> ends = filter.ends->ToInts();
+  const std::vector<int64_t> steps = filter.steps->ToInts();
+  const int64_t rows = std::ssize(ends);
+  const int64_t multiple = !filter.pairs && weights.dtype() == DataType::kFloat32 ? 4 : 1;
   std::vector<Entry> entries;
   int64_t at = 0;
   int64_t index = 0;
   int64_t distance = 0;
   for (int64_t row = 0, group = 0; row < rows; ++group) {
-    const int64_t height = pairs && row + 1 < rows ? 2 : 1;
+    const int64_t height = filter.pairs && row + 1 < rows ? 2 : 1;
     const int64_t end = ends[group];
     if (end < at || end > std::ssize(steps) ||
         (end - at) * height > weights.shape().size() - index) {
@@ -114,10 +122,13 @@ int64_t ChannelBytes(OpImport& op, std::span<const Entry> entries, int64_t eleme
 
 ConstantPtr DenseFilter(OpImport& op, ValueId& input) {
   const ConstantPtr weights = Stored(op, "NonZeroWeights");
-  const int64_t rows = Stored(op, "OcNonZeros")->shape().size();
+  const ConstantPtr ends = StoredInts(op, "OcNonZeros");
+  const ConstantPtr steps = StoredInts(op, "Diffs");
+  const SparseFilter filter = {weights, ends, steps, op.Take<bool>("flag_semi", false)};
+  const int64_t rows = ends->shape().size();
   const auto element = static_cast<int64_t>(SizeOf(weights->dtype()));
   const int64_t first = op.Take<int>("first_ic");
-  std::vector<Entry> entries = ListEntries(op, *weights, rows);
+  const std::vector<Entry> entries = ListEntries(filter);
   const int64_t channels = ChannelsOf(op.graph(), input);
   const int64_t channel_bytes = ChannelBytes(op, entries, element, first, channels);
 
@@ -141,12 +152,13 @@ ConstantPtr DenseFilter(OpImport& op, ValueId& input) {
   if (ByteSize(DataType::kFloat32, shape) > op.scope.source.file().limits().max_tensor_bytes) {
     Fail(ErrorCode::kLimit, "a filter of shape {} is larger than max_tensor_bytes", shape);
   }
-  return Constant::Lazy(weights->dtype(), shape, [=, entries = std::move(entries)](void* dense) {
+  // The entries are listed again, not kept: many ops may share one long list.
+  return Constant::Lazy(weights->dtype(), shape, [=](void* dense) {
     const Buffer listed(weights->byte_size());
     weights->CopyTo(listed.data());
     auto* out = static_cast<std::byte*>(dense);
     std::fill_n(out, bytes, std::byte{0});
-    for (const Entry& entry : entries) {
+    for (const Entry& entry : ListEntries(filter)) {
       const int64_t position = entry.row * columns + first + entry.distance / channel_bytes;
       std::copy_n(listed.data() + entry.index * element, element, out + position * element);
     }
