@@ -42,33 +42,6 @@ void ForEachSetUp(int num_threads, const Check& check) {
   }
 }
 
-// Calls `work` with its first allocation failing, then its second, and so on until it gets through.
-// `after_failure` is called each time that it throws. Returns how often that was.
-template <typename Work, typename After>
-int64_t FailEachAllocation(const Work& work, const After& after_failure) {
-  int64_t failures = 0;
-  for (int64_t successes = 0;; ++successes) {
-    const int64_t before = AllocationCount();
-    bool failed = false;
-    FailAllocationAfter(successes);
-    try {
-      work();
-    } catch (const std::bad_alloc&) {
-      failed = true;
-    } catch (...) {
-      FailAllocationAfter(-1);
-      throw;
-    }
-    FailAllocationAfter(-1);
-    if (failed) {
-      ++failures;
-      after_failure();
-    } else if (AllocationCount() - before <= successes) {
-      return failures;
-    }
-  }
-}
-
 // For work that keeps nothing when it ends.
 template <typename Work>
 void CheckNothingLeaks(const Work& work) {
@@ -125,15 +98,17 @@ TEST_CASE("a session works after a failed run") {
 }
 
 TEST_CASE("sessions on eight threads give what they give alone") {
-  ForEachSetUp(1, [](const Model& model, const SessionOptions& options) {
+  ForEachSetUp(GENERATE(1, 2), [](const Model& model, const SessionOptions& options) {
     constexpr int kThreads = 8;
     std::vector<Image> images;
     std::vector<Bits> expected;
-    Session original(model, options);
+    Session alone(model, options);
     for (int i = 0; i < kThreads; ++i) {
       images.emplace_back(4 + 2 * i, 20 - 2 * i, 1 + i % 2);
-      expected.push_back(RunOn(original, images.back()));
+      expected.push_back(RunOn(alone, images.back()));
     }
+    // It has not run, so its clones race to pack the weights.
+    Session original(model, options);
     std::vector<int> matches(kThreads);
     {
       std::vector<std::jthread> threads;

@@ -3,12 +3,15 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <optional>
 #include <set>
+#include <thread>
 
 #include "lite/ir/import.h"
 #include "lite/ops/registry.h"
 #include "oarlock/oarlock.h"
 #include "tests/recorded/pack.h"
+#include "tests/support/allocations.h"
 #include "tests/support/catch.h"
 
 namespace oarlock::testing {
@@ -65,6 +68,54 @@ TEST_CASE("results are those of PaddlePaddle", "[replay]") {
     }
   }
   fmt::print("{} of {} cases agree with PaddlePaddle\n", passed, cases.size());
+}
+
+TEST_CASE("every op gives its result in clones that run at once", "[threads]") {
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    const Session original(Model::FromBytes(recorded.program, recorded.weights));
+    std::vector<std::string> faults(3, "it did not run");
+    std::vector<std::jthread> threads;
+    threads.reserve(faults.size());
+    for (std::string& fault : faults) {
+      threads.emplace_back([&] {
+        Session clone = original.Clone();
+        fault = FirstDifference(clone, recorded);
+      });
+    }
+    threads.clear();
+    CAPTURE(recorded.name);
+    CHECK(faults == std::vector<std::string>(faults.size()));
+  }
+}
+
+// Too slow for every build. Run it with: build/tests/recorded_test "[allocations]"
+TEST_CASE("no failed allocation leaks, whatever the ops", "[.][allocations]") {
+  int64_t failures = 0;
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    CAPTURE(recorded.name);
+    const auto open = [&] { return Model::FromBytes(recorded.program, recorded.weights); };
+    const Model model = open();
+    for (const bool use_simd : {false, true}) {
+      const SessionOptions options = {.delegates = DelegateParams().Set("use_simd", use_simd)};
+      REQUIRE(Replay(recorded, options) == "");  // Also fills the tables of the process.
+      std::optional<Session> session;
+      int64_t wrong = 0;
+      const int64_t live = LiveAllocations();
+      failures += FailEachAllocation(
+          [&] {
+            session.reset();
+            session.emplace(use_simd ? model : open(), options);
+            wrong += !FirstDifference(*session, recorded).empty();
+          },
+          [&] { wrong += session && !FirstDifference(*session, recorded).empty(); });
+      session.reset();
+      const int64_t leaked = LiveAllocations() - live;
+      CHECK(leaked == 0);
+      CHECK(wrong == 0);
+    }
+  }
+  fmt::print("{} allocations were failed\n", failures);
+  CHECK(failures > 0);
 }
 
 TEST_CASE("every op has a recorded case") {

@@ -9,6 +9,8 @@
 namespace oarlock::testing {
 namespace {
 
+// Ordered counting would synchronise the threads, and hide their races from ThreadSanitizer.
+constexpr auto kRelaxed = std::memory_order_relaxed;
 std::atomic<int64_t> count;
 std::atomic<int64_t> live;
 std::atomic<int64_t> successes_left{-1};
@@ -17,20 +19,21 @@ void* TryAllocate(size_t size, std::align_val_t alignment) {
   void* block = nullptr;
   const size_t boundary = std::max(static_cast<size_t>(alignment), alignof(std::max_align_t));
   if (posix_memalign(&block, boundary, std::max<size_t>(size, 1)) != 0) return nullptr;
-  ++count;
-  ++live;
+  count.fetch_add(1, kRelaxed);
+  live.fetch_add(1, kRelaxed);
   return block;
 }
 
 void* Allocate(size_t size, std::align_val_t alignment) {
-  if (successes_left >= 0 && successes_left.fetch_sub(1) == 0) throw std::bad_alloc();
+  if (successes_left.load(kRelaxed) >= 0 && successes_left.fetch_sub(1) == 0)
+    throw std::bad_alloc();
   void* block = TryAllocate(size, alignment);
   if (block == nullptr) throw std::bad_alloc();
   return block;
 }
 
 void Release(void* block) {
-  if (block != nullptr) --live;
+  if (block != nullptr) live.fetch_sub(1, kRelaxed);
   std::free(block);
 }
 
