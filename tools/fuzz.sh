@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
-# tools/fuzz.sh [SECONDS [TARGET...]]: builds the libFuzzer targets (nb pb pir npy graph) under
+# tools/fuzz.sh [SECONDS [TARGET...]]: builds the libFuzzer targets under
 # AddressSanitizer and UndefinedBehaviorSanitizer and runs each for SECONDS, 600 by default.
-# It needs clang-22 and libclang-rt-22-dev. Corpora and findings stay in build-fuzz/.
+# Corpora and findings stay in build-address/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 seconds=${1:-600}
 targets=("${@:2}")
-if ((${#targets[@]} == 0)); then targets=(nb pb pir npy graph); fi
-folder=build-fuzz
+if ((${#targets[@]} == 0)); then targets=(nb pb pir graph commands npy); fi
+folder=build-address
 
-tools/build_sanitized.sh make_seeds "${targets[@]/%/_fuzzer}"
+tools/build_instrumented.sh address make_seeds "${targets[@]/%/_fuzzer}"
 
 $folder/bin/make_seeds $folder/corpus
 mkdir -p $folder/corpus/npy $folder/findings

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Builds everything under AddressSanitizer and UndefinedBehaviorSanitizer, in build-fuzz/, and runs
-# the tests. Arguments go to ctest. It needs clang-22 and libclang-rt-22-dev.
+# tools/sanitize.sh [address|thread [CTEST_ARGUMENT...]]: runs the tests under AddressSanitizer and
+# UndefinedBehaviorSanitizer, or under ThreadSanitizer.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/build_sanitized.sh all
-ctest --test-dir build-fuzz --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+kind=${1:-address}
+tools/build_instrumented.sh "$kind" all
+ctest --test-dir "build-$kind" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}"

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <random>
+#include <stdexcept>
 
-#include "lite/ir/shape.h"
+#include "lite/api/convert/convert.h"
 #include "model_parser/bytes.h"
 #include "oarlock/session.h"
 
@@ -11,13 +12,6 @@ namespace oarlock::fuzz {
 namespace {
 
 constexpr std::string_view kMarker = "\n--weights--\n";
-
-constexpr Limits kLimits = {.max_ops = 500,
-                            .max_variables = 4000,
-                            .max_blocks = 20,
-                            .max_tensor_bytes = 128 << 10,
-                            .max_arena_bytes = 8 << 20,
-                            .max_loop_iterations = 20};
 
 // Mostly small numbers, which serve as indices and sizes, and now and then an extreme one.
 template <typename T>
@@ -39,8 +33,7 @@ T Element(std::minstd_rand& random) {
 void SetInput(Session& session, size_t index, int64_t open_side, std::minstd_rand& random) {
   const Port& port = session.model().inputs()[index];
   const DataType dtype = port.dtype.value_or(DataType::kFloat32);
-  Shape shape(port.shape.value_or(std::vector<int64_t>{-1, 2}));
-  std::ranges::replace_if(shape, [](int64_t side) { return side < 0; }, open_side);
+  const Shape shape = InputShape(port, open_side);
   if (ByteSize(dtype, shape) > kLimits.max_tensor_bytes) Fail(ErrorCode::kLimit, "a large input");
   std::vector<int64_t> lod;
   if (port.lod_level > 0 && shape.rank() > 0) lod = {0, shape[0] / 2, shape[0]};
@@ -51,9 +44,9 @@ void SetInput(Session& session, size_t index, int64_t open_side, std::minstd_ran
   });
 }
 
-bool Run(const Model& model, bool use_simd, size_t seed) {
+bool Run(const Model& model, const SessionOptions& options, size_t seed) try {
   std::minstd_rand random(seed);
-  Session session(model, {.delegates = DelegateParams().Set("use_simd", use_simd)});
+  Session session(model, options);
   bool finished = false;
   // The second run changes the shapes, and may follow a failed one.
   for (const int64_t open_side : {2, 9}) {
@@ -69,6 +62,25 @@ bool Run(const Model& model, bool use_simd, size_t seed) {
     }
   }
   return finished;
+} catch (const Error&) {
+  return false;
+}
+
+void Convert(const Model& model, convert::Target target) {
+  convert::Files files;
+  try {
+    // Closed shapes spare the search for sides that the model takes.
+    convert::Options options{.target = target};
+    for (const Port& port : model.inputs()) options.input_shapes.push_back(InputShape(port, 2));
+    files = convert::Convert(model, options);
+  } catch (const Error&) {
+    return;
+  }
+  try {
+    ModelFile::FromBytes(files.program, files.weights).RequireWeights();
+  } catch (const Error& error) {
+    throw std::logic_error(fmt::format("a converted file does not open: {}", error.what()));
+  }
 }
 
 }  // namespace
@@ -79,22 +91,53 @@ std::vector<std::byte> Join(std::vector<std::byte> program, std::span<const std:
   return program;
 }
 
-Model OpenJoined(std::span<const std::byte> joined) {
+Parts Split(std::span<const std::byte> joined) {
   const size_t end = std::min(parser::AsText(joined).find(kMarker), joined.size());
-  return Model::FromBytes(joined.first(end),
-                          joined.subspan(std::min(end + kMarker.size(), joined.size())),
-                          Ownership::kBorrow, kLimits);
+  return {joined.first(end), joined.subspan(std::min(end + kMarker.size(), joined.size()))};
 }
 
-bool Exercise(std::span<const std::byte> joined) {
-  try {
-    const Model model = OpenJoined(joined);
-    const size_t seed = std::hash<std::string_view>()(parser::AsText(joined));
-    const bool reference_finished = Run(model, false, seed);
-    return Run(model, true, seed) || reference_finished;
-  } catch (const Error&) {
-    return false;
+Model OpenJoined(std::span<const std::byte> joined) {
+  const auto [program, weights] = Split(joined);
+  return Model::FromBytes(program, weights, Ownership::kBorrow, kLimits);
+}
+
+Shape InputShape(const Port& port, int64_t open_side) {
+  Shape shape(port.shape.value_or(std::vector<int64_t>{-1, 2}));
+  std::ranges::replace_if(shape, [](int64_t side) { return side < 0; }, open_side);
+  return shape;
+}
+
+size_t SeedOf(std::span<const std::byte> joined) {
+  return std::hash<std::string_view>()(parser::AsText(joined));
+}
+
+bool Exercise(std::span<const std::byte> joined) try {
+  const Model model = OpenJoined(joined);
+  const size_t seed = SeedOf(joined);
+  const auto with = [](const char* flag, bool value) {
+    return SessionOptions{.delegates = DelegateParams().Set(flag, value)};
+  };
+  bool finished = Run(model, with("use_simd", false), seed);
+  finished |= Run(model, {}, seed);
+  // The rest take turns, since they are slow or share most of their code with the above.
+  switch (seed % 16) {
+    case 0:
+      Run(model, {.num_threads = 2}, seed);
+      break;
+    case 1:
+    case 2:
+    case 3:
+      Convert(model, static_cast<convert::Target>(seed % 3));
+      break;
+    case 4:
+      model.UnsupportedOps();
+      break;
+    default:
+      Run(model, with("use_xnnpack", true), seed);
   }
+  return finished;
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace oarlock::fuzz

@@ -5,17 +5,37 @@
 #include <span>
 #include <vector>
 
+#include "lite/ir/shape.h"
 #include "oarlock/model.h"
 
 namespace oarlock::fuzz {
 
+// They keep a run short.
+inline constexpr Limits kLimits = {.max_ops = 500,
+                                   .max_variables = 4000,
+                                   .max_blocks = 20,
+                                   .max_tensor_bytes = 64 << 10,
+                                   .max_weight_bytes = 2 << 20,
+                                   .max_arena_bytes = 4 << 20,
+                                   .max_loop_iterations = 20};
+
 // A fuzzer has one input, so a program and its weights are joined by a marker.
 std::vector<std::byte> Join(std::vector<std::byte> program, std::span<const std::byte> weights);
-// The model borrows `joined`, and has limits that keep a run short.
+struct Parts {
+  std::span<const std::byte> program;
+  std::span<const std::byte> weights;
+};
+Parts Split(std::span<const std::byte> joined);
+// The model borrows `joined`, and has kLimits.
 Model OpenJoined(std::span<const std::byte> joined);
 
-// Opens, plans and runs the model, with and without the default delegate. It swallows any Error,
-// and returns whether a run finished.
+// The declared shape, with `open_side` for each side that is open.
+Shape InputShape(const Port& port, int64_t open_side);
+// Makes every choice depend on the bytes alone, so that a finding can be replayed.
+size_t SeedOf(std::span<const std::byte> joined);
+
+// Opens, plans and runs the model, with and without delegates, and may convert it. It swallows any
+// Error, and returns whether a run finished.
 bool Exercise(std::span<const std::byte> joined);
 
 }  // namespace oarlock::fuzz

@@ -16,7 +16,6 @@ TEST_CASE("a model with changed attributes, shapes or wiring runs or gives an Er
   unsigned finished = 0;
   for (const testing::RecordedCase& recorded : testing::ReadPacks(testing::kRecordedFolder)) {
     const std::vector<std::byte> joined = Join(recorded.program, recorded.weights);
-    if (ModelFile::FromBytes(recorded.program).format() == ModelFormat::kPir) continue;
     for (unsigned round = 0; round < rounds; ++round) {
       INFO(recorded.name << " with seed " << ++seed);
       CHECK_NOTHROW(finished += Exercise(Mutate(joined, seed)));

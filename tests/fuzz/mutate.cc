@@ -7,6 +7,7 @@
 #include "lite/ir/shape.h"
 #include "model_parser/overloaded.h"
 #include "tests/fuzz/exercise.h"
+#include "tests/fuzz/mutate_json.h"
 #include "tests/fuzz/unpack.h"
 
 namespace oarlock::fuzz {
@@ -143,6 +144,10 @@ class Mutator {
 std::vector<std::byte> Mutate(std::span<const std::byte> joined, unsigned seed) {
   try {
     const Model model = OpenJoined(joined);
+    if (model.format() == ModelFormat::kPir) {
+      const auto [text, weights] = Split(joined);
+      return Join(MutateJson(text, seed), weights);
+    }
     build::Program program = Unpack(model);
     Mutator(program, seed).Run();
     if (model.format() != ModelFormat::kPb) return WriteNb(program);
@@ -150,6 +155,13 @@ std::vector<std::byte> Mutate(std::span<const std::byte> joined, unsigned seed) 
   } catch (const Error&) {
     return {joined.begin(), joined.end()};
   }
+}
+
+size_t MutateInPlace(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+  const std::vector<std::byte> changed = Mutate(std::as_bytes(std::span(data, size)), seed);
+  if (changed.empty() || changed.size() > max_size) return size;
+  std::memcpy(data, changed.data(), changed.size());
+  return changed.size();
 }
 
 }  // namespace oarlock::fuzz

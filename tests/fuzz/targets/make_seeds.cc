@@ -1,4 +1,4 @@
-// make_seeds FOLDER: fills FOLDER/nb, pb, pir and graph from the project's own models.
+// make_seeds FOLDER: fills FOLDER/nb, pb, pir, graph and commands from the project's own models.
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -22,7 +22,8 @@ class Seeds {
     const testing::Blob joined = Join(program, weights);
     const std::string_view name = NameOf(format);
     Write(name.starts_with("nb") ? "nb" : name, joined);
-    if (format == ModelFormat::kPb || format == ModelFormat::kNb2) Write("graph", joined);
+    Write("graph", joined);
+    Write("commands", joined);
   }
 
  private:
