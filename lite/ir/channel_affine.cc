@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lite/ir/data_layout.h"
+
 namespace oarlock::ir {
 namespace {
 
@@ -12,7 +14,7 @@ bool IsFloat(const Constant* constant) {
 }
 
 std::optional<ChannelAffine> FromBatchNorm(const Graph& graph, const Node& node) {
-  if (node.attrs.GetAttr<std::string>("data_layout", "") == "NHWC") return std::nullopt;
+  if (LayoutOf(node.attrs, "data_layout") != DataLayout::kChannelsFirst) return std::nullopt;
   std::vector<std::vector<float>> parts;
   for (const char* slot : {"Scale", "Bias", "Mean", "Variance"}) {
     const Constant* part = graph.ConstantOf(node.Input(slot));

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "lite/ir/channel_affine.h"
+#include "lite/ir/data_layout.h"
 
 namespace oarlock::ir {
 namespace {
@@ -75,7 +76,8 @@ void FoldAfterConvolution(Graph& graph, const Uses& uses, Node& conv, std::vecto
   const int64_t groups = conv.attrs.GetAttr<int64_t>("groups", 1);
   if (filter == nullptr || filter->dtype() != DataType::kFloat32 || filter->shape().rank() != 4 ||
       filter->byte_size() == 0 || groups < 1 || filter->shape()[0] % groups != 0 ||
-      conv.outputs.size() != 1 || conv.attrs.GetAttr<std::string>("data_format", "") == "NHWC") {
+      conv.outputs.size() != 1 ||
+      LayoutOf(conv.attrs, "data_format") != DataLayout::kChannelsFirst) {
     return;
   }
   const int64_t channels = transposed ? filter->shape()[1] * groups : filter->shape()[0];
@@ -89,7 +91,9 @@ void FoldAfterConvolution(Graph& graph, const Uses& uses, Node& conv, std::vecto
   ValueId result = conv.outputs[0].value;
   for (int user = uses.SoleUser(result); user >= 0; user = uses.SoleUser(result)) {
     const std::optional<ChannelAffine> next = AsChannelAffine(graph, graph.nodes[user], result);
-    if (!next || (next->size() != 1 && next->size() != channels)) break;
+    if (!next) break;
+    const bool broadcasts = next->size() == 1 && !graph.nodes[user].Is("batch_norm");
+    if (!broadcasts && next->size() != channels) break;
     total.Append(*next);
     folded[user] = true;
     result = graph.nodes[user].outputs[0].value;

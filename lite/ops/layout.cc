@@ -2,18 +2,16 @@
 
 #include <algorithm>
 
+#include "lite/ir/data_layout.h"
+
 namespace oarlock::ops {
 
 bool IsChannelsLast(ir::DictionaryAttribute attrs, std::string_view name) {
-  const std::string_view layout = attrs.GetAttr<std::string>(name, "NCHW");
-  for (const std::string_view last : {"NHWC", "NDHWC", "NWC", "NLC"}) {
-    if (layout == last) return true;
+  const ir::DataLayout layout = ir::LayoutOf(attrs, name);
+  if (layout == ir::DataLayout::kUnknown) {
+    Unsupported("the {} {} is not known", name, attrs.GetAttr<std::string>(name));
   }
-  for (const std::string_view first :
-       {"NCHW", "NCDHW", "NCW", "NCL", "NC", "AnyLayout", "ANYLAYOUT", "MKLDNNLAYOUT", ""}) {
-    if (layout == first) return false;
-  }
-  Unsupported("the {} {} is not known", name, layout);
+  return layout == ir::DataLayout::kChannelsLast;
 }
 
 Shape LogicalShape(Shape stored, bool channels_last) {

@@ -44,26 +44,32 @@ void SetInput(Session& session, size_t index, int64_t open_side, std::minstd_ran
   });
 }
 
-bool Run(const Model& model, const SessionOptions& options, size_t seed) try {
-  std::minstd_rand random(seed);
-  Session session(model, options);
+// The first Error of planning or of either run, and whether a run finished.
+struct Trial {
+  std::optional<Error> error;
   bool finished = false;
+};
+
+Trial Run(const Model& model, const SessionOptions& options, size_t seed) try {
+  Session session(model, options);
+  Trial trial;
   // The second run changes the shapes, and may follow a failed one.
   for (const int64_t open_side : {2, 9}) {
     try {
+      std::minstd_rand random(seed + open_side);
       for (size_t i = 0; i < model.inputs().size(); ++i) SetInput(session, i, open_side, random);
       session.Run();
       // Copying lets the sanitizer see an output that is shorter than its shape.
       for (size_t i = 0; i < model.outputs().size(); ++i)
         parser::CopyBytes(session.Output(i).bytes());
-      finished = true;
-    } catch (const Error&) {
-      continue;
+      trial.finished = true;
+    } catch (const Error& error) {
+      if (!trial.error) trial.error = error;
     }
   }
-  return finished;
-} catch (const Error&) {
-  return false;
+  return trial;
+} catch (const Error& error) {
+  return {error};
 }
 
 void Convert(const Model& model, convert::Target target) {
@@ -111,33 +117,32 @@ size_t SeedOf(std::span<const std::byte> joined) {
   return std::hash<std::string_view>()(parser::AsText(joined));
 }
 
-bool Exercise(std::span<const std::byte> joined) try {
+Outcome Exercise(std::span<const std::byte> joined) try {
   const Model model = OpenJoined(joined);
   const size_t seed = SeedOf(joined);
-  const auto with = [](const char* flag, bool value) {
-    return SessionOptions{.delegates = DelegateParams().Set(flag, value)};
+  const Trial reference = Run(model, {.delegates = DelegateParams().Set("use_simd", false)}, seed);
+  Outcome outcome{reference.finished};
+  const auto run_tuned = [&](const SessionOptions& options) {
+    const bool passed = !Run(model, options, seed).error;
+    if (passed && reference.error && reference.error->code() != ErrorCode::kLimit) {
+      outcome.overlooked = reference.error->what();
+    }
   };
-  bool finished = Run(model, with("use_simd", false), seed);
-  finished |= Run(model, {}, seed);
+  run_tuned({});
   // The rest take turns, since they are slow or share most of their code with the above.
-  switch (seed % 16) {
-    case 0:
-      Run(model, {.num_threads = 2}, seed);
-      break;
-    case 1:
-    case 2:
-    case 3:
-      Convert(model, static_cast<convert::Target>(seed % 3));
-      break;
-    case 4:
-      model.UnsupportedOps();
-      break;
-    default:
-      Run(model, with("use_xnnpack", true), seed);
+  const size_t turn = seed % 16;
+  if (turn < 3) {
+    Convert(model, static_cast<convert::Target>(turn));
+  } else if (turn == 3) {
+    run_tuned({.num_threads = 2});
+  } else if (turn == 4) {
+    model.UnsupportedOps();
+  } else {
+    run_tuned({.delegates = DelegateParams().Set("use_xnnpack", true)});
   }
-  return finished;
+  return outcome;
 } catch (const Error&) {
-  return false;
+  return {};
 }
 
 }  // namespace oarlock::fuzz

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "lite/ir/shape.h"
@@ -34,8 +35,12 @@ Shape InputShape(const Port& port, int64_t open_side);
 // Makes every choice depend on the bytes alone, so that a finding can be replayed.
 size_t SeedOf(std::span<const std::byte> joined);
 
+struct Outcome {
+  bool finished = false;   // A run with the reference kernels did.
+  std::string overlooked;  // Their Error, if a delegate gave none.
+};
 // Opens, plans and runs the model, with and without delegates, and may convert it. It swallows any
-// Error, and returns whether a run finished.
-bool Exercise(std::span<const std::byte> joined);
+// Error.
+Outcome Exercise(std::span<const std::byte> joined);
 
 }  // namespace oarlock::fuzz

@@ -18,7 +18,10 @@ TEST_CASE("a model with changed attributes, shapes or wiring runs or gives an Er
     const std::vector<std::byte> joined = Join(recorded.program, recorded.weights);
     for (unsigned round = 0; round < rounds; ++round) {
       INFO(recorded.name << " with seed " << ++seed);
-      CHECK_NOTHROW(finished += Exercise(Mutate(joined, seed)));
+      Outcome outcome;
+      CHECK_NOTHROW(outcome = Exercise(Mutate(joined, seed)));
+      CHECK(outcome.overlooked == "");
+      finished += outcome.finished;
     }
   }
   // Otherwise the changes are too harsh, or too mild, to test the kernels.

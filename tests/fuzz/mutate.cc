@@ -48,7 +48,8 @@ class Mutator {
       const T extremes[] = {Range::max(),     Range::lowest(),    Range::max() / 2,  Range::min(),
                             Range::epsilon(), Range::quiet_NaN(), Range::infinity(), 127};
       if (Below(4) == 0) return Pick(extremes);
-      return static_cast<T>(static_cast<double>(Below(40)) / (Below(2) ? 2 : 8) - 2);
+      const double small = static_cast<double>(Below(40)) / (Below(2) ? 2 : 8) - 2;
+      return static_cast<T>(std::is_signed_v<T> ? small : std::abs(small));
     }
   }
 

@@ -226,8 +226,16 @@ void LowerTranspose(Lowering& lowering, const Site& site) {
                    MakeTranspose(permutation));
 }
 
+DataType IndexType(const Site& site) {
+  const int code = site.Attr<int>("dtype", -1);
+  return code < 0 ? DataType::kInt64 : FromPaddleType(code);
+}
+
 const char* DeclineArgMax(const Site& site) {
   if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
+  if (IndexType(site) != DataType::kInt32 && IndexType(site) != DataType::kInt64) {
+    return "its indices are neither int32 nor int64";
+  }
   const bool over_channels = site.node.inputs.size() == 1 && !site.Attr<bool>("flatten", false) &&
                              ImageAxis(site.Attr<int64_t>("axis", -1)) == 3;
   return over_channels ? nullptr : "it is not over the channels";
@@ -238,8 +246,7 @@ void LowerArgMax(Lowering& lowering, const Site& site) {
   ir::Context& context = *site.graph.context;
   const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), site.node.Input("X"));
   const ir::ValueId indices = lowering.graph().AddValue("");
-  const bool narrow = FindPaddleType(site.Attr<int>("dtype", -1)) == DataType::kInt32;
-  const int dtype = ToPaddleType(narrow ? DataType::kInt32 : DataType::kInt64);
+  const int dtype = ToPaddleType(IndexType(site));
   lowering.AddStep(site.graph.MakeNode("cast", {{"X", image}}, {{"Out", indices}},
                                        context.Dictionary({{"out_dtype", context.Int(dtype)}})),
                    nullptr);

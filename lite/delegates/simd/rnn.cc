@@ -5,6 +5,7 @@
 #include "lite/delegates/simd/kernels.h"
 #include "lite/delegates/simd/matrix_product.h"
 #include "lite/delegates/simd/vector/pixels.h"
+#include "lite/ops/lod.h"
 
 namespace oarlock::simd {
 namespace {
@@ -44,7 +45,7 @@ class Rnn : public runtime::Kernel {
     const int64_t sums_size = CheckedMul(steps + 1, batch * gates) + 16;
     float* sums = op.Scratch<float>(CheckedMul(attrs_.directions, sums_size)).data();
     float* spare = op.Scratch<float>(out.size()).data();
-    const ops::Ints ends = lengths != nullptr ? op.IntValues(*lengths) : ops::Ints{};
+    const ops::Ints ends = lengths != nullptr ? ops::StepCounts(op, *lengths, steps) : ops::Ints{};
     for (int64_t layer = 0; layer < attrs_.layers; ++layer) {
       float* result = (attrs_.layers - layer) % 2 == 1 ? out.data<float>() : spare;
       std::array<Direction, 2> directions{};

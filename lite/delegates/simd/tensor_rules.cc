@@ -4,6 +4,7 @@
 #include "lite/delegates/simd/lowering.h"
 #include "lite/delegates/simd/rules.h"
 #include "lite/ir/channel_affine.h"
+#include "lite/ops/layout.h"
 #include "lite/ops/rnn.h"
 
 namespace oarlock::simd {
@@ -102,10 +103,10 @@ const char* DeclinePrelu(const Site& site) {
   const ir::Constant* alpha = site.Weights("Alpha");
   if (alpha == nullptr) return "Alpha is not a float32 constant";
   const std::string_view mode = site.Attr<std::string>("mode", "all");
-  const bool fits =
-      mode == "all"
-          ? alpha->shape().size() == 1
-          : mode == "channel" && site.Attr<std::string>("data_format", "NCHW").starts_with("NC");
+  // A single slope would be spread over any number of channels.
+  const bool fits = alpha->shape().size() == 1
+                        ? mode == "all"
+                        : mode == "channel" && !ops::IsChannelsLast(site.node.attrs, "data_format");
   return fits ? nullptr : "its slopes are not one for all or one for each NCHW channel";
 }
 
