@@ -39,13 +39,14 @@ class Rnn : public runtime::Kernel {
     const Tensor* lengths = op.OptionalInput("SequenceLength");
     ops::Require(lengths == nullptr || lengths->size() == batch,
                  "SequenceLength must hold {} values", batch);
-    if (!op.computing() || out.size() == 0) return;
+    if (!op.computing()) return;
+    const ops::Ints ends = lengths != nullptr ? ops::StepCounts(op, *lengths, steps) : ops::Ints{};
+    if (out.size() == 0) return;
 
     const int64_t gates = attrs_.gates() * attrs_.hidden;
     const int64_t sums_size = CheckedMul(steps + 1, batch * gates) + 16;
     float* sums = op.Scratch<float>(CheckedMul(attrs_.directions, sums_size)).data();
     float* spare = op.Scratch<float>(out.size()).data();
-    const ops::Ints ends = lengths != nullptr ? ops::StepCounts(op, *lengths, steps) : ops::Ints{};
     for (int64_t layer = 0; layer < attrs_.layers; ++layer) {
       float* result = (attrs_.layers - layer) % 2 == 1 ? out.data<float>() : spare;
       std::array<Direction, 2> directions{};
