@@ -1,5 +1,7 @@
 #include "lite/runtime/frame.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -8,6 +10,23 @@
 #include "lite/runtime/poison.h"
 
 namespace oarlock::runtime {
+namespace {
+
+// A delegate's step is named after its first op, but the fault may lie with any that it replaces.
+std::string DescribeStep(const Plan& plan, const Step& step) {
+  std::vector<std::string_view> others;
+  for (size_t i = 1; i < step.replaces.size(); ++i) {
+    const ir::Node& node = plan.graph.nodes[step.replaces[i]];
+    const std::string_view type = (node.origin.type ? node.origin.type : node.type).value();
+    if (node.origin.op != step.node.origin.op && std::ranges::count(others, type) == 0) {
+      others.push_back(type);
+    }
+  }
+  return fmt::format("{}{}{}", ir::Describe(step.node, plan.graph.values),
+                     others.empty() ? "" : ", run as one with ", fmt::join(others, ", "));
+}
+
+}  // namespace
 
 Frame::Frame(const Plan& plan, Workspace& workspace)
     : KernelContext(workspace.limits, workspace.pool),
@@ -294,7 +313,7 @@ void Frame::FailIn(const Step& step, const Error& error) const {
     inputs += fmt::format("{} {} {} {}", i == 0 ? "; it was given" : ",", slot.value(),
                           tensor_table_[value].dtype, shape);
   }
-  Fail(error.code(), "{}: {}{}", ir::Describe(step.node, plan_.graph.values), error.what(),
+  Fail(error.code(), "{}: {}{}", DescribeStep(plan_, step), error.what(),
        step.regions.empty() ? inputs : "");
 }
 

@@ -97,6 +97,13 @@ TEST_CASE("a session works after a failed run") {
   }
 }
 
+TEST_CASE("an error names the op at fault, even if a delegate has fused it") {
+  for (const DelegateParams& engine : Engines()) {
+    Session session(ToModel(ConvProgram()), {.delegates = engine});
+    CHECK_ERROR(RunOn(session, Image(7, 9)), kInvalidInput, "elementwise_add");
+  }
+}
+
 TEST_CASE("sessions on eight threads give what they give alone") {
   ForEachSetUp(GENERATE(1, 2), [](const Model& model, const SessionOptions& options) {
     constexpr int kThreads = 8;

@@ -57,7 +57,7 @@ runtime::Step ChainStep(const ir::Graph& graph, ir::ValueId input, std::span<Dra
   std::vector<Link> chain;
   for (DraftLink& link : links) {
     for (const ir::ValueId read : link.reads)
-      step.node.inputs.push_back({graph.context->Str("With"), read});
+      step.node.inputs.push_back({graph.context->Str("X"), read});
     replaces.insert(replaces.end(), link.replaces.begin(), link.replaces.end());
     chain.push_back(std::move(link.link));
   }
