@@ -10,6 +10,8 @@ function(oarlock_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
+    # g++ 13 warns of every loop over a span that a temporary descriptor hands out.
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,13>>:-Wno-dangling-reference>
     # -O3 doubles the build time; the code that needs speed is vectorised by hand.
     $<$<CONFIG:Release>:-O2>
     # A project that includes this one and names no build type still expects it to be fast.

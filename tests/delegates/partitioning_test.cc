@@ -161,7 +161,8 @@ TEST_CASE("partitioning never changes a result") {
       ++split_graphs;
     }
   }
-  CHECK(split_graphs > 50);  // The graphs do mix the partitions of several delegates.
+  // The graphs do mix the partitions of several delegates. A build without XNNPACK has fewer.
+  CHECK(split_graphs > 25);
 }
 
 TEST_CASE("the plan is reported with its regions and reasons") {
