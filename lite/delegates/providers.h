@@ -47,7 +47,6 @@ class ProviderList {
   const std::vector<DelegateFlag>& flags() const { return flags_; }
   // Takes a flag out of flags(). The parameter keeps its default and can still be set.
   void RemoveFlag(std::string_view name);
-  const DelegateParams& defaults() const { return defaults_; }
 
   // Creates the enabled delegates in rank order. An unknown name, a wrong type and a value out of
   // range are Errors.

@@ -260,10 +260,6 @@ std::optional<Unary> ParseUnary(const ir::Node& node) {
   return ReadUnary(*form, node, nullptr, false);
 }
 
-void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count) {
-  Apply(unary, x, y, count);
-}
-
 std::span<const OpDef> UnaryOps() {
   static constexpr auto kOps = [] {
     std::array<OpDef, std::size(kForms)> ops{};

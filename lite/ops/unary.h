@@ -74,7 +74,4 @@ struct Unary {
 // What a node does to real numbers. Empty if it is another op, or takes a parameter as a tensor.
 std::optional<Unary> ParseUnary(const ir::Node& node);
 
-// `x` may be `y`.
-void ApplyUnary(const Unary& unary, const float* x, float* y, int64_t count);
-
 }  // namespace oarlock::ops

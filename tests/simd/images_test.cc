@@ -221,6 +221,40 @@ TEST_CASE("ops that follow an image keep it channels last") {
   CHECK(CompareWithReference(net, {{2, 3, 4, 6}}).find("shape_view") != std::string::npos);
 }
 
+TEST_CASE("an input that the model itself turns channels first is not turned back") {
+  Net net;
+  const ir::ValueId image =
+      net.Op("transpose2", {{"X", net.x}}, {{"axis", net.c.Ints({0, 3, 1, 2})}});
+  const ir::ValueId mean = net.Op("reduce_mean", {{"X", image}}, {{"dim", net.c.Ints({2, 3})}});
+  net.graph.outputs = {mean, Conv(net, image, {5, 10, 3})};
+  CHECK(CompareWithReference(net, {{2, 4, 6, 5}}).find("channels_last") == std::string::npos);
+}
+
+TEST_CASE("what the reference kernels refuse, the delegate refuses") {
+  Net net;
+  const ir::ValueId y = Conv(net, net.x, {3, 4});
+  const auto batch_norm = [&](int64_t count, const char* layout) {
+    const ir::ValueId part = net.Weights({count}, 1, 2);
+    net.Op("batch_norm",
+           {{"X", y}, {"Scale", part}, {"Bias", part}, {"Mean", part}, {"Variance", part}},
+           {{"data_layout", net.c.Str(layout)}});
+  };
+  SECTION("one slope for four channels") {
+    net.Op("prelu", {{"X", y}, {"Alpha", net.Weights({1}, 0, 1)}},
+           {{"mode", net.c.Str("channel")}});
+  }
+  SECTION("indices as bools") {
+    net.Op("arg_max", {{"X", y}}, {{"axis", net.c.Int(1)}, {"dtype", net.c.Int(0)}});
+  }
+  SECTION("statistics of one channel") { batch_norm(1, "NCHW"); }
+  SECTION("a layout that means nothing") { batch_norm(4, "SAME"); }
+  SECTION("a layout with the channels last") { batch_norm(4, "NLC"); }
+  runtime::PlanOptions options = OptionsFor(DelegateParams().Set("use_simd", true));
+  options.optimize = true;
+  CHECK_THROWS_AS(Runner(net.graph, OptionsFor()).Run({1, 3, 2, 2}), Error);
+  CHECK_THROWS_AS(Runner(net.graph, options).Run({1, 3, 2, 2}), Error);
+}
+
 TEST_CASE("arg_max over the channels gives the first of equal values") {
   Net net;
   const ir::ValueId found =

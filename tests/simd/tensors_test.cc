@@ -73,6 +73,13 @@ TEST_CASE("matrix products with constant weights") {
   CHECK(steps.find("elementwise_add") == std::string::npos);
 }
 
+TEST_CASE("a product over no terms is zero") {
+  Net net(2);
+  SomeActivation(
+      net, net.Op("matmul_v2", {{"X", net.x}, {"Y", net.x}}, {{"trans_y", net.c.Bool(true)}}));
+  CHECK(CompareWithReference(net, {{3, 0}}).starts_with("matmul"));
+}
+
 TEST_CASE("attention") {
   Net net(4, GENERATE(range(0, 10)));
   const int width = SomeChannels(net);
@@ -131,6 +138,9 @@ TEST_CASE("LSTM and GRU") {
   if (net.Pick(0, 1) == 0) {
     node.inputs.push_back({net.c.Str("SequenceLength"),
                            net.graph.AddValue("ends", ir::Constant::Of<int32_t>({2}, {4, 2}))});
+    Runner tuned(net.graph, OptionsFor(DelegateParams().Set("use_simd", true)));
+    CHECK_ERROR(tuned.Run({3, 2, 5}), kInvalidInput, "does not fit 3 steps");
+    CHECK_ERROR(tuned.Run({0, 2, 5}), kInvalidInput, "does not fit 0 steps");
   }
   CHECK(CompareWithReference(net, {{4, 2, 5}, {9, 2, 5}}) == "rnn");
 }

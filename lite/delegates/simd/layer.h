@@ -65,8 +65,6 @@ class Layer {
   virtual bool IsLinearByPixel() const { return false; }
   // If so, it reads many pixels at once that would otherwise fall into the same few cache sets.
   virtual bool WantsGaps() const { return false; }
-  // If so, the layer is the first of its chain, and gets neither an input shape nor input rows.
-  virtual bool ReadsWholeTensors() const { return false; }
 
   // Checks the channels-first `input` shape.
   virtual Placement Place(runtime::KernelContext& op, const Shape& input) const = 0;

@@ -11,7 +11,6 @@ class FromPlanes : public Layer {
   FromPlanes(ir::ValueId planes, int64_t axis) : planes_(planes), axis_(axis) {}
 
   std::string_view name() const override { return "channels_last"; }
-  bool ReadsWholeTensors() const override { return true; }
 
   Placement Place(runtime::KernelContext& op, const Shape& /*input*/) const override {
     const Tensor& planes = op.tensor(planes_);

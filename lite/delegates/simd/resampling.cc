@@ -109,7 +109,6 @@ class Join : public Layer {
   explicit Join(std::vector<JoinedImage> images) : images_(std::move(images)) {}
 
   std::string_view name() const override { return images_.size() == 1 ? "nearest" : "join"; }
-  bool ReadsWholeTensors() const override { return true; }
 
   Placement Place(runtime::KernelContext& op, const Shape& /*input*/) const override {
     const std::span<Source> sources = op.Scratch<Source>(std::ssize(images_));

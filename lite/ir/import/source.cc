@@ -17,20 +17,10 @@ bool IsTrainingOp(std::string_view type) {
 
 }  // namespace
 
-Source::Source(const ModelFile& file) : file_(file) {
-  std::vector<bool> entered(file.program().blocks().size());
-  Survey(file.program().block(0), 0, entered);
-}
+Source::Source(const ModelFile& file) : file_(file) { Survey(file.program().block(0)); }
 
-void Source::Survey(BlockDesc block, int64_t depth, std::vector<bool>& entered) {
-  if (entered[block.index()]) {
-    Fail(ErrorCode::kInvalidModel, "block {} holds itself or belongs to two ops", block.index());
-  }
-  entered[block.index()] = true;
-  if (depth > file_.limits().max_block_depth) {
-    Fail(ErrorCode::kLimit, "blocks nest deeper than max_block_depth, which is {}",
-         file_.limits().max_block_depth);
-  }
+// Opening the file has checked that the blocks form a tree of limited depth.
+void Source::Survey(BlockDesc block) {
   for (const OpDesc op : block.ops()) {
     if (IsTrainingOp(op.type())) {
       Fail(ErrorCode::kInvalidModel,
@@ -39,7 +29,7 @@ void Source::Survey(BlockDesc block, int64_t depth, std::vector<bool>& entered) 
            op.type());
     }
     if (op.HasAttr("quantize_weight_bits")) NoteStoredScales(op);
-    if (const auto inner = SubBlock(op)) Survey(*inner, depth + 1, entered);
+    if (const auto inner = SubBlock(op)) Survey(*inner);
   }
 }
 
@@ -64,11 +54,7 @@ std::optional<VarDesc> Source::FindVar(BlockDesc block, std::string_view name) c
 
 std::optional<BlockDesc> Source::SubBlock(OpDesc op) const {
   if (!op.HasAttr("sub_block")) return std::nullopt;
-  const int32_t index = op.GetAttr<int32_t>("sub_block");
-  if (index < 0 || static_cast<size_t>(index) >= file_.program().blocks().size()) {
-    Fail(ErrorCode::kInvalidModel, "{} refers to block {}, which does not exist", op.type(), index);
-  }
-  return file_.program().block(index);
+  return file_.program().block(op.GetAttr<int32_t>("sub_block"));
 }
 
 ConstantPtr Source::Weight(BlockDesc block, std::string_view name) {

@@ -12,7 +12,7 @@ namespace oarlock::ir {
 // A protobuf or Paddle-Lite program, and what import must know of it as a whole.
 class Source {
  public:
-  // Refuses a training program, and blocks that do not form a tree.
+  // Refuses a training program.
   explicit Source(const ModelFile& file);
 
   const ModelFile& file() const { return file_; }
@@ -35,7 +35,7 @@ class Source {
     int axis;
   };
 
-  void Survey(BlockDesc block, int64_t depth, std::vector<bool>& entered);
+  void Survey(BlockDesc block);
   void NoteStoredScales(OpDesc op);
 
   const ModelFile& file_;
