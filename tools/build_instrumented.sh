@@ -13,7 +13,8 @@ case $1 in
     ;;
   thread)
     flags+=" -O1"
-    options=(-DOARLOCK_SANITIZE=thread)
+    # That runtime only defines operator new, as the tests do.
+    options=(-DOARLOCK_SANITIZE=thread -DCMAKE_EXE_LINKER_FLAGS=-fno-sanitize-link-c++-runtime)
     ;;
   coverage)
     flags+=" -fprofile-instr-generate -fcoverage-mapping"
