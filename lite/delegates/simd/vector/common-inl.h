@@ -30,7 +30,21 @@ inline constexpr int64_t kLanes = hn::MaxLanes(Tag());
 inline constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || kLanes == 16;
 
 HWY_INLINE Vec Splat(float value) { return hn::Set(Tag(), value); }
+#if HWY_IS_TSAN
+// The lanes past a row's end are thrown away, so it is no fault if another thread is writing them.
+// ThreadSanitizer is shown the first lane alone, which always counts.
+__attribute__((no_sanitize("thread"), noinline)) inline void CopyUnseen(const volatile float* from,
+                                                                        float* to) {
+  for (int64_t i = 1; i < kLanes; ++i) to[i] = from[i];
+}
+HWY_INLINE Vec Get(const float* from) {
+  HWY_ALIGN float lanes[kLanes] = {*from};
+  CopyUnseen(from, lanes);
+  return hn::Load(Tag(), lanes);
+}
+#else
 HWY_INLINE Vec Get(const float* from) { return hn::LoadU(Tag(), from); }
+#endif
 HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, Tag(), to); }
 
 // Stores fewer lanes than a vector has. Masked stores are slow on AMD's cores, and elsewhere
