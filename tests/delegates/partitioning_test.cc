@@ -129,7 +129,7 @@ TEST_CASE("a delegate that fails to prepare is undone alone") {
 
 TEST_CASE("partitioning never changes a result") {
   int split_graphs = 0;
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     const auto below = [&](int bound) { return static_cast<int>(random() % bound); };
@@ -161,8 +161,7 @@ TEST_CASE("partitioning never changes a result") {
       ++split_graphs;
     }
   }
-  // The graphs do mix the partitions of several delegates. A build without XNNPACK has fewer.
-  CHECK(split_graphs > 25);
+  CHECK(split_graphs > 50);  // The graphs do mix the partitions of several delegates.
 }
 
 TEST_CASE("the plan is reported with its regions and reasons") {
