@@ -8,7 +8,7 @@
 namespace oarlock::runtime {
 namespace {
 
-// Real models leave a few dozen. Further gaps stay unused, which keeps the time linear.
+// Further gaps stay unused, which costs memory but keeps the time linear.
 constexpr size_t kMostGaps = 256;
 
 int64_t Padded(int64_t size) {
