@@ -83,7 +83,7 @@ std::string Describe(const Node& node, std::span<const Value> values) {
   if (!node.outputs.empty()) {
     details += (details.empty() ? "output " : ", output ") + values[node.outputs[0].value].name;
   }
-  return fmt::format("{} ({})", (node.origin.type ? node.origin.type : node.type).value(), details);
+  return fmt::format("{} ({})", node.FileType(), details);
 }
 
 }  // namespace oarlock::ir

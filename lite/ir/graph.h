@@ -69,6 +69,8 @@ struct Node {
   StrAttribute refusal;
 
   bool Is(std::string_view name) const { return type.value() == name; }
+  // The type that the file gave the op, for messages; its own if it has no origin.
+  std::string_view FileType() const { return (origin.type ? origin.type : type).value(); }
   // The first value of a slot, or kNoValue.
   ValueId Input(std::string_view slot) const;
   ValueId Output(std::string_view slot) const;

@@ -17,7 +17,7 @@ std::string DescribeStep(const Plan& plan, const Step& step) {
   std::vector<std::string_view> others;
   for (size_t i = 1; i < step.replaces.size(); ++i) {
     const ir::Node& node = plan.graph.nodes[step.replaces[i]];
-    const std::string_view type = (node.origin.type ? node.origin.type : node.type).value();
+    const std::string_view type = node.FileType();
     if (node.origin.op != step.node.origin.op && std::ranges::count(others, type) == 0) {
       others.push_back(type);
     }

@@ -70,7 +70,7 @@ void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes
 }
 
 void NoteIfUnsupported(const ir::Node& node, std::set<std::string>& unsupported) {
-  const std::string_view type = (node.origin.type ? node.origin.type : node.type).value();
+  const std::string_view type = node.FileType();
   if (node.refusal) {
     unsupported.insert(fmt::format("{} ({})", type, node.refusal.value()));
   } else if (!IsControlFlow(node) && ops::FindOp(node.type.value()) == nullptr) {

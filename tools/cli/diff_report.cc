@@ -14,10 +14,6 @@ const ir::Node* LeadOf(const runtime::Plan& plan, const runtime::Step* step) {
 
 std::string NumberOf(const ir::Node* node) { return node != nullptr ? OpNumber(*node) : ""; }
 
-std::string_view FileType(const ir::Node& node) {
-  return (node.origin.type ? node.origin.type : node.type).value();
-}
-
 // Names the op as the file stores it, since folding renames a node's weights and results.
 std::string Name(const ir::Node* node, const Model& model) {
   if (node == nullptr) return "an output that no op computes";
@@ -41,7 +37,7 @@ std::string Name(const ir::Node* node, const Model& model) {
 Json OpToJson(const ir::Node* node) {
   if (node == nullptr) return {};
   return Json::Object(
-      {{"type", FileType(*node)}, {"block", node->origin.block}, {"op", node->origin.op}});
+      {{"type", node->FileType()}, {"block", node->origin.block}, {"op", node->origin.op}});
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ class Drawing {
     const bool chosen =
         filter_.empty() ||
         (origin.op >= 0 && filter_.Accepts(model_.program().block(origin.block).ops()[origin.op]));
-    const std::string_view type = (origin.type ? origin.type : node.type).value();
+    const std::string_view type = node.FileType();
     boxes_.push_back({{fmt::format("{}  {}", OpNumber(node), type)},
                       fmt::format("fillcolor=\"{}\"", ColorOf(type)),
                       region,

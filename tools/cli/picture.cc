@@ -133,7 +133,7 @@ Array PictureToArray(std::string_view file, const PictureOptions& options, const
                      DataType dtype, const Limits& limits) {
   const bool channels_last =
       wanted.rank() == 4 && !IsChannelCount(wanted[1]) && IsChannelCount(wanted[3]);
-  const Shape nchw = channels_last ? Shape{wanted[0], wanted[3], wanted[1], wanted[2]} : wanted;
+  const Shape nchw = channels_last ? ChannelsFirst(wanted) : wanted;
   const bool raw = dtype == DataType::kUint8;
   if (nchw.rank() != 4 || (nchw[1] >= 0 && !IsChannelCount(nchw[1])) || !(raw || IsReal(dtype))) {
     Fail(ErrorCode::kInvalidInput, "it is a picture, but the model takes {} {}", dtype,

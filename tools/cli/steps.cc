@@ -43,7 +43,7 @@ std::string RunnerOf(const runtime::Step& step) {
 Shape LogicalShape(const ir::Value& value, const Tensor& tensor) {
   const Shape& shape = tensor.shape;
   if (!value.channels_last || shape.rank() != 4) return shape;
-  return {shape[0], shape[3], shape[1], shape[2]};
+  return ChannelsFirst(shape);
 }
 
 bool HasValues(const Tensor& tensor) { return tensor.bytes != nullptr || tensor.size() == 0; }
