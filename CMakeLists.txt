@@ -26,7 +26,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # In the order of their dependencies: each may use only those before it.
-foreach(layer schema model_parser lite/ir lite/ops lite/runtime lite/delegates lite/api)
+foreach(layer schema model_parser lite/core lite/ir lite/ops lite/import lite/passes lite/runtime
+              lite/delegates lite/convert lite/api)
   add_subdirectory(${layer})
 endforeach()
 include(cmake/Libraries.cmake)

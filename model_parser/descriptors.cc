@@ -4,8 +4,8 @@
 #include <array>
 #include <type_traits>
 
-#include "model_parser/fail.h"
-#include "model_parser/paddle_types.h"
+#include "model_parser/base/fail.h"
+#include "model_parser/base/paddle_types.h"
 #include "schema/program_generated.h"
 
 namespace oarlock {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model_parser/checks.h"
-#include "model_parser/paddle_types.h"
+#include "model_parser/base/checks.h"
+#include "model_parser/base/paddle_types.h"
 
 namespace oarlock::parser {
 namespace {

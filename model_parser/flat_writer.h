@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model_parser/bytes.h"
+#include "model_parser/base/bytes.h"
 #include "oarlock/descriptors.h"
 #include "oarlock/limits.h"
 #include "schema/program_generated.h"

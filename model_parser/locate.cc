@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <limits>
 
-#include "model_parser/checks.h"
+#include "model_parser/base/checks.h"
 #include "model_parser/recognise.h"
 
 namespace oarlock::parser {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model_parser/checks.h"
+#include "model_parser/base/checks.h"
 #include "model_parser/locate.h"
 #include "model_parser/program_index.h"
 #include "model_parser/readers.h"

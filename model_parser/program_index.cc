@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "model_parser/checks.h"
+#include "model_parser/base/checks.h"
 #include "model_parser/readers.h"
 #include "schema/program_generated.h"
 

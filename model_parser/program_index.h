@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model_parser/bytes.h"
+#include "model_parser/base/bytes.h"
 #include "oarlock/descriptors.h"
 #include "oarlock/model_file.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model_parser/bytes.h"
+#include "model_parser/base/bytes.h"
 #include "oarlock/model_file.h"
 
 namespace oarlock::parser {

@@ -1,4 +1,4 @@
-"""Writes lite/api/convert/paddle_ops.inc from the op definitions of PaddlePaddle 2.6.
+"""Writes lite/convert/paddle_ops.inc from the op definitions of PaddlePaddle 2.6.
 
 Run it with that version of Paddle installed, after adding an op:
     python tools/make_paddle_ops_table.py build/bin/oarlock
@@ -13,7 +13,7 @@ from typing import Any
 from paddle.base import core, framework
 from paddle.base.proto import framework_pb2
 
-TABLE = Path(__file__).resolve().parent.parent / "lite/api/convert/paddle_ops.inc"
+TABLE = Path(__file__).resolve().parent.parent / "lite/convert/paddle_ops.inc"
 
 WRITTEN_TOO = {"conditional_block", "depthwise_conv2d", "select_input", "while"}
 WRITTEN_TOO |= {f"{m}_interp" for m in ("bicubic", "bilinear", "linear", "nearest", "trilinear")}

@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc convert/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc c/*.cc)
 add_library(oarlock_api STATIC ${sources})
 oarlock_configure(oarlock_api)
-target_link_libraries(oarlock_api PUBLIC oarlock_delegates)
+target_link_libraries(oarlock_api PUBLIC oarlock_delegates oarlock_convert)
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS OARLOCK_VERSION="${PROJECT_VERSION}")
 
-add_subdirectory(paddle_lite)
+add_subdirectory(compat/paddle_lite)

@@ -1,6 +1,6 @@
 #include "oarlock/model.h"
 
-#include "lite/ir/import.h"
+#include "lite/import/import.h"
 #include "lite/runtime/plan.h"
 
 namespace oarlock {

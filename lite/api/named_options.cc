@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "lite/delegates/providers.h"
-#include "model_parser/fail.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock {
 namespace {

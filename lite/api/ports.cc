@@ -1,7 +1,7 @@
 #include "lite/api/ports.h"
 
-#include "lite/ir/shape.h"
-#include "model_parser/fail.h"
+#include "lite/core/shape.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock {
 namespace {

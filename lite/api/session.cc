@@ -8,10 +8,10 @@
 
 #include "lite/api/ports.h"
 #include "lite/api/session_access.h"
+#include "lite/core/buffer.h"
 #include "lite/delegates/providers.h"
-#include "lite/ir/buffer.h"
-#include "lite/ir/import.h"
-#include "model_parser/fail.h"
+#include "lite/import/import.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock {
 namespace {
@@ -143,7 +143,7 @@ struct Session::State {
   }
 
   const std::shared_ptr<const PlannedModel> planned;
-  runtime::ThreadPool pool;
+  ThreadPool pool;
   runtime::Executor executor;
   std::vector<bool> is_set;
   std::vector<KeptOutput> outputs;

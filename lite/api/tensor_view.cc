@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lite/ir/shape.h"
-#include "model_parser/fail.h"
+#include "lite/core/shape.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock {
 namespace {

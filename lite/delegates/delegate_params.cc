@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model_parser/fail.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "model_parser/text.h"
+#include "model_parser/base/text.h"
 
 namespace oarlock::delegates {
 namespace {

@@ -5,9 +5,9 @@
 #include <limits>
 #include <mutex>
 
+#include "lite/core/log.h"
 #include "lite/delegates/builtin_providers.h"
 #include "lite/runtime/delegate.h"
-#include "lite/runtime/log.h"
 
 namespace oarlock::delegates {
 namespace {
@@ -136,8 +136,7 @@ runtime::PlanOptions ProviderList::MakePlanOptions(const DelegateParams& given,
                    std::move(made));
   }
   for (RankedDelegate& made : enabled) {
-    runtime::Log(runtime::LogLevel::kInfo,
-                 fmt::format("created the delegate {}", made.delegate->name()));
+    Log(LogLevel::kInfo, fmt::format("created the delegate {}", made.delegate->name()));
     options.delegates.push_back(std::move(made.delegate));
   }
   return options;

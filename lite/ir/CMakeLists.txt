@@ -1,1 +1,1 @@
-oarlock_layer(oarlock_ir oarlock_parser Threads::Threads)
+oarlock_layer(oarlock_ir oarlock_core)

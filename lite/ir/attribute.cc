@@ -7,7 +7,7 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "model_parser/fail.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock::ir {
 namespace {

@@ -22,8 +22,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lite/core/constant.h"
 #include "lite/ir/attribute.h"
-#include "lite/ir/constant.h"
 
 namespace oarlock::ir {
 

@@ -19,8 +19,8 @@
 #include <span>
 #include <string_view>
 
+#include "lite/core/tensor.h"
 #include "lite/ir/graph.h"
-#include "lite/ops/tensor.h"
 #include "oarlock/limits.h"
 
 namespace oarlock::ops {
@@ -122,7 +122,7 @@ class OpContext {
   }
 
   // A copy for a tensor array. It counts as the session's memory, and must not outlive the session.
-  virtual ir::ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) = 0;
+  virtual ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) = 0;
 
   // Uninitialised aligned memory that lasts until the kernel returns.
   template <typename T>

@@ -1,1 +1,1 @@
-oarlock_layer(oarlock_runtime oarlock_ops spdlog::spdlog)
+oarlock_layer(oarlock_runtime oarlock_passes)

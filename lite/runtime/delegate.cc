@@ -4,7 +4,7 @@
 #include <numeric>
 #include <set>
 
-#include "lite/runtime/log.h"
+#include "lite/core/log.h"
 #include "lite/runtime/partitioner.h"
 
 namespace oarlock::runtime {

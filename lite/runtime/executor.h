@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "lite/ops/tensor.h"
+#include "lite/core/tensor.h"
 #include "lite/runtime/plan.h"
 
 namespace oarlock::runtime {

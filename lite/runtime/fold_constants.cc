@@ -9,7 +9,7 @@ namespace oarlock::runtime {
 namespace {
 
 // Empty if the results cannot be constants.
-std::vector<ir::ConstantPtr> Evaluate(const ir::Graph& graph, ir::Node node, const Limits& limits) {
+std::vector<ConstantPtr> Evaluate(const ir::Graph& graph, ir::Node node, const Limits& limits) {
   Plan plan;
   for (ir::Operand& input : node.inputs) {
     input.value = plan.graph.AddValue("", graph.values[input.value].constant);
@@ -26,11 +26,11 @@ std::vector<ir::ConstantPtr> Evaluate(const ir::Graph& graph, ir::Node node, con
   } catch (const Error&) {
     return {};
   }
-  std::vector<ir::ConstantPtr> results;
+  std::vector<ConstantPtr> results;
   for (int i = 0; i < std::ssize(plan.graph.outputs); ++i) {
     const Tensor& result = executor.output(i);
     if (!result.lod.empty() || !result.members.empty()) return {};
-    results.push_back(ir::Constant::Copy(result.dtype, result.shape, result.bytes));
+    results.push_back(Constant::Copy(result.dtype, result.shape, result.bytes));
   }
   return results;
 }
@@ -56,7 +56,7 @@ void FoldConstants(ir::Graph& graph, const Limits& limits) {
     const ir::Node& node = graph.nodes[index];
     const auto is_constant = [&](ir::Operand in) { return graph.ConstantOf(in.value) != nullptr; };
     if (!std::ranges::all_of(node.inputs, is_constant) || !IsRepeatable(node)) continue;
-    const std::vector<ir::ConstantPtr> results = Evaluate(graph, node, left);
+    const std::vector<ConstantPtr> results = Evaluate(graph, node, left);
     if (results.empty()) continue;
     folded[index] = true;
     for (size_t i = 0; i < results.size(); ++i) {

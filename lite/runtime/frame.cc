@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lite/core/poison.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/executor.h"
-#include "lite/runtime/poison.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -72,7 +72,7 @@ Frame::Frame(const Plan& plan, Workspace& workspace)
 }
 
 void Frame::BindConstant(ir::ValueId value) {
-  const ir::Constant* constant = plan_.graph.ConstantOf(value);
+  const Constant* constant = plan_.graph.ConstantOf(value);
   if (constant == nullptr) return;
   Tensor& tensor = tensor_table_[value];
   tensor.dtype = constant->dtype();

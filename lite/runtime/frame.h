@@ -60,7 +60,7 @@ class Frame final : private KernelContext {
   Tensor& Output(std::string_view slot, DataType dtype, const Shape& shape, int64_t index) override;
   Tensor& OutputView(std::string_view slot, const Tensor& source, const Shape& shape) override;
   void* ScratchBytes(int64_t size) override;
-  ir::ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
+  ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
     return workspace_.NewMember(dtype, shape, elements);
   }
   std::shared_ptr<void> LastingBytes(int64_t size) override { return workspace_.Lasting(size); }

@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "lite/core/thread_pool.h"
 #include "lite/ops/op_context.h"
-#include "lite/runtime/thread_pool.h"
 
 namespace oarlock::runtime {
 

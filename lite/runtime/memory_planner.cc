@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lite/ir/buffer.h"
-#include "model_parser/fail.h"
+#include "lite/core/buffer.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock::runtime {
 namespace {

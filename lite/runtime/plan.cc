@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "lite/ir/hoist.h"
-#include "lite/ir/passes.h"
+#include "lite/core/log.h"
 #include "lite/ops/registry.h"
+#include "lite/passes/hoist.h"
+#include "lite/passes/passes.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/delegate.h"
 #include "lite/runtime/fold_constants.h"
-#include "lite/runtime/log.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -47,7 +47,7 @@ void Clean(ir::Graph& graph) {
 int64_t CountWeights(const ir::Graph& graph, const Limits& limits, int64_t others) {
   int64_t bytes = others;
   const auto count = [&](ir::ValueId value) {
-    if (const ir::Constant* weight = graph.ConstantOf(value)) {
+    if (const Constant* weight = graph.ConstantOf(value)) {
       bytes = CheckedAdd(bytes, weight->byte_size());
     }
   };
@@ -55,7 +55,7 @@ int64_t CountWeights(const ir::Graph& graph, const Limits& limits, int64_t other
     for (const ir::Operand& input : node.inputs) count(input.value);
   }
   std::ranges::for_each(graph.outputs, count);
-  ir::CheckWeightBytes(bytes, limits);
+  CheckWeightBytes(bytes, limits);
   return bytes;
 }
 

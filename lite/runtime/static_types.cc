@@ -4,8 +4,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "lite/ops/unary.h"
-#include "model_parser/paddle_types.h"
+#include "lite/ops/math/unary.h"
+#include "model_parser/base/paddle_types.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -174,7 +174,7 @@ void InferInputsFromUses(const ir::Graph& graph, StaticTypes& types) {
 StaticTypes InferStaticTypes(const ir::Graph& graph) {
   StaticTypes types(graph.values.size());
   for (size_t i = 0; i < types.size(); ++i) {
-    if (const ir::ConstantPtr& constant = graph.values[i].constant) {
+    if (const ConstantPtr& constant = graph.values[i].constant) {
       types[i] = {constant->dtype(), constant->shape().rank()};
     }
   }

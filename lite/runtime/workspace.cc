@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lite/runtime/poison.h"
-#include "model_parser/fail.h"
+#include "lite/core/poison.h"
+#include "model_parser/base/fail.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -35,18 +35,17 @@ void Workspace::Grow(Buffer& buffer, int64_t size) {
 }
 
 Tensor Workspace::NewTensor() {
-  return {.lod = std::pmr::vector<int64_t>(this),
-          .members = std::pmr::vector<ir::ConstantPtr>(this)};
+  return {.lod = std::pmr::vector<int64_t>(this), .members = std::pmr::vector<ConstantPtr>(this)};
 }
 
-ir::ConstantPtr Workspace::NewMember(DataType dtype, const Shape& shape, const void* elements) {
+ConstantPtr Workspace::NewMember(DataType dtype, const Shape& shape, const void* elements) {
   // With its overhead, or a loop could make empty members without bound.
-  const int64_t size = CheckedAdd(ByteSize(dtype, shape), sizeof(ir::Constant) + Buffer::kSlack);
+  const int64_t size = CheckedAdd(ByteSize(dtype, shape), sizeof(Constant) + Buffer::kSlack);
   RequireRoom(size, total_bytes_);
-  const ir::ConstantPtr copy = ir::Constant::Copy(dtype, shape, elements);
+  const ConstantPtr copy = Constant::Copy(dtype, shape, elements);
   total_bytes_ += size;
   // The deleter owns the copy, and is called even if this constructor fails.
-  return {copy.get(), [this, size, copy](const ir::Constant* /*member*/) { total_bytes_ -= size; }};
+  return {copy.get(), [this, size, copy](const Constant* /*member*/) { total_bytes_ -= size; }};
 }
 
 void* Workspace::do_allocate(size_t size, size_t alignment) {

@@ -5,9 +5,9 @@
 #include <memory_resource>
 #include <vector>
 
-#include "lite/ir/buffer.h"
-#include "lite/ops/tensor.h"
-#include "lite/runtime/thread_pool.h"
+#include "lite/core/buffer.h"
+#include "lite/core/tensor.h"
+#include "lite/core/thread_pool.h"
 #include "oarlock/limits.h"
 
 namespace oarlock::runtime {
@@ -26,7 +26,7 @@ class Workspace : private std::pmr::memory_resource {
   // A tensor whose LoD and list of members count towards the limit.
   Tensor NewTensor();
   // See OpContext::NewMember().
-  ir::ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements);
+  ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements);
 
   // The n-th request after ResetScratch() always gets the n-th buffer.
   void* Scratch(int64_t size);

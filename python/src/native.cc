@@ -17,7 +17,7 @@
 #include <mutex>
 
 #include "lite/api/named_options.h"
-#include "model_parser/fail.h"
+#include "model_parser/base/fail.h"
 #include "oarlock/oarlock.h"
 
 namespace nb = nanobind;

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "lite/api/session_access.h"
-#include "lite/ir/import.h"
+#include "lite/import/import.h"
 #include "tests/api/networks.h"
 #include "tests/support/catch.h"
 

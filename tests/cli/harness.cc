@@ -9,9 +9,9 @@
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb_image_write.h>
 
-#include "tools/cli/commands.h"
-#include "tools/cli/files.h"
-#include "tools/cli/npy.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/io/files.h"
+#include "tools/cli/io/npy.h"
 
 namespace oarlock::cli::test {
 namespace {

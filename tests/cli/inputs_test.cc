@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "tests/cli/checks.h"
-#include "tools/cli/files.h"
-#include "tools/cli/npy.h"
+#include "tools/cli/io/files.h"
+#include "tools/cli/io/npy.h"
 
 namespace oarlock::cli::test {
 namespace {

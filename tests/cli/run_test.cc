@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "tests/cli/checks.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/files.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/io/files.h"
 #include "tools/cli/profile.h"
 
 namespace oarlock::cli::test {

@@ -1,5 +1,5 @@
 // That PaddlePaddle and Paddle-Lite read the files is checked by tools/conversions/check.py.
-#include "lite/api/convert/convert.h"
+#include "lite/convert/convert.h"
 
 #include <algorithm>
 #include <cstdlib>

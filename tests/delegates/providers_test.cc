@@ -160,7 +160,7 @@ TEST_CASE("a delegate sees attributes, types and weights") {
   ir::Context& c = net.c;
   const std::vector<ir::Attribute> words = {c.Str("p"), c.Str("q")};
   const std::vector<ir::Attribute> mixed = {c.Str("p"), c.Int(1)};
-  const ir::ValueId weights = net.graph.AddValue("w", ir::Constant::Of<float>({1, 2}, {3, 4}));
+  const ir::ValueId weights = net.graph.AddValue("w", Constant::Of<float>({1, 2}, {3, 4}));
   net.Op("custom", {{"X", net.x}, {"W", weights}},
          {{"a", c.Bool(true)},
           {"b", c.Ints({5, 6})},

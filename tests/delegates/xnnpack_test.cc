@@ -117,7 +117,7 @@ TEST_CASE("XNNPACK resizes as the reference does") {
     Net net(4, seed);
     ir::Context& c = net.c;
     const std::vector<double> scales = {2, 1.5, 0.5, 0, 0};
-    const ValueId size = net.graph.AddValue("size", ir::Constant::Of<int32_t>({2}, {5, 8}));
+    const ValueId size = net.graph.AddValue("size", Constant::Of<int32_t>({2}, {5, 8}));
     net.Op(seed % 4 == 0 ? "nearest_interp_v2" : "bilinear_interp_v2",
            {{"X", net.x}, {"OutSize", seed % 7 == 0 ? size : ir::kNoValue}},
            {{"scale", c.Float(scales[seed % 5])},

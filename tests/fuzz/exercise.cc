@@ -4,8 +4,8 @@
 #include <random>
 #include <stdexcept>
 
-#include "lite/api/convert/convert.h"
-#include "model_parser/bytes.h"
+#include "lite/convert/convert.h"
+#include "model_parser/base/bytes.h"
 #include "oarlock/session.h"
 
 namespace oarlock::fuzz {

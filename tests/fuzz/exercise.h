@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lite/ir/shape.h"
+#include "lite/core/shape.h"
 #include "oarlock/model.h"
 
 namespace oarlock::fuzz {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
-#include "lite/ir/shape.h"
-#include "model_parser/overloaded.h"
+#include "lite/core/shape.h"
+#include "model_parser/base/overloaded.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/mutate_json.h"
 #include "tests/fuzz/unpack.h"

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "model_parser/bytes.h"
+#include "model_parser/base/bytes.h"
 
 namespace oarlock::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/fuzz/unpack.h"
 
-#include "model_parser/overloaded.h"
+#include "model_parser/base/overloaded.h"
 
 namespace oarlock::fuzz {
 namespace {

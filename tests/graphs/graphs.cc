@@ -111,7 +111,7 @@ Net::Net(int rank, unsigned seed)
 ir::ValueId Net::Weights(const Shape& shape, float least, float most) {
   std::vector<float> values(shape.size());
   Fill(values, random, least, most);
-  return graph.AddValue(fmt::format("w{}", graph.values.size()), ir::Constant::Of(shape, values));
+  return graph.AddValue(fmt::format("w{}", graph.values.size()), Constant::Of(shape, values));
 }
 
 ir::ValueId Net::Op(std::string_view type, ir::Graph::Operands inputs, Attrs attrs) {

@@ -49,7 +49,7 @@ class Runner {
   const runtime::Plan plan;
 
  private:
-  runtime::ThreadPool pool_;
+  ThreadPool pool_;
   runtime::Executor executor_;
 };
 

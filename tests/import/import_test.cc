@@ -1,6 +1,6 @@
 // Programs that no converter on PyPI writes, with results worked out by hand, and programs that
 // lie. tools/differential/suites/paddle2/converter.py covers what the converters do write.
-#include "lite/ir/import.h"
+#include "lite/import/import.h"
 
 #include <cmath>
 #include <sstream>
@@ -125,7 +125,7 @@ TEST_CASE("a protobuf file's declared shape, or else its version, tells [1] from
 TEST_CASE("a program without its weights is imported, but they cannot be read") {
   const ir::Graph graph =
       ir::Import(ModelFile::FromBytes(build::WriteProto(WithFilter({Conv({})}))));
-  const ir::Constant* filter = graph.ConstantOf(graph.nodes[0].Input("Filter"));
+  const Constant* filter = graph.ConstantOf(graph.nodes[0].Input("Filter"));
   REQUIRE(filter != nullptr);
   CHECK(filter->shape() == Shape{2, 2, 1, 1});
   CHECK_THROWS_AS(filter->data(), Error);

@@ -5,7 +5,7 @@
 #include <thread>
 #include <unordered_set>
 
-#include "lite/ir/constant.h"
+#include "lite/core/constant.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
 

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <sstream>
 
+#include "lite/core/thread_pool.h"
 #include "lite/runtime/executor.h"
-#include "lite/runtime/thread_pool.h"
 #include "tests/support/allocations.h"
 
 namespace oarlock::testing {
@@ -103,7 +103,7 @@ int64_t RunWrittenOp(const std::string& op) {
 
   const Limits limits{.max_tensor_bytes = 1 << 20, .max_arena_bytes = 16 << 20};
   const runtime::Plan plan = runtime::BuildPlan(std::move(graph), {.limits = limits});
-  runtime::ThreadPool pool(1);
+  ThreadPool pool(1);
   runtime::Executor executor(plan, pool, limits);
   for (int i = 0; i < std::ssize(inputs); ++i) SetInput(executor, i, inputs[i]);
   executor.Run();

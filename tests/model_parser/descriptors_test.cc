@@ -4,9 +4,9 @@
 #include <cmath>
 #include <sstream>
 
-#include "model_parser/checks.h"
-#include "model_parser/paddle_types.h"
-#include "model_parser/text.h"
+#include "model_parser/base/checks.h"
+#include "model_parser/base/paddle_types.h"
+#include "model_parser/base/text.h"
 #include "tests/model_parser/samples.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"

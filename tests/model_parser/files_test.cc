@@ -8,8 +8,8 @@
 #include <fstream>
 #include <numeric>
 
-#include "model_parser/atomic_file.h"
-#include "model_parser/checks.h"
+#include "model_parser/base/checks.h"
+#include "model_parser/platform/atomic_file.h"
 #include "model_parser/resident_pages.h"
 #include "tests/model_parser/samples.h"
 #include "tests/support/catch.h"

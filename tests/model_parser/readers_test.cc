@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "model_parser/checks.h"
+#include "model_parser/base/checks.h"
 #include "schema/program_generated.h"
 #include "tests/model_parser/samples.h"
 #include "tests/support/allocations.h"

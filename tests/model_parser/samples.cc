@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "model_parser/bytes.h"
-#include "model_parser/paddle_types.h"
+#include "model_parser/base/bytes.h"
+#include "model_parser/base/paddle_types.h"
 #include "schema/program_generated.h"
 
 namespace oarlock::testing {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "lite/ir/import.h"
+#include "lite/import/import.h"
 #include "oarlock/model_file.h"
 #include "tests/recorded/pack.h"
 #include "tests/support/catch.h"

@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "lite/ir/import.h"
+#include "lite/import/import.h"
 #include "lite/ops/registry.h"
 #include "oarlock/oarlock.h"
 #include "tests/recorded/pack.h"

@@ -1,4 +1,4 @@
-#include "lite/runtime/poison.h"
+#include "lite/core/poison.h"
 
 #ifdef OARLOCK_ASAN
 

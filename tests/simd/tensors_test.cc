@@ -137,7 +137,7 @@ TEST_CASE("LSTM and GRU") {
   for (int i = 0; i < 2 * cells; ++i) add("WeightList", {gates});
   if (net.Pick(0, 1) == 0) {
     node.inputs.push_back({net.c.Str("SequenceLength"),
-                           net.graph.AddValue("ends", ir::Constant::Of<int32_t>({2}, {4, 2}))});
+                           net.graph.AddValue("ends", Constant::Of<int32_t>({2}, {4, 2}))});
     Runner tuned(net.graph, OptionsFor(DelegateParams().Set("use_simd", true)));
     CHECK_ERROR(tuned.Run({3, 2, 5}), kInvalidInput, "does not fit 3 steps");
     CHECK_ERROR(tuned.Run({0, 2, 5}), kInvalidInput, "does not fit 0 steps");

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "lite/ops/elements.h"
+#include "lite/ops/common/elements.h"
 
 namespace oarlock::testing {
 namespace {
@@ -60,18 +60,18 @@ std::string OneOp::Results() {
   return text;
 }
 
-ir::ConstantPtr Make(DataType dtype, const Shape& shape, std::vector<double> values) {
+ConstantPtr Make(DataType dtype, const Shape& shape, std::vector<double> values) {
   if (values.empty()) {
     values.resize(shape.size());
     std::iota(values.begin(), values.end(), 0);
   }
-  return ir::Constant::Lazy(dtype, shape, [=](void* destination) {
+  return Constant::Lazy(dtype, shape, [=](void* destination) {
     ops::ConvertElements(DataType::kFloat64, values.data(), dtype, destination, shape.size());
   });
 }
 
-ir::ConstantPtr Longs(const std::vector<int64_t>& values) {
-  return ir::Constant::Of({std::ssize(values)}, values);
+ConstantPtr Longs(const std::vector<int64_t>& values) {
+  return Constant::Of({std::ssize(values)}, values);
 }
 
 }  // namespace oarlock::testing

@@ -25,7 +25,7 @@ struct AnyAttribute {
 
 struct OpCall {
   std::string_view type;
-  std::vector<std::pair<std::string_view, ir::ConstantPtr>> inputs;  // Fed, not folded.
+  std::vector<std::pair<std::string_view, ConstantPtr>> inputs;  // Fed, not folded.
   std::vector<std::pair<std::string_view, AnyAttribute>> attrs = {};
   std::vector<std::string_view> outputs = {"Out"};
 };
@@ -39,16 +39,16 @@ class OneOp {
 
  private:
   runtime::Plan plan_;
-  runtime::ThreadPool pool_{1};
+  ThreadPool pool_{1};
   runtime::Executor executor_;
 };
 
 // A tensor that holds `values`, or else 0, 1, 2 and so on.
-ir::ConstantPtr Make(DataType dtype, const Shape& shape, std::vector<double> values = {});
-inline ir::ConstantPtr Reals(const Shape& shape, std::vector<double> values = {}) {
+ConstantPtr Make(DataType dtype, const Shape& shape, std::vector<double> values = {});
+inline ConstantPtr Reals(const Shape& shape, std::vector<double> values = {}) {
   return Make(DataType::kFloat32, shape, std::move(values));
 }
 // A vector of int64.
-ir::ConstantPtr Longs(const std::vector<int64_t>& values);
+ConstantPtr Longs(const std::vector<int64_t>& values);
 
 }  // namespace oarlock::testing

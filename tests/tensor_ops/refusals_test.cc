@@ -22,9 +22,9 @@ void CheckRefusals(ErrorCode code, std::initializer_list<Refusal> refusals) {
   }
 }
 
-const ir::ConstantPtr kMatrix = Reals({2, 3});
-const std::pair<std::string_view, ir::ConstantPtr> kX{"X", kMatrix};
-const std::pair<std::string_view, ir::ConstantPtr> kInput{"Input", kMatrix};
+const ConstantPtr kMatrix = Reals({2, 3});
+const std::pair<std::string_view, ConstantPtr> kX{"X", kMatrix};
+const std::pair<std::string_view, ConstantPtr> kInput{"Input", kMatrix};
 
 // clang-format off
 TEST_CASE("an axis out of range is refused") {
@@ -60,9 +60,9 @@ TEST_CASE("an axis out of range is refused") {
 TEST_CASE("an index out of range is refused") {
   for (const int64_t bad : {int64_t{3}, int64_t{-4}, kMost, -kMost - 1}) {
     const char* reason = "is out of range";
-    const ir::ConstantPtr index = Longs({bad});
-    const ir::ConstantPtr column = ir::Constant::Reshape(index, {1, 1});
-    const ir::ConstantPtr row = Reals({1, 3});
+    const ConstantPtr index = Longs({bad});
+    const ConstantPtr column = Constant::Reshape(index, {1, 1});
+    const ConstantPtr row = Reals({1, 3});
     CheckRefusals(ErrorCode::kInvalidInput, {
         {reason, {"gather", {kX, {"Index", index}}}},
         {reason, {"gather", {{"X", Reals({0, 3})}, {"Index", index}}}},
@@ -83,8 +83,8 @@ TEST_CASE("an index out of range is refused") {
 }
 
 TEST_CASE("shapes that do not fit are refused") {
-  const std::pair<std::string_view, ir::ConstantPtr> y{"Y", Reals({2, 2})};
-  const ir::ConstantPtr ids = Longs({0});
+  const std::pair<std::string_view, ConstantPtr> y{"Y", Reals({2, 2})};
+  const ConstantPtr ids = Longs({0});
   CheckRefusals(ErrorCode::kInvalidInput, {
       {"cannot be broadcast", {"elementwise_mul", {kX, y}}},
       {"cannot be broadcast", {"less_than", {kX, {"Y", Reals({3})}}, {{"axis", 2}}}},
@@ -145,8 +145,8 @@ TEST_CASE("shapes that do not fit are refused") {
 }
 
 TEST_CASE("values that make no sense are refused") {
-  const ir::ConstantPtr zero = Longs({0});
-  const ir::ConstantPtr real_zero = Reals({1});
+  const ConstantPtr zero = Longs({0});
+  const ConstantPtr real_zero = Reals({1});
   const auto einsum = [](const char* equation) {
     return OpCall{"einsum", {{"Operands", kMatrix}}, {{"equation", equation}}};
   };
@@ -180,7 +180,7 @@ TEST_CASE("values that make no sense are refused") {
 }
 
 TEST_CASE("types for which an op makes no sense are refused") {
-  const ir::ConstantPtr flags = Make(kBool, {1, 1});
+  const ConstantPtr flags = Make(kBool, {1, 1});
   CheckRefusals(ErrorCode::kUnsupported, {
       {"bool", {"relu", {{"X", flags}}}},
       {"bool", {"reduce_mean", {{"X", flags}}}},

@@ -31,13 +31,13 @@ void CheckResults(std::initializer_list<Expectation> expectations) {
   }
 }
 
-const std::pair<std::string_view, ir::ConstantPtr> kX{"X", Reals({2, 3})};
-const std::pair<std::string_view, ir::ConstantPtr> kVector{"X", Reals({3})};
+const std::pair<std::string_view, ConstantPtr> kX{"X", Reals({2, 3})};
+const std::pair<std::string_view, ConstantPtr> kVector{"X", Reals({3})};
 
 // clang-format off
 TEST_CASE("every numeric type is computed on") {
   for (const DataType type : {kInt8, kUint8, kInt16, kInt32, kInt64, kFloat16, kBFloat16, kFloat32, kFloat64}) {
-    const ir::ConstantPtr x = Make(type, {3}, {5, 2, 7});
+    const ConstantPtr x = Make(type, {3}, {5, 2, 7});
     const auto typed = [&](const char* rest) { return fmt::format("{} {}", type, rest); };
     CheckResults({
         {typed("[3]: 25 4 49").c_str(), {"elementwise_mul", {{"X", x}, {"Y", x}}}},
@@ -53,7 +53,7 @@ TEST_CASE("every numeric type is computed on") {
 }
 
 TEST_CASE("operands of different types are widened") {
-  const ir::ConstantPtr half = Reals({1}, {0.5});
+  const ConstantPtr half = Reals({1}, {0.5});
   CheckResults({
       {"float32 [1]: 3.5", {"elementwise_add", {{"X", Longs({3})}, {"Y", half}}}},
       {"int16 [1]: 199", {"elementwise_add", {{"X", Make(kInt8, {1}, {-1})}, {"Y", Make(kUint8, {1}, {200})}}}},
@@ -64,8 +64,8 @@ TEST_CASE("operands of different types are widened") {
 }
 
 TEST_CASE("integers wrap around") {
-  const ir::ConstantPtr least = Longs({kLeast});
-  const ir::ConstantPtr minus_one = Longs({-1});
+  const ConstantPtr least = Longs({kLeast});
+  const ConstantPtr minus_one = Longs({-1});
   const char* wrapped = "int64 [1]: -9223372036854775808";
   CheckResults({
       {wrapped, {"elementwise_add", {{"X", Longs({kMost})}, {"Y", Longs({1})}}}},
@@ -84,8 +84,8 @@ TEST_CASE("integers wrap around") {
 }
 
 TEST_CASE("empty tensors pass through") {
-  const ir::ConstantPtr none = Reals({0, 3});
-  const std::pair<std::string_view, ir::ConstantPtr> x{"X", none};
+  const ConstantPtr none = Reals({0, 3});
+  const std::pair<std::string_view, ConstantPtr> x{"X", none};
   CheckResults({
       {"float32 [0, 3]:", {"elementwise_add", {x, {"Y", Reals({3})}}}},
       {"float32 [0, 2]:", {"matmul_v2", {x, {"Y", Reals({3, 2})}}}},
@@ -128,7 +128,7 @@ TEST_CASE("old models get vectors for scalars, and keep their attributes") {
 }
 
 TEST_CASE("what Paddle 2.6 leaves open or lacks is defined") {
-  const ir::ConstantPtr ties = Reals({4}, {0.0, 1, -0.0, 1});
+  const ConstantPtr ties = Reals({4}, {0.0, 1, -0.0, 1});
   CheckResults({
       {"int64 [4]: 0 2 1 3", {"argsort", {{"X", ties}}, {}, {"Indices"}}},
       {"int64 [3]: 1 3 0", {"top_k_v2", {{"X", ties}}, {{"k", 3}}, {"Indices"}}},

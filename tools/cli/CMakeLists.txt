@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 # All but main(), so that tests and fuzzers can link it.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "_main\\.cc$")
 add_library(oarlock_cli STATIC ${sources})
 oarlock_configure(oarlock_cli)
@@ -12,7 +12,7 @@ target_link_libraries(oarlock_cli
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(oarlock_cli SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 # Optimising these libraries takes longer than it can ever save.
-set_source_files_properties(flags.cc json.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(commands/flags.cc print/json.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(oarlock_program oarlock_main.cc)
 add_executable(model-inspect model_inspect_main.cc)

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "tools/cli/console.h"
+#include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
 namespace {

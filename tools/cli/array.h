@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "lite/ops/tensor.h"
+#include "lite/core/tensor.h"
 
 namespace oarlock::cli {
 

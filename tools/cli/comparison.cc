@@ -6,7 +6,7 @@
 #include <set>
 
 #include "lite/api/session_access.h"
-#include "tools/cli/inputs.h"
+#include "tools/cli/io/inputs.h"
 #include "tools/cli/steps.h"
 
 namespace oarlock::cli {

@@ -58,7 +58,7 @@ class CostRecorder : public ResultObserver {
   bool Record(const ir::Graph& graph, const ir::Node& node,
               const std::function<const Tensor*(ir::ValueId)>& tensor_of) {
     const auto shape_of = [&](ir::ValueId value) -> const Shape* {
-      if (const ir::Constant* constant = graph.ConstantOf(value)) return &constant->shape();
+      if (const Constant* constant = graph.ConstantOf(value)) return &constant->shape();
       const Tensor* tensor = tensor_of(value);
       return tensor != nullptr ? &tensor->shape : nullptr;
     };
@@ -85,7 +85,7 @@ Costs::Costs(const ir::Graph& graph, std::span<const Array> inputs, const Limits
              bool may_run) {
   const runtime::Plan plan =
       runtime::BuildPlan(RunnablePart(graph), {.limits = limits, .optimize = false});
-  runtime::ThreadPool pool(1);
+  ThreadPool pool(1);
   runtime::Executor executor(plan, pool, limits);
   Prepare(executor, inputs);
   CostRecorder recorder;
@@ -110,7 +110,7 @@ const NodeCost* Costs::Find(const ir::Graph& graph, const ir::Node& node) const 
 int64_t ArenaBytes(ir::Graph graph, std::span<const Array> inputs,
                    const runtime::PlanOptions& options) {
   const runtime::Plan plan = runtime::BuildPlan(RunnablePart(std::move(graph)), options);
-  runtime::ThreadPool pool(1);
+  ThreadPool pool(1);
   runtime::Executor executor(plan, pool, options.limits);
   Prepare(executor, inputs);
   return executor.arena_bytes();
@@ -121,7 +121,7 @@ void InventWeights(ir::Graph& graph) {
     if (value.constant == nullptr || !IsReal(value.constant->dtype())) continue;
     const DataType dtype = value.constant->dtype();
     const Shape shape = value.constant->shape();
-    value.constant = ir::Constant::Lazy(dtype, shape, [real = value.constant](void* elements) {
+    value.constant = Constant::Lazy(dtype, shape, [real = value.constant](void* elements) {
       try {
         real->CopyTo(elements);  // The program itself holds some constants.
       } catch (const Error&) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "tools/cli/inputs.h"
+#include "tools/cli/io/inputs.h"
 #include "tools/cli/steps.h"
 
 namespace oarlock::cli {
@@ -157,7 +157,7 @@ class Drawing {
     std::vector<std::string> added = {Settings(node)};
     if (!is_first) added.insert(added.begin(), fmt::format("+ {}", node.type.value()));
     for (const ir::Operand& input : node.inputs) {
-      const ir::Constant* weight = graph.ConstantOf(input.value);
+      const Constant* weight = graph.ConstantOf(input.value);
       if (weight == nullptr || weight->shape().rank() < 2 || !node.regions.empty()) continue;
       added.push_back(fmt::format("{} {}", input.slot.value(), Sides(weight->shape().dims())));
     }

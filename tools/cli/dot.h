@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tools/cli/op_listing.h"
+#include "tools/cli/print/op_listing.h"
 
 namespace oarlock::cli {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/cli/console.h"
+#include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "tools/cli/console.h"
+#include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
 namespace {
@@ -17,12 +17,12 @@ constexpr double kAlikeWeights = 0.98;
 constexpr double kSameConstants = 1e-4;
 constexpr size_t kSampledWeights = 512;
 
-const ir::Constant* WeightOf(const ir::Graph& graph, const ir::Node& node) {
+const Constant* WeightOf(const ir::Graph& graph, const ir::Node& node) {
   static const std::vector<std::string> kLayerTypes =
       Split("*conv* mul matmul* fc rnn lstm gru* lookup_table*", ' ');
   if (!MatchesAny(kLayerTypes, node.type.value())) return nullptr;
   for (const ir::Operand& input : node.inputs) {
-    const ir::Constant* constant = graph.ConstantOf(input.value);
+    const Constant* constant = graph.ConstantOf(input.value);
     if (constant != nullptr && constant->shape().rank() >= 2 && input.slot.value() != "Bias") {
       return constant;
     }
@@ -31,7 +31,7 @@ const ir::Constant* WeightOf(const ir::Graph& graph, const ir::Node& node) {
 }
 
 // An evenly spread sample of the weight, of length 1.
-std::vector<float> Direction(const ir::Constant& weight) {
+std::vector<float> Direction(const Constant& weight) {
   const std::vector<float> all = weight.ToFloats();
   std::vector<float> sample;
   double squares = 0;
@@ -63,7 +63,7 @@ struct Side {
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       const ir::Node& node = graph.nodes[index];
       std::vector<int> sources = FeedersOf(node);
-      if (const ir::Constant* weight = WeightOf(graph, node)) {
+      if (const Constant* weight = WeightOf(graph, node)) {
         sources = {static_cast<int>(layers.size())};
         layers.push_back({index, index, weight->shape().size(), Direction(*weight)});
       }
@@ -302,8 +302,8 @@ double WeightDifference(const ir::Graph& first, const ir::Graph& second, NodePai
     const auto slot = node.Inputs(input.slot.value());
     const auto other_slot = second.nodes[nodes.second].Inputs(input.slot.value());
     if (slot.size() != other_slot.size()) continue;
-    const ir::Constant* x = first.ConstantOf(input.value);
-    const ir::Constant* y = second.ConstantOf(other_slot[&input - slot.data()].value);
+    const Constant* x = first.ConstantOf(input.value);
+    const Constant* y = second.ConstantOf(other_slot[&input - slot.data()].value);
     if (x == nullptr || y == nullptr || x->shape().size() != y->shape().size()) continue;
     difference = std::max(difference, RelativeDifference(x->ToFloats(), y->ToFloats()));
   }

@@ -1,4 +1,4 @@
-#include "tools/cli/commands.h"
+#include "tools/cli/commands/commands.h"
 
 int main(int argc, char** argv) {
   std::vector<std::string> arguments = {"inspect"};

@@ -48,7 +48,7 @@ std::vector<Shape> InputShapes(const runtime::Plan& plan, const runtime::Step& s
   }
   for (const int node : step.replaces) {
     for (const ir::Operand& input : plan.graph.nodes[node].inputs) {
-      const ir::Constant* weight = plan.graph.ConstantOf(input.value);
+      const Constant* weight = plan.graph.ConstantOf(input.value);
       if (weight != nullptr && weight->shape().rank() >= 2 && seen.insert(input.value).second) {
         shapes.push_back(weight->shape());
       }

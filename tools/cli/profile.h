@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "lite/runtime/executor.h"
-#include "tools/cli/console.h"
 #include "tools/cli/costs.h"
-#include "tools/cli/json.h"
+#include "tools/cli/print/console.h"
+#include "tools/cli/print/json.h"
 
 namespace oarlock::cli {
 

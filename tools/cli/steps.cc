@@ -1,6 +1,6 @@
 #include "tools/cli/steps.h"
 
-#include "tools/cli/console.h"
+#include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
 
@@ -15,7 +15,7 @@ const ir::Node& LeadNode(const runtime::Plan& plan, const runtime::Step& step) {
   for (const int index : step.replaces) {
     const ir::Node& node = plan.graph.nodes[index];
     for (const ir::Operand& input : node.inputs) {
-      const ir::Constant* weight = plan.graph.ConstantOf(input.value);
+      const Constant* weight = plan.graph.ConstantOf(input.value);
       if (weight != nullptr && weight->shape().rank() >= 2) return node;
     }
   }

@@ -4,7 +4,7 @@
 
 #include "lite/delegates/simd/kernels.h"
 #include "lite/delegates/simd/packing.h"
-#include "lite/ops/broadcast.h"
+#include "lite/ops/common/broadcast.h"
 
 namespace oarlock::simd {
 namespace {

@@ -60,7 +60,7 @@ struct PaddedRows {
 
 class DenseConv : public Layer {
  public:
-  DenseConv(const ops::ConvAttrs& attrs, ir::ConstantPtr filter, const ir::Constant* bias)
+  DenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias)
       : attrs_(attrs),
         filter_(std::move(filter)),
         columns_(filter_->shape()[0] / attrs.groups),
@@ -176,7 +176,7 @@ class DenseConv : public Layer {
   }
 
   ops::ConvAttrs attrs_;
-  ir::ConstantPtr filter_;
+  ConstantPtr filter_;
   int64_t columns_;  // Of one group.
   int64_t padded_columns_;
   int64_t depth_;
@@ -187,8 +187,7 @@ class DenseConv : public Layer {
 
 }  // namespace
 
-LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ir::ConstantPtr filter,
-                       const ir::Constant* bias) {
+LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias) {
   return std::make_shared<DenseConv>(attrs, std::move(filter), bias);
 }
 

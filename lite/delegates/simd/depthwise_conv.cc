@@ -7,7 +7,7 @@ namespace {
 
 class DepthwiseConv : public Layer {
  public:
-  DepthwiseConv(const ops::ConvAttrs& attrs, ir::ConstantPtr filter, const ir::Constant* bias)
+  DepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias)
       : attrs_(attrs),
         filter_(std::move(filter)),
         bias_(PaddedParts(bias, 1, filter_->shape()[0])) {}
@@ -70,15 +70,14 @@ class DepthwiseConv : public Layer {
   }
 
   ops::ConvAttrs attrs_;
-  ir::ConstantPtr filter_;
+  ConstantPtr filter_;
   std::vector<float> bias_;
   Packed packed_;
 };
 
 }  // namespace
 
-LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ir::ConstantPtr filter,
-                           const ir::Constant* bias) {
+LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias) {
   return std::make_shared<DepthwiseConv>(attrs, std::move(filter), bias);
 }
 

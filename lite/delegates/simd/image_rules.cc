@@ -3,10 +3,10 @@
 
 #include "lite/delegates/simd/lowering.h"
 #include "lite/delegates/simd/rules.h"
-#include "lite/ir/channel_affine.h"
+#include "lite/ops/layers/resize.h"
 #include "lite/ops/registry.h"
-#include "lite/ops/resize.h"
-#include "model_parser/paddle_types.h"
+#include "lite/passes/channel_affine.h"
+#include "model_parser/base/paddle_types.h"
 
 namespace oarlock::simd {
 namespace {
@@ -15,7 +15,7 @@ constexpr const char* kNotChannelsFirst = "its data format is NHWC";
 
 const char* DeclineConv(const Site& site) {
   const ops::ConvAttrs attrs(site.node.attrs);
-  const ir::Constant* filter = site.Weights("Filter");
+  const Constant* filter = site.Weights("Filter");
   if (filter == nullptr || (site.Has("Bias") && site.Weights("Bias") == nullptr)) {
     return "its weights are not float32 constants";
   }
@@ -36,7 +36,7 @@ const char* DeclineConv(const Site& site) {
 
 void LowerConv(Lowering& lowering, const Site& site) {
   ops::ConvAttrs attrs(site.node.attrs);
-  const ir::ConstantPtr filter = site.graph.values[site.node.Input("Filter")].constant;
+  const ConstantPtr filter = site.graph.values[site.node.Input("Filter")].constant;
   const Shape& shape = filter->shape();
   NewLayers made{.input = site.node.Input("Input")};
   made.facts = lowering.FactsOf(made.input);
@@ -70,9 +70,8 @@ void LowerBatchNorm(Lowering& lowering, const Site& site) {
   const ir::ChannelAffine map = ir::AsChannelAffine(site.graph, site.node, x).value();
   ops::ConvAttrs attrs(ir::DictionaryAttribute{});
   attrs.groups = map.size();
-  const LayerPtr layer =
-      MakeDepthwiseConv(attrs, ir::Constant::Of({map.size(), 1, 1, 1}, map.factors),
-                        ir::Constant::Of({map.size()}, map.offsets).get());
+  const LayerPtr layer = MakeDepthwiseConv(attrs, Constant::Of({map.size(), 1, 1, 1}, map.factors),
+                                           Constant::Of({map.size()}, map.offsets).get());
   lowering.AddLayers({{layer}, x, {}, lowering.FactsOf(x)}, site.result());
 }
 

@@ -7,7 +7,7 @@
 
 #include "lite/delegates/simd/tail.h"
 #include "lite/delegates/simd/vector/rows.h"
-#include "lite/ops/broadcast.h"
+#include "lite/ops/common/broadcast.h"
 #include "lite/runtime/kernel.h"
 
 namespace oarlock::simd {
@@ -41,11 +41,11 @@ KernelPtr MakeMaps(Tail tail);
 KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, Tail tail);
 // For matmul_v2 and mul. If `weights` is given it is Y, a matrix, which the step then lacks; only
 // then may there be a bias, with one value for each column.
-KernelPtr MakeMatmul(ir::Node node, ir::ConstantPtr weights, const ir::Constant* bias, Tail tail);
+KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias, Tail tail);
 KernelPtr MakeSoftmax(int64_t axis);
 KernelPtr MakeLayerNorm();
 // `weights` is the WeightList, which the step lacks.
-KernelPtr MakeRnn(const ir::Node& node, std::vector<ir::ConstantPtr> weights);
+KernelPtr MakeRnn(const ir::Node& node, std::vector<ConstantPtr> weights);
 
 // X -> Out, with the axes permuted.
 KernelPtr MakeTranspose(const Shape& permutation);

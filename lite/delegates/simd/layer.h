@@ -8,7 +8,7 @@
 
 #include "lite/delegates/simd/vector/gemm.h"
 #include "lite/delegates/simd/vector/pixels.h"
-#include "lite/ops/window.h"
+#include "lite/ops/common/window.h"
 #include "lite/runtime/kernel.h"
 
 namespace oarlock::simd {

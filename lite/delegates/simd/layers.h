@@ -7,19 +7,17 @@
 #include <vector>
 
 #include "lite/delegates/simd/layer.h"
-#include "lite/ops/conv.h"
-#include "lite/ops/pool.h"
+#include "lite/ops/layers/conv.h"
+#include "lite/ops/layers/pool.h"
 
 namespace oarlock::simd {
 
 using LayerPtr = std::shared_ptr<const Layer>;
 
-LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ir::ConstantPtr filter,
-                       const ir::Constant* bias);
+LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
 // The filter is [channels, 1, height, width].
 inline constexpr int64_t kTallestDepthwiseWindow = 64;
-LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ir::ConstantPtr filter,
-                           const ir::Constant* bias);
+LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
 
 // A transposed convolution of one group and no dilation is a dense one, which makes a block of
 // stride x stride pixels for each position, and then a layer that lays those blocks out.
@@ -27,8 +25,8 @@ struct TransposedConv {
   LayerPtr blocks;
   LayerPtr spread;
 };
-TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ir::ConstantPtr& filter,
-                                  const ir::Constant* bias);
+TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ConstantPtr& filter,
+                                  const Constant* bias);
 
 LayerPtr MakePool(const ops::PoolAttrs& attrs);
 // `node` is the bilinear_interp_v2.

@@ -65,13 +65,13 @@ ir::ValueId Lowering::ShapeOf(ir::ValueId value) {
 }
 
 ir::ValueId Lowering::ConstantImage(ir::ValueId value, int64_t axis) {
-  const ir::ConstantPtr planes = graph_.values[value].constant;
+  const ConstantPtr planes = graph_.values[value].constant;
   const Shape shape = planes->shape().rank() == 4
                           ? planes->shape()
                           : ops::BroadcastShapes({1, 1, 1, 1}, planes->shape(), axis).y;
   const ir::ValueId image = AddImageValue(graph_.values[value].name);
   graph_.values[image].constant =
-      ir::Constant::Lazy(DataType::kFloat32, ChannelsLast(shape), [=](void* out) {
+      Constant::Lazy(DataType::kFloat32, ChannelsLast(shape), [=](void* out) {
         const Buffer floats = ReadFloats(*planes);
         const int64_t pixels = shape[2] * shape[3];
         for (int64_t at = 0; at < shape.size(); at += shape[1] * pixels) {

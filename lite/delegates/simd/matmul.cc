@@ -1,4 +1,4 @@
-#include "lite/ops/matmul.h"
+#include "lite/ops/math/matmul.h"
 
 #include <array>
 
@@ -11,7 +11,7 @@ namespace {
 
 class Matmul : public runtime::Kernel {
  public:
-  Matmul(ir::Node node, ir::ConstantPtr weights, const ir::Constant* bias, Tail tail)
+  Matmul(ir::Node node, ConstantPtr weights, const Constant* bias, Tail tail)
       : node_(std::move(node)), weights_(std::move(weights)), tail_(std::move(tail)) {
     if (bias != nullptr) bias_ = PaddedParts(bias, 1, bias->shape().size());
   }
@@ -78,7 +78,7 @@ class Matmul : public runtime::Kernel {
 
  private:
   ir::Node node_;
-  ir::ConstantPtr weights_;
+  ConstantPtr weights_;
   std::vector<float> bias_;
   Tail tail_;
   Packed packed_;
@@ -86,7 +86,7 @@ class Matmul : public runtime::Kernel {
 
 }  // namespace
 
-KernelPtr MakeMatmul(ir::Node node, ir::ConstantPtr weights, const ir::Constant* bias, Tail tail) {
+KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias, Tail tail) {
   return std::make_shared<Matmul>(std::move(node), std::move(weights), bias, std::move(tail));
 }
 

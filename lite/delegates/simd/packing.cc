@@ -8,13 +8,13 @@ namespace oarlock::simd {
 
 int64_t Padded(int64_t count) { return RoundUp(count, VectorLanes()); }
 
-Buffer ReadFloats(const ir::Constant& constant) {
+Buffer ReadFloats(const Constant& constant) {
   Buffer floats(constant.byte_size());
   constant.CopyTo(floats.data());
   return floats;
 }
 
-std::vector<float> PaddedParts(const ir::Constant* constant, int64_t groups, int64_t part_size) {
+std::vector<float> PaddedParts(const Constant* constant, int64_t groups, int64_t part_size) {
   const int64_t padded = Padded(part_size);
   std::vector<float> parts(groups * padded);
   if (constant == nullptr) return parts;

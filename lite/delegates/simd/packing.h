@@ -6,9 +6,9 @@
 #include <mutex>
 #include <span>
 
+#include "lite/core/buffer.h"
+#include "lite/core/constant.h"
 #include "lite/delegates/simd/vector/gemm.h"
-#include "lite/ir/buffer.h"
-#include "lite/ir/constant.h"
 #include "lite/runtime/kernel.h"
 
 namespace oarlock::simd {
@@ -43,11 +43,11 @@ class Packed {
 };
 
 // The elements of a float32 constant, in memory that only the caller keeps.
-Buffer ReadFloats(const ir::Constant& constant);
+Buffer ReadFloats(const Constant& constant);
 
 // A constant's elements in `groups` equal parts, each padded with zeros to whole vectors; all zeros
 // if `constant` is null.
-std::vector<float> PaddedParts(const ir::Constant* constant, int64_t groups, int64_t part_size);
+std::vector<float> PaddedParts(const Constant* constant, int64_t groups, int64_t part_size);
 
 // Both write depth * Padded(columns) floats, as gemm.h describes them. The matrix is dense, and is
 // depth by columns for the first and columns by depth for the second.

@@ -1,7 +1,7 @@
 // The layers that treat each pixel by itself and have no weights.
 #include "lite/delegates/simd/layers.h"
 #include "lite/delegates/simd/vector/rows.h"
-#include "lite/ops/broadcast.h"
+#include "lite/ops/common/broadcast.h"
 
 namespace oarlock::simd {
 namespace {

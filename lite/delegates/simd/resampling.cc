@@ -2,7 +2,7 @@
 #include "lite/delegates/simd/layers.h"
 #include "lite/delegates/simd/packing.h"
 #include "lite/delegates/simd/vector/pixels.h"
-#include "lite/ops/resize.h"
+#include "lite/ops/layers/resize.h"
 
 namespace oarlock::simd {
 namespace {

@@ -1,11 +1,11 @@
 // LSTM and GRU layers. The inputs of all steps are multiplied at once, and the two directions
 // run side by side.
-#include "lite/ops/rnn.h"
+#include "lite/ops/layers/rnn.h"
 
 #include "lite/delegates/simd/kernels.h"
 #include "lite/delegates/simd/matrix_product.h"
 #include "lite/delegates/simd/vector/pixels.h"
-#include "lite/ops/lod.h"
+#include "lite/ops/common/lod.h"
 
 namespace oarlock::simd {
 namespace {
@@ -14,7 +14,7 @@ constexpr Map kAddInputSums{Map::kAddResidual};
 
 class Rnn : public runtime::Kernel {
  public:
-  Rnn(const ir::Node& node, std::vector<ir::ConstantPtr> weights)
+  Rnn(const ir::Node& node, std::vector<ConstantPtr> weights)
       : attrs_(node.attrs), weights_(std::move(weights)), packed_(weights_.size()) {}
 
   void Run(runtime::KernelContext& op) const override {
@@ -121,13 +121,13 @@ class Rnn : public runtime::Kernel {
   }
 
   ops::RnnAttrs attrs_;
-  std::vector<ir::ConstantPtr> weights_;
+  std::vector<ConstantPtr> weights_;
   std::vector<Packed> packed_;
 };
 
 }  // namespace
 
-KernelPtr MakeRnn(const ir::Node& node, std::vector<ir::ConstantPtr> weights) {
+KernelPtr MakeRnn(const ir::Node& node, std::vector<ConstantPtr> weights) {
   return std::make_shared<Rnn>(node, std::move(weights));
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "lite/ops/unary.h"
+#include "lite/ops/math/unary.h"
 #include "lite/runtime/static_types.h"
 
 namespace oarlock::simd {
@@ -19,8 +19,8 @@ struct Site {
     return value == ir::kNoValue ? runtime::StaticType{} : types[value];
   }
   // Null unless the input is a float32 constant with elements.
-  const ir::Constant* Weights(std::string_view slot) const {
-    const ir::Constant* constant = graph.ConstantOf(node.Input(slot));
+  const Constant* Weights(std::string_view slot) const {
+    const Constant* constant = graph.ConstantOf(node.Input(slot));
     return constant != nullptr && TypeOf(slot).IsFloat() && constant->byte_size() > 0 ? constant
                                                                                       : nullptr;
   }

@@ -4,7 +4,7 @@
 
 #include "lite/delegates/simd/vector/map.h"
 #include "lite/ir/graph.h"
-#include "lite/ops/unary.h"
+#include "lite/ops/math/unary.h"
 
 namespace oarlock::simd {
 

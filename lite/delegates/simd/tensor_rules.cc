@@ -3,9 +3,9 @@
 
 #include "lite/delegates/simd/lowering.h"
 #include "lite/delegates/simd/rules.h"
-#include "lite/ir/channel_affine.h"
-#include "lite/ops/layout.h"
-#include "lite/ops/rnn.h"
+#include "lite/ops/common/layout.h"
+#include "lite/ops/layers/rnn.h"
+#include "lite/passes/channel_affine.h"
 
 namespace oarlock::simd {
 namespace {
@@ -100,7 +100,7 @@ void LowerBinary(Lowering& lowering, const Site& site) {
 
 const char* DeclinePrelu(const Site& site) {
   if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
-  const ir::Constant* alpha = site.Weights("Alpha");
+  const Constant* alpha = site.Weights("Alpha");
   if (alpha == nullptr) return "Alpha is not a float32 constant";
   const std::string_view mode = site.Attr<std::string>("mode", "all");
   // A single slope would be spread over any number of channels.
@@ -115,7 +115,7 @@ void LowerPrelu(Lowering& lowering, const Site& site) {
   if (const auto unary = AsUnary(site, x)) return LowerMaps(lowering, site, x, *unary);
   const ir::Value alpha = site.graph.values[site.node.Input("Alpha")];
   const ir::ValueId slopes = lowering.graph().AddValue(
-      alpha.name, ir::Constant::Reshape(alpha.constant, {1, 1, 1, alpha.constant->shape().size()}));
+      alpha.name, Constant::Reshape(alpha.constant, {1, 1, 1, alpha.constant->shape().size()}));
   lowering.graph().values[slopes].channels_last = true;
   AddBinary(lowering, site, BinaryKind::kPrelu, lowering.Image(x), slopes, -1, lowering.FactsOf(x));
 }
@@ -126,9 +126,9 @@ const char* DeclineMatmul(const Site& site) {
 }
 
 // The constant that `add` adds to each row of `product`, or null.
-const ir::Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns) {
+const Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns) {
   if (!add.node.Is("elementwise_add")) return nullptr;
-  const ir::Constant* bias = add.Weights(add.node.Input("X") == product ? "Y" : "X");
+  const Constant* bias = add.Weights(add.node.Input("X") == product ? "Y" : "X");
   if (bias == nullptr || bias->shape().size() != columns) return nullptr;
   const int bias_rank = bias->shape().rank();
   const std::optional<int> rank = add.types[product].rank;
@@ -140,12 +140,12 @@ const ir::Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns
 }
 
 void LowerMatmul(Lowering& lowering, const Site& site) {
-  const ir::Constant* weights = site.Weights("Y");
+  const Constant* weights = site.Weights("Y");
   if (weights != nullptr && weights->shape().rank() != 2) weights = nullptr;
   const ir::ValueId x = lowering.Plain(site.node.Input("X"));
   const ir::ValueId y = lowering.Plain(site.node.Input("Y"));
   ir::ValueId out = site.result();
-  const ir::Constant* bias = nullptr;
+  const Constant* bias = nullptr;
   if (const ir::Node* next = lowering.Absorbable(out); next != nullptr && weights != nullptr) {
     const int64_t columns =
         weights->shape()[site.node.Is("matmul_v2") && site.Attr<bool>("trans_y", false) ? 0 : 1];
@@ -200,7 +200,7 @@ const char* DeclineRnn(const Site& site) {
   const std::span<const ir::Operand> list = site.node.Inputs("WeightList");
   const auto shape_of = [&](int64_t index) {
     const ir::ValueId value = list[index].value;
-    const ir::Constant* weight = site.graph.ConstantOf(value);
+    const Constant* weight = site.graph.ConstantOf(value);
     return weight != nullptr && site.types[value].IsFloat() && weight->byte_size() > 0
                ? weight->shape()
                : Shape{};
@@ -219,7 +219,7 @@ const char* DeclineRnn(const Site& site) {
 }
 
 void LowerRnn(Lowering& lowering, const Site& site) {
-  std::vector<ir::ConstantPtr> weights;
+  std::vector<ConstantPtr> weights;
   for (const ir::Operand& weight : site.node.Inputs("WeightList")) {
     weights.push_back(site.graph.values[weight.value].constant);
   }
@@ -231,14 +231,14 @@ void LowerRnn(Lowering& lowering, const Site& site) {
 std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x) {
   std::optional<ops::Unary> unary = ops::ParseUnary(site.node);
   if (site.node.Is("prelu")) {
-    const ir::Constant* alpha = site.Weights("Alpha");
+    const Constant* alpha = site.Weights("Alpha");
     if (alpha != nullptr && alpha->shape().size() == 1)
       unary = {ops::Unary::kLeakyRelu, alpha->ToFloats()[0]};
   } else if (site.node.Is("elementwise_div") && !site.types[x].IsFloatImage()) {
     // The quotient may become a size, and multiplying by the inverse could fall just short of it.
     return std::nullopt;
   } else if (site.node.type.value().starts_with("elementwise_")) {
-    const ir::Constant* other = site.Weights(site.node.Input("X") == x ? "Y" : "X");
+    const Constant* other = site.Weights(site.node.Input("X") == x ? "Y" : "X");
     if (other != nullptr && other->shape().size() == 1 &&
         other->shape().rank() <= site.types[x].rank.value_or(0)) {
       if (const auto map = ir::AsChannelAffine(site.graph, site.node, x)) {

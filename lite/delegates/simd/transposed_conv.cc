@@ -60,8 +60,7 @@ class Spread : public Layer {
 };
 
 // The dense filter, of shape [stride_h * stride_w * out, in, taps_h, taps_w].
-void ArrangeBlocks(const ir::Constant& filter, const Shape& strides, const Shape& shape,
-                   float* out) {
+void ArrangeBlocks(const Constant& filter, const Shape& strides, const Shape& shape, float* out) {
   const std::vector<float> weights = filter.ToFloats();
   const Shape& from = filter.shape();
   std::fill_n(out, shape.size(), 0);
@@ -79,8 +78,8 @@ void ArrangeBlocks(const ir::Constant& filter, const Shape& strides, const Shape
 
 }  // namespace
 
-TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ir::ConstantPtr& filter,
-                                  const ir::Constant* bias) {
+TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ConstantPtr& filter,
+                                  const Constant* bias) {
   const Shape& from = filter->shape();
   const Shape strides = attrs.strides;
   const int64_t phases = strides.size();
@@ -95,14 +94,14 @@ TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ir::Constan
     dense.pads_end[axis] = shape[2 + axis] - (lengthened ? 0 : 1);
     extra.push_back(dense.pads_end[axis]);
   }
-  ir::ConstantPtr repeated_bias;
+  ConstantPtr repeated_bias;
   if (bias != nullptr) {
     const std::vector<float> once = bias->ToFloats();
     std::vector<float> values;
     for (int64_t i = 0; i < phases; ++i) values.insert(values.end(), once.begin(), once.end());
-    repeated_bias = ir::Constant::Of({shape[0]}, values);
+    repeated_bias = Constant::Of({shape[0]}, values);
   }
-  auto blocks = ir::Constant::Lazy(DataType::kFloat32, shape, [=](void* out) {
+  auto blocks = Constant::Lazy(DataType::kFloat32, shape, [=](void* out) {
     ArrangeBlocks(*filter, strides, shape, static_cast<float*>(out));
   });
   return {MakeDenseConv(dense, std::move(blocks), repeated_bias.get()),

@@ -38,7 +38,7 @@ int64_t Cost(const ops::WindowGeometry& g, int64_t m) {
   return (m + 2) * (m + 2) * (tiles * (weights + transforms) + 8 * weights);
 }
 
-void PackPoints(const ir::Constant& filter, const Batch& batch, float* packed) {
+void PackPoints(const Constant& filter, const Batch& batch, float* packed) {
   const Buffer filters = ReadFloats(filter);
   const int64_t channels = filter.shape()[1];
   const int64_t panel_size = 9 * channels * 3 * VectorLanes();
@@ -54,7 +54,7 @@ void PackPoints(const ir::Constant& filter, const Batch& batch, float* packed) {
 
 }  // namespace
 
-bool WinogradConv::TryPlace(runtime::KernelContext& op, const ir::Constant& filter,
+bool WinogradConv::TryPlace(runtime::KernelContext& op, const Constant& filter,
                             Placement& placement) const {
   const ops::WindowGeometry& g = placement.geometry;
   for (const ops::WindowAxis* axis : {&g.h, &g.w}) {

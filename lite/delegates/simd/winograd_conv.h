@@ -11,7 +11,7 @@ namespace oarlock::simd {
 class WinogradConv {
  public:
   // If it is faster than the direct way, takes over `placement`, with a row_step above 1.
-  bool TryPlace(runtime::KernelContext& op, const ir::Constant& filter, Placement& placement) const;
+  bool TryPlace(runtime::KernelContext& op, const Constant& filter, Placement& placement) const;
   static void Compute(const Placement& placement, const float* bias, const Band& band);
 
  private:

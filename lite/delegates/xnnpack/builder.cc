@@ -50,7 +50,7 @@ ir::ValueId Builder::Output(bool channels_last) {
 
 ir::ValueId Builder::Temporary() { return Constant(nullptr); }
 
-ir::ValueId Builder::Constant(ir::ConstantPtr constant) {
+ir::ValueId Builder::Constant(ConstantPtr constant) {
   return graph.AddValue(fmt::format("xnnpack#{}", graph.values.size()), std::move(constant));
 }
 

@@ -27,7 +27,7 @@ class Builder {
   // The form in which to write the node's result, or that of the node fused into it.
   ir::ValueId Output(bool channels_last);
   ir::ValueId Temporary();
-  ir::ValueId Constant(ir::ConstantPtr constant);
+  ir::ValueId Constant(ConstantPtr constant);
 
   // Fuses a relu or clip that is the only user of the node's result, and returns its bounds.
   Finish Fuse();

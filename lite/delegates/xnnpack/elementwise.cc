@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "lite/delegates/xnnpack/kernels.h"
-#include "lite/ops/broadcast.h"
-#include "lite/ops/layout.h"
+#include "lite/ops/common/broadcast.h"
+#include "lite/ops/common/layout.h"
 
 namespace oarlock::xnnpack {
 namespace {

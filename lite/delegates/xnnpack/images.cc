@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "lite/delegates/xnnpack/kernels.h"
-#include "lite/ops/layout.h"
-#include "lite/ops/pool.h"
+#include "lite/ops/common/layout.h"
+#include "lite/ops/layers/pool.h"
+#include "lite/ops/layers/resize.h"
 #include "lite/ops/registry.h"
-#include "lite/ops/resize.h"
 
 namespace oarlock::xnnpack {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "lite/delegates/xnnpack/operator.h"
-#include "lite/ops/unary.h"
+#include "lite/ops/math/unary.h"
 
 namespace oarlock::xnnpack {
 
@@ -25,10 +25,10 @@ KernelPtr MakeKernel(Function function) {
 }
 
 // These have weights, and take their attributes from the step's node. `bias` may be null.
-KernelPtr Convolution(ir::ConstantPtr filter, ir::ConstantPtr bias, Finish finish);
-KernelPtr TransposedConvolution(ir::ConstantPtr filter, ir::ConstantPtr bias, Finish finish);
-KernelPtr FullyConnected(ir::ConstantPtr weights, Finish finish);
-KernelPtr Prelu(ir::ConstantPtr slopes, uint32_t flags);  // One for each of the last axis.
+KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, Finish finish);
+KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, Finish finish);
+KernelPtr FullyConnected(ConstantPtr weights, Finish finish);
+KernelPtr Prelu(ConstantPtr slopes, uint32_t flags);  // One for each of the last axis.
 
 // For these the step's node is a valid NHWC form of the op, so that its reference kernel can take
 // the few shapes that XNNPACK would get wrong or refuse.

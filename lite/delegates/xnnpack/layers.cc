@@ -2,9 +2,9 @@
 #include <vector>
 
 #include "lite/delegates/xnnpack/kernels.h"
-#include "lite/ops/conv.h"
-#include "lite/ops/layout.h"
-#include "lite/ops/matmul.h"
+#include "lite/ops/common/layout.h"
+#include "lite/ops/layers/conv.h"
+#include "lite/ops/math/matmul.h"
 
 namespace oarlock::xnnpack {
 namespace {
@@ -14,7 +14,7 @@ using ops::WindowGeometry;
 using runtime::KernelContext;
 
 // Moves the input channels, which are the rows of each of `count` matrices, to the end.
-std::vector<float> InputChannelsLast(const ir::Constant& filter, int64_t count, int64_t rows) {
+std::vector<float> InputChannelsLast(const Constant& filter, int64_t count, int64_t rows) {
   const std::vector<float> stored = filter.ToFloats();
   std::vector<float> moved(stored.size());
   ops::TransposeMatrices(stored.data(), count, rows, std::ssize(stored) / count / rows,
@@ -22,7 +22,7 @@ std::vector<float> InputChannelsLast(const ir::Constant& filter, int64_t count, 
   return moved;
 }
 
-const float* DataOrNull(const ir::ConstantPtr& constant) {
+const float* DataOrNull(const ConstantPtr& constant) {
   return constant != nullptr ? static_cast<const float*>(constant->data()) : nullptr;
 }
 
@@ -43,7 +43,7 @@ int64_t Adjustment(const WindowAxis& axis) {
 
 }  // namespace
 
-KernelPtr Convolution(ir::ConstantPtr filter, ir::ConstantPtr bias, Finish finish) {
+KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, Finish finish) {
   return MakeKernel(
       [filter = std::move(filter), bias = std::move(bias), finish](KernelContext& op) {
         const ops::ConvAttrs attrs(op.node().attrs);
@@ -71,7 +71,7 @@ KernelPtr Convolution(ir::ConstantPtr filter, ir::ConstantPtr bias, Finish finis
       });
 }
 
-KernelPtr TransposedConvolution(ir::ConstantPtr filter, ir::ConstantPtr bias, Finish finish) {
+KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, Finish finish) {
   return MakeKernel([filter = std::move(filter), bias = std::move(bias),
                      finish](KernelContext& op) {
     const ops::ConvAttrs attrs(op.node().attrs);
@@ -100,7 +100,7 @@ KernelPtr TransposedConvolution(ir::ConstantPtr filter, ir::ConstantPtr bias, Fi
   });
 }
 
-KernelPtr FullyConnected(ir::ConstantPtr weights, Finish finish) {
+KernelPtr FullyConnected(ConstantPtr weights, Finish finish) {
   return MakeKernel([weights = std::move(weights), finish](KernelContext& op) {
     const Tensor& x = op.Input("X");
     const ops::MatmulGeometry g = ops::ParseMatmul(op.node(), x.shape, weights->shape());
@@ -122,7 +122,7 @@ KernelPtr FullyConnected(ir::ConstantPtr weights, Finish finish) {
   });
 }
 
-KernelPtr Prelu(ir::ConstantPtr slopes, uint32_t flags) {
+KernelPtr Prelu(ConstantPtr slopes, uint32_t flags) {
   return MakeKernel([slopes = std::move(slopes), flags](KernelContext& op) {
     const Tensor& x = op.Input("X");
     const int64_t channels = LogicalImage(x)[1];

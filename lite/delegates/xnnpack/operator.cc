@@ -9,10 +9,10 @@ namespace {
 
 // XNNPACK runs only on a pthreadpool. The steps of a session share one, which the session's own
 // pool identifies.
-std::shared_ptr<pthreadpool> ThreadsFor(const runtime::ThreadPool& pool) {
+std::shared_ptr<pthreadpool> ThreadsFor(const ThreadPool& pool) {
   if (pool.size() == 1) return nullptr;
   static std::mutex mutex;
-  static std::map<const runtime::ThreadPool*, std::weak_ptr<pthreadpool>> pools;
+  static std::map<const ThreadPool*, std::weak_ptr<pthreadpool>> pools;
   const std::scoped_lock lock(mutex);
   std::erase_if(pools, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<pthreadpool> threads = pools[&pool].lock();
@@ -41,7 +41,7 @@ void CheckPointerTable(const ops::OpContext& op, const ops::WindowGeometry& g) {
   }
 }
 
-void Operator::Reset(const runtime::ThreadPool& pool) {
+void Operator::Reset(const ThreadPool& pool) {
   handle_.reset();
   binding_ = {};
   threads_ = ThreadsFor(pool);

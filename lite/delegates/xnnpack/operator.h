@@ -7,7 +7,7 @@
 #include <limits>
 #include <memory>
 
-#include "lite/ops/window.h"
+#include "lite/ops/common/window.h"
 #include "lite/runtime/kernel.h"
 
 namespace oarlock::xnnpack {
@@ -62,7 +62,7 @@ class Operator final : public runtime::KernelState {
     bool operator==(const Binding&) const = default;
   };
 
-  void Reset(const runtime::ThreadPool& pool);
+  void Reset(const ThreadPool& pool);
 
   std::shared_ptr<pthreadpool> threads_;  // Null for one thread.
   std::unique_ptr<xnn_operator, Delete> handle_;

@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "lite/delegates/xnnpack/builder.h"
-#include "lite/ir/channel_affine.h"
-#include "lite/ops/broadcast.h"
-#include "lite/ops/conv.h"
-#include "lite/ops/layout.h"
-#include "lite/ops/pool.h"
-#include "lite/ops/resize.h"
+#include "lite/ops/common/broadcast.h"
+#include "lite/ops/common/layout.h"
+#include "lite/ops/layers/conv.h"
+#include "lite/ops/layers/pool.h"
+#include "lite/ops/layers/resize.h"
+#include "lite/passes/channel_affine.h"
 
 namespace oarlock::xnnpack {
 namespace {
@@ -26,8 +26,8 @@ struct Offer {
     return value != ir::kNoValue ? types[value] : runtime::StaticType{};
   }
   // Null unless it is a float32 constant with elements.
-  const ir::Constant* Weights(std::string_view slot) const {
-    const ir::Constant* constant = graph.ConstantOf(node.Input(slot));
+  const Constant* Weights(std::string_view slot) const {
+    const Constant* constant = graph.ConstantOf(node.Input(slot));
     return constant != nullptr && TypeOf(slot).IsFloat() && constant->byte_size() > 0 ? constant
                                                                                       : nullptr;
   }
@@ -37,7 +37,7 @@ struct Offer {
   const ir::Node& node;
 };
 
-ir::ConstantPtr ConstantAt(const Builder& b, const ir::Node& node, std::string_view slot) {
+ConstantPtr ConstantAt(const Builder& b, const ir::Node& node, std::string_view slot) {
   const ir::ValueId value = node.Input(slot);
   return value != ir::kNoValue ? b.graph.values[value].constant : nullptr;
 }
@@ -63,13 +63,13 @@ void AddImageOp(Builder& b, const ir::Node& node, KernelPtr kernel, std::string_
 Reason CheckConvolution(const Offer& op) {
   if (op.node.Input("output_size") != ir::kNoValue) return "its output size is a tensor";
   const ops::ConvAttrs attrs(op.node.attrs);
-  const ir::Constant* filter = op.Weights("Filter");
+  const Constant* filter = op.Weights("Filter");
   if (filter == nullptr || filter->shape().rank() != 4)
     return "its filter is not a float32 constant";
   const bool transposed = op.node.Is("conv2d_transpose");
   const int64_t outputs =
       transposed ? CheckedMul(filter->shape()[1], attrs.groups) : filter->shape()[0];
-  const ir::Constant* bias = op.Weights("Bias");
+  const Constant* bias = op.Weights("Bias");
   if (op.node.Input("Bias") != ir::kNoValue &&
       (bias == nullptr || bias->shape().size() != outputs)) {
     return "its bias is not a float32 constant with one value for each channel";
@@ -89,7 +89,7 @@ void AddConvolution(Builder& b, const ir::Node& node) {
 }
 
 Reason CheckFullyConnected(const Offer& op) {
-  const ir::Constant* weights = op.Weights("Y");
+  const Constant* weights = op.Weights("Y");
   if (weights == nullptr || weights->shape().rank() != 2) {
     return "its second operand is not a constant float32 matrix";
   }
@@ -187,9 +187,9 @@ Reason CheckBinary(const Offer& op) {
 }
 
 // A constant that is broadcast over an NCHW image, as one that is broadcast over its NHWC form.
-ir::ConstantPtr ToChannelsLast(const ir::ConstantPtr& constant, int64_t axis) {
+ConstantPtr ToChannelsLast(const ConstantPtr& constant, int64_t axis) {
   const Shape shape = ops::BroadcastShapes({1, 1, 1, 1}, constant->shape(), axis).y;
-  return ir::Constant::Lazy(
+  return Constant::Lazy(
       DataType::kFloat32, ops::StoredShape(shape, true), [constant, shape](void* destination) {
         ops::TransposeMatrices(constant->ToFloats().data(), shape[0], shape[1], shape.Product(2, 4),
                                static_cast<float*>(destination));
@@ -207,7 +207,7 @@ void AddBinary(Builder& b, const ir::Node& node) {
   };
   const bool last = (b.IsChannelsLast(x) || b.IsChannelsLast(y)) && can_follow(x) && can_follow(y);
   const auto operand = [&](ir::ValueId value) {
-    const ir::ConstantPtr constant = b.graph.values[value].constant;
+    const ConstantPtr constant = b.graph.values[value].constant;
     return last && constant != nullptr ? b.Constant(ToChannelsLast(constant, axis))
                                        : b.Input(value, last);
   };
@@ -222,11 +222,10 @@ void AddAffine(Builder& b, ir::ValueId x, bool last, const Shape& shape,
                const ir::ChannelAffine& map, Finish finish) {
   const ir::ValueId product = b.Temporary();
   b.Add(Binary("elementwise_mul", {}),
-        {b.Slot("X", b.Input(x, last)),
-         b.Slot("Y", b.Constant(ir::Constant::Of(shape, map.factors)))},
+        {b.Slot("X", b.Input(x, last)), b.Slot("Y", b.Constant(Constant::Of(shape, map.factors)))},
         product);
   b.Add(Binary("elementwise_add", finish),
-        {b.Slot("X", product), b.Slot("Y", b.Constant(ir::Constant::Of(shape, map.offsets)))},
+        {b.Slot("X", product), b.Slot("Y", b.Constant(Constant::Of(shape, map.offsets)))},
         b.Output(last));
 }
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "model_parser/bytes.h"
+#include "model_parser/base/bytes.h"
 #include "tests/cli/harness.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/mutate.h"

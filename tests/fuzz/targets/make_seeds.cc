@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "model_parser/bytes.h"
+#include "model_parser/base/bytes.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/unpack.h"
 #include "tests/model_parser/samples.h"

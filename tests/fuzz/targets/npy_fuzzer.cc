@@ -1,4 +1,4 @@
-#include "tools/cli/npy.h"
+#include "tools/cli/io/npy.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {

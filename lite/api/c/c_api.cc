@@ -1,0 +1,228 @@
+#include "oarlock/c_api.h"
+
+#include <new>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lite/api/named_options.h"
+#include "lite/api/ports.h"
+#include "model_parser/base/fail.h"
+#include "oarlock/oarlock.h"
+
+// NOLINTBEGIN(readability-identifier-naming): these are C's names.
+struct oarlock_options : oarlock::NamedOptions {};
+
+struct oarlock_model {
+  oarlock::Model model;
+};
+
+struct oarlock_session {
+  explicit oarlock_session(oarlock::Session from)
+      : session(std::move(from)), outputs(session.model().outputs().size()) {}
+
+  oarlock::Session session;
+  // These own the shapes that oarlock_session_output() points to.
+  std::vector<std::optional<oarlock::TensorView>> outputs;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace oarlock {
+namespace {
+
+static_assert(OARLOCK_STATUS_IO == static_cast<int>(ErrorCode::kIo) &&
+              OARLOCK_STATUS_LIMIT == static_cast<int>(ErrorCode::kLimit));
+static_assert(OARLOCK_DTYPE_BOOL == static_cast<int>(DataType::kBool) &&
+              OARLOCK_DTYPE_FLOAT64 == static_cast<int>(DataType::kFloat64));
+
+thread_local std::string message_storage;
+thread_local const char* last_message = "";
+
+oarlock_status OutOfMemory() noexcept {
+  last_message = "out of memory";
+  return OARLOCK_STATUS_OUT_OF_MEMORY;
+}
+
+oarlock_status Report(oarlock_status status, const char* message) noexcept {
+  try {
+    message_storage = message;
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  }
+  last_message = message_storage.c_str();
+  return status;
+}
+
+template <typename Work>
+oarlock_status Guard(const Work& work) noexcept {
+  try {
+    work();
+    return OARLOCK_STATUS_OK;
+  } catch (const Error& error) {
+    return Report(static_cast<oarlock_status>(error.code()), error.what());
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  } catch (const std::exception& error) {
+    return Report(OARLOCK_STATUS_INTERNAL, error.what());
+  } catch (...) {
+    return Report(OARLOCK_STATUS_INTERNAL, "an unknown exception was thrown");
+  }
+}
+
+template <typename T>
+T* Required(T* pointer, const char* argument) {
+  if (pointer == nullptr) Fail(ErrorCode::kInvalidInput, "the argument '{}' is NULL", argument);
+  return pointer;
+}
+
+template <typename T>
+std::span<const T> SpanOf(const T* first, size_t size, const char* argument) {
+  return {size == 0 ? first : Required(first, argument), size};
+}
+
+template <typename Handle, typename Make>
+oarlock_status Create(Handle** handle, const Make& make) {
+  return Guard([&] {
+    *Required(handle, "handle") = nullptr;
+    *handle = new Handle{make()};
+  });
+}
+
+const NamedOptions& OrDefaults(const oarlock_options* options) {
+  static const NamedOptions kDefaults;
+  return options != nullptr ? *options : kDefaults;
+}
+
+oarlock_port ToC(const Port& port) {
+  return {.name = port.name.c_str(),
+          .dtype = port.dtype ? static_cast<oarlock_dtype>(*port.dtype) : OARLOCK_DTYPE_UNKNOWN,
+          .rank = port.shape ? static_cast<int32_t>(port.shape->size()) : -1,
+          .shape = port.shape ? port.shape->data() : nullptr};
+}
+
+TensorView FromC(const oarlock_tensor& tensor) {
+  if (tensor.dtype < OARLOCK_DTYPE_BOOL || tensor.dtype > OARLOCK_DTYPE_FLOAT64) {
+    Fail(ErrorCode::kInvalidInput, "{} is not an oarlock_dtype", tensor.dtype);
+  }
+  if (tensor.rank < 0) Fail(ErrorCode::kInvalidInput, "a tensor has the rank {}", tensor.rank);
+  const TensorView view(static_cast<DataType>(tensor.dtype), tensor.data,
+                        SpanOf(tensor.shape, tensor.rank, "shape"),
+                        SpanOf(tensor.lod, tensor.lod_size, "lod"));
+  if (view.bytes().size() != tensor.byte_size) {
+    Fail(ErrorCode::kInvalidInput, "{} elements of {} take {} bytes, but byte_size is {}",
+         view.size(), view.dtype(), view.bytes().size(), tensor.byte_size);
+  }
+  return view;
+}
+
+}  // namespace
+}  // namespace oarlock
+
+using oarlock::Create;
+using oarlock::Guard;
+using oarlock::OrDefaults;
+using oarlock::Required;
+
+const char* oarlock_version() { return oarlock::Version(); }
+
+const char* oarlock_last_error() { return oarlock::last_message; }
+
+oarlock_status oarlock_options_create(oarlock_options** options) {
+  return Create(options, [] { return oarlock::NamedOptions(); });
+}
+
+oarlock_status oarlock_options_set(oarlock_options* options, const char* name, const char* value) {
+  return Guard(
+      [&] { Required(options, "options")->Set(Required(name, "name"), Required(value, "value")); });
+}
+
+void oarlock_options_destroy(oarlock_options* options) { delete options; }
+
+oarlock_status oarlock_model_load(const char* path, const oarlock_options* options,
+                                  oarlock_model** model) {
+  return Create(model, [&] {
+    const oarlock::NamedOptions& given = OrDefaults(options);
+    return oarlock::Model::Load(Required(path, "path"), {.limits = given.limits,
+                                                         .weights_path = given.weights_path,
+                                                         .copy = given.copy.value_or(false)});
+  });
+}
+
+oarlock_status oarlock_model_from_bytes(const void* program, size_t program_size,
+                                        const void* weights, size_t weights_size,
+                                        const oarlock_options* options, oarlock_model** model) {
+  return Create(model, [&] {
+    const oarlock::NamedOptions& given = OrDefaults(options);
+    return oarlock::Model::FromBytes(
+        oarlock::SpanOf(static_cast<const std::byte*>(program), program_size, "program"),
+        oarlock::SpanOf(static_cast<const std::byte*>(weights), weights_size, "weights"),
+        given.copy.value_or(true) ? oarlock::Ownership::kCopy : oarlock::Ownership::kBorrow,
+        given.limits);
+  });
+}
+
+void oarlock_model_destroy(oarlock_model* model) { delete model; }
+
+size_t oarlock_model_input_count(const oarlock_model* model) {
+  return model != nullptr ? model->model.inputs().size() : 0;
+}
+
+size_t oarlock_model_output_count(const oarlock_model* model) {
+  return model != nullptr ? model->model.outputs().size() : 0;
+}
+
+oarlock_status oarlock_model_input(const oarlock_model* model, size_t index, oarlock_port* port) {
+  return Guard([&] {
+    *Required(port, "port") =
+        oarlock::ToC(oarlock::PortAt(Required(model, "model")->model.inputs(), "input", index));
+  });
+}
+
+oarlock_status oarlock_model_output(const oarlock_model* model, size_t index, oarlock_port* port) {
+  return Guard([&] {
+    *Required(port, "port") =
+        oarlock::ToC(oarlock::PortAt(Required(model, "model")->model.outputs(), "output", index));
+  });
+}
+
+oarlock_status oarlock_session_create(const oarlock_model* model, const oarlock_options* options,
+                                      oarlock_session** session) {
+  return Create(session, [&] {
+    return oarlock::Session(Required(model, "model")->model, OrDefaults(options).session);
+  });
+}
+
+oarlock_status oarlock_session_clone(const oarlock_session* session, oarlock_session** clone) {
+  return Create(clone, [&] { return Required(session, "session")->session.Clone(); });
+}
+
+void oarlock_session_destroy(oarlock_session* session) { delete session; }
+
+oarlock_status oarlock_session_set_input(oarlock_session* session, const char* name,
+                                         const oarlock_tensor* tensor) {
+  return Guard([&] {
+    Required(session, "session")
+        ->session.SetInput(Required(name, "name"), oarlock::FromC(*Required(tensor, "tensor")));
+  });
+}
+
+oarlock_status oarlock_session_run(oarlock_session* session) {
+  return Guard([&] { Required(session, "session")->session.Run(); });
+}
+
+oarlock_status oarlock_session_output(oarlock_session* session, const char* name,
+                                      oarlock_tensor* tensor) {
+  return Guard([&] {
+    const oarlock::Session& source = Required(session, "session")->session;
+    const size_t index =
+        oarlock::FindPort(source.model().outputs(), "output", Required(name, "name"));
+    const oarlock::TensorView& view = session->outputs[index].emplace(source.Output(index));
+    *Required(tensor, "tensor") = {.dtype = static_cast<oarlock_dtype>(view.dtype()),
+                                   .rank = static_cast<int32_t>(view.shape().size()),
+                                   .shape = view.shape().data(),
+                                   .data = view.bytes().data(),
+                                   .byte_size = view.bytes().size(),
+                                   .lod = view.lod().data(),
+                                   .lod_size = view.lod().size()};
+  });
+}

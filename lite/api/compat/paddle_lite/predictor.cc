@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <thread>
+
+#include "lite/api/compat/paddle_lite/tensor_contents.h"
+#include "oarlock/oarlock.h"
+
+namespace paddle::lite_api {
+namespace {
+
+using ContentsPtr = std::shared_ptr<Tensor::Contents>;
+using Tensors = std::vector<ContentsPtr>;
+
+Tensors MakeTensors(std::span<const oarlock::Port> ports) {
+  Tensors tensors;
+  for (const oarlock::Port& port : ports) {
+    tensors.push_back(std::make_shared<Tensor::Contents>(
+        Tensor::Contents{.name = port.name, .dtype = port.dtype}));
+  }
+  return tensors;
+}
+
+std::vector<std::string> NamesOf(const Tensors& tensors) {
+  std::vector<std::string> names;
+  for (const ContentsPtr& tensor : tensors) names.push_back(tensor->name);
+  return names;
+}
+
+[[noreturn]] void FailToFind(const std::string& wanted, const Tensors& tensors) {
+  std::string names;
+  for (const ContentsPtr& tensor : tensors) {
+    names += (names.empty() ? "'" : ", '") + tensor->name + "'";
+  }
+  throw oarlock::Error(oarlock::ErrorCode::kInvalidInput,
+                       "the model has no " + wanted + "; it has: " + names);
+}
+
+std::unique_ptr<Tensor> ByIndex(const Tensors& tensors, const std::string& kind, int index) {
+  if (index < 0 || index >= std::ssize(tensors)) {
+    FailToFind(kind + " at index " + std::to_string(index), tensors);
+  }
+  return std::make_unique<Tensor>(tensors[index]);
+}
+
+std::unique_ptr<Tensor> ByName(const Tensors& tensors, const std::string& kind,
+                               const std::string& name) {
+  for (const ContentsPtr& tensor : tensors) {
+    if (tensor->name == name) return std::make_unique<Tensor>(tensor);
+  }
+  FailToFind(kind + " named '" + name + "'", tensors);
+}
+
+class Predictor final : public PaddlePredictor {
+ public:
+  explicit Predictor(oarlock::Session session)
+      : session_(std::move(session)),
+        inputs_(MakeTensors(session_.model().inputs())),
+        outputs_(MakeTensors(session_.model().outputs())) {
+    // Apps read an input's declared shape to size their pictures.
+    for (size_t index = 0; index < inputs_.size(); ++index) {
+      inputs_[index]->shape = session_.model().inputs()[index].shape.value_or(shape_t());
+    }
+  }
+
+  std::vector<std::string> GetInputNames() override { return NamesOf(inputs_); }
+  std::vector<std::string> GetOutputNames() override { return NamesOf(outputs_); }
+  std::vector<std::string> GetParamNames() override {
+    std::vector<std::string> names;
+    for (const oarlock::ParamDesc& param : session_.model().params()) {
+      names.emplace_back(param.name());
+    }
+    return names;
+  }
+
+  std::unique_ptr<Tensor> GetInput(int index) override { return ByIndex(inputs_, "input", index); }
+  std::unique_ptr<Tensor> GetInputByName(const std::string& name) override {
+    return ByName(inputs_, "input", name);
+  }
+  std::unique_ptr<const Tensor> GetOutput(int index) const override {
+    return ByIndex(outputs_, "output", index);
+  }
+  std::unique_ptr<const Tensor> GetOutputByName(const std::string& name) const override {
+    return ByName(outputs_, "output", name);
+  }
+  std::unique_ptr<const Tensor> GetTensor(const std::string& name) const override {
+    if (const oarlock::ParamDesc* param = session_.model().FindParam(name)) {
+      auto copy = std::make_shared<Tensor::Contents>(Tensor::Contents{.name = name});
+      copy->Assign({param->dtype(), param->bytes().data(), param->shape()});
+      return std::make_unique<Tensor>(std::move(copy));
+    }
+    Tensors both = outputs_;
+    both.insert(both.end(), inputs_.begin(), inputs_.end());
+    return ByName(both, "input, output or weight", name);
+  }
+
+  void Run() override {
+    for (size_t index = 0; index < inputs_.size(); ++index) {
+      session_.SetInput(index, inputs_[index]->View());
+    }
+    session_.Run();
+    for (size_t index = 0; index < outputs_.size(); ++index) {
+      outputs_[index]->Assign(session_.Output(index));
+    }
+  }
+
+  std::shared_ptr<PaddlePredictor> Clone() override {
+    return std::make_shared<Predictor>(session_.Clone());
+  }
+  bool TryShrinkMemory() override {
+    session_ = session_.Clone();
+    return true;
+  }
+  std::string GetVersion() const override { return std::string("Oarlock ") + oarlock::Version(); }
+
+ private:
+  oarlock::Session session_;
+  Tensors inputs_;
+  Tensors outputs_;
+};
+
+oarlock::Model LoadModel(const ConfigBase& config, const std::string& program_path,
+                         const std::string& weights_path) {
+  if (config.is_model_from_memory()) {
+    return oarlock::Model::FromBytes(std::as_bytes(std::span(config.model_buffer())),
+                                     std::as_bytes(std::span(config.param_buffer())));
+  }
+  const std::string& path = program_path.empty() ? config.model_dir() : program_path;
+  if (path.empty()) {
+    throw oarlock::Error(oarlock::ErrorCode::kInvalidInput,
+                         "the config names no model: set its file, folder or buffer");
+  }
+  // Paddle-Lite reads its files once, so its apps may overwrite them afterwards.
+  return oarlock::Model::Load(path, {.weights_path = weights_path, .copy = true});
+}
+
+std::shared_ptr<PaddlePredictor> MakePredictor(const ConfigBase& config,
+                                               const std::string& program_path,
+                                               const std::string& weights_path) {
+  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const int threads =
+      std::clamp(std::max(config.threads(), config.x86_math_num_threads()), 1, cores);
+  return std::make_shared<Predictor>(
+      oarlock::Session(LoadModel(config, program_path, weights_path), {.num_threads = threads}));
+}
+
+}  // namespace
+
+template <>
+std::shared_ptr<PaddlePredictor> CreatePaddlePredictor(const MobileConfig& config) {
+  return MakePredictor(config, config.lite_model_file(), "");
+}
+
+template <>
+std::shared_ptr<PaddlePredictor> CreatePaddlePredictor(const CxxConfig& config) {
+  return MakePredictor(config, config.model_file(), config.param_file());
+}
+
+}  // namespace paddle::lite_api

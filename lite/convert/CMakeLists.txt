@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_convert oarlock_import oarlock_runtime)

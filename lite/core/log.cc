@@ -1,0 +1,42 @@
+#include "lite/core/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "model_parser/base/text.h"
+
+namespace oarlock {
+namespace {
+
+// It stays out of spdlog's registry, which belongs to the app.
+spdlog::logger& Logger() {
+  static spdlog::logger logger = [] {
+    spdlog::logger made("oarlock", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made.set_pattern("%n: %l: %v");
+    const char* level = std::getenv("OARLOCK_LOG");
+    made.set_level(level != nullptr ? spdlog::level::from_str(level) : spdlog::level::off);
+    return made;
+  }();
+  return logger;
+}
+
+spdlog::level::level_enum ToSpdlog(LogLevel level) {
+  constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                                  spdlog::level::off};
+  return kLevels[static_cast<int>(level)];
+}
+
+}  // namespace
+
+void SetLogLevel(LogLevel level) { Logger().set_level(ToSpdlog(level)); }
+
+void Log(LogLevel level, std::string_view message) {
+  if (!Logger().should_log(ToSpdlog(level))) return;
+  const std::string text = EscapeText(message);
+  Logger().log(ToSpdlog(level), spdlog::string_view_t(text));
+}
+
+}  // namespace oarlock

@@ -1,0 +1,14 @@
+// The library's own spdlog logger, "oarlock". It writes to standard error, and is off until the
+// level is raised here or by the environment variable OARLOCK_LOG (warn, info or debug).
+#pragma once
+
+#include <string_view>
+
+namespace oarlock {
+
+enum class LogLevel { kDebug, kInfo, kWarning, kOff };
+
+void SetLogLevel(LogLevel level);
+void Log(LogLevel level, std::string_view message);
+
+}  // namespace oarlock

@@ -1,0 +1,126 @@
+#include "lite/import/paddle/source.h"
+
+#include <algorithm>
+
+#include "lite/import/builder.h"
+
+namespace oarlock::ir {
+namespace {
+
+bool IsTrainingOp(std::string_view type) {
+  static constexpr std::string_view kOptimizers[] = {
+      "adadelta",        "adagrad", "adam",          "adamax",      "adamw",
+      "decayed_adagrad", "ftrl",    "lars_momentum", "merged_adam", "merged_momentum",
+      "momentum",        "lamb",    "rmsprop",       "sgd"};
+  return type.ends_with("_grad") || std::ranges::count(kOptimizers, type) > 0;
+}
+
+}  // namespace
+
+Source::Source(const ModelFile& file) : file_(file) { Survey(file.program().block(0)); }
+
+// Opening the file has checked that the blocks form a tree of limited depth.
+void Source::Survey(BlockDesc block) {
+  for (const OpDesc op : block.ops()) {
+    if (IsTrainingOp(op.type())) {
+      Fail(ErrorCode::kInvalidModel,
+           "this is a training program (it has the op {}); export the model for inference with "
+           "paddle.jit.save or paddle.static.save_inference_model",
+           op.type());
+    }
+    if (op.HasAttr("quantize_weight_bits")) NoteStoredScales(op);
+    if (const auto inner = SubBlock(op)) Survey(*inner);
+  }
+}
+
+// Only the first op that uses a shared weight carries its scales.
+void Source::NoteStoredScales(OpDesc op) {
+  constexpr std::string_view kSuffix = "_quant_scale";
+  const int axis = op.type().find("conv2d") != std::string_view::npos ? 0 : 1;
+  for (const AttrDesc attr : op.attrs()) {
+    std::string_view name = attr.name();
+    if (!name.ends_with(kSuffix)) continue;
+    name.remove_suffix(kSuffix.size());
+    stored_scales_.emplace(name, StoredScales{op.GetAttr<std::vector<float>>(attr.name()), axis});
+  }
+}
+
+std::optional<VarDesc> Source::FindVar(BlockDesc block, std::string_view name) const {
+  for (;; block = file_.program().block(*block.parent())) {
+    const std::optional<VarDesc> var = block.FindVar(name);
+    if (var || !block.parent()) return var;
+  }
+}
+
+std::optional<BlockDesc> Source::SubBlock(OpDesc op) const {
+  if (!op.HasAttr("sub_block")) return std::nullopt;
+  return file_.program().block(op.GetAttr<int32_t>("sub_block"));
+}
+
+ConstantPtr Source::Weight(BlockDesc block, std::string_view name) {
+  if (const auto known = weights_.find(name); known != weights_.end()) return known->second;
+  std::optional<VarDesc> declared;
+  if (file_.FindParam(name) == nullptr) {
+    declared = FindVar(block, name);
+    if (!declared || !declared->persistable() || declared->kind() != VarKind::kTensor) return {};
+  }
+  ConstantPtr weight = ImportWeight(file_, name, declared);
+  const DataType dtype = weight->dtype();
+  const auto stored = stored_scales_.find(name);
+  if (stored != stored_scales_.end() && (dtype == DataType::kInt8 || dtype == DataType::kInt16)) {
+    const auto [factors, axis] = stored->second;
+    weight = ScaleWeight(weight, weight->shape().rank() > 1 ? axis : 0,
+                         {factors.begin(), factors.end()});
+  } else if (is_lite() && dtype == DataType::kFloat16) {
+    weight = ScaleWeight(weight, 0, {1});
+  }
+  return weights_[name] = weight;
+}
+
+void Source::CountDerived(const Constant& weight) {
+  derived_bytes_ = CheckedAdd(derived_bytes_, weight.byte_size());
+  CheckWeightBytes(derived_bytes_, file_.limits());
+}
+
+bool Source::IsRead(std::string_view name) {
+  if (read_.empty()) {
+    for (const BlockDesc block : file_.program().blocks()) {
+      for (const OpDesc op : block.ops()) {
+        for (const SlotDesc slot : op.inputs()) {
+          read_.insert(slot.arguments().begin(), slot.arguments().end());
+        }
+      }
+    }
+  }
+  return read_.contains(name);
+}
+
+ConstantPtr ScaleWeight(ConstantPtr weight, int axis, std::vector<float> factors) {
+  const Shape shape = weight->shape();
+  // The converter repeats a single scale, and not always as often as there are channels.
+  if (!factors.empty() && std::ranges::count(factors, factors[0]) == std::ssize(factors)) {
+    factors.resize(1);
+  }
+  const bool by_channel = axis >= 0 && axis < shape.rank() && shape[axis] == std::ssize(factors);
+  if (!by_channel && factors.size() != 1) {
+    Fail(ErrorCode::kInvalidModel, "{} scales do not fit axis {} of a weight of shape {}",
+         factors.size(), axis, shape);
+  }
+  const int64_t run = by_channel ? shape.Product(axis + 1, shape.rank()) : shape.size();
+  auto read = [weight = std::move(weight), factors = std::move(factors), run](void* destination) {
+    const Buffer stored(weight->byte_size());
+    weight->CopyTo(stored.data());
+    VisitDataType(weight->dtype(), [&]<typename T>() {
+      const T* in = stored.data<T>();
+      auto* out = static_cast<float*>(destination);
+      for (const T* end = in + weight->shape().size(); in != end;) {
+        for (const float factor : factors) {
+          for (int64_t i = 0; i < run; ++i) *out++ = static_cast<float>(*in++) * factor;
+        }
+      }
+    });
+  };
+  return Constant::Lazy(DataType::kFloat32, shape, std::move(read));
+}
+
+}  // namespace oarlock::ir

@@ -1,0 +1,196 @@
+// Pooling regions of a feature map to a fixed size.
+#include <algorithm>
+#include <cmath>
+
+#include "lite/ops/common/layout.h"
+#include "lite/ops/detection/box.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+// The pixels that one bin covers along one axis.
+struct Bin {
+  int64_t start;
+  int64_t end;
+};
+
+struct Regions {
+  explicit Regions(OpContext& context)
+      : op(context),
+        x(op.Input("X")),
+        rois(op.Input("ROIs")),
+        rows(SizeAttr(op, "pooled_height", 1, 1)),
+        columns(SizeAttr(op, "pooled_width", 1, 1)),
+        scale(op.Attr<float>("spatial_scale", 1)) {
+    RequireRank(x, 4, "X");
+    RequireBoxList(rois, "ROIs");
+    height = CheckedSize(x.shape[2], 1, "the height of X");
+    width = CheckedSize(x.shape[3], 1, "the width of X");
+  }
+
+  Tensor& Output() const {
+    return op.Output("Out", x.dtype, {rois.shape[0], x.shape[1], rows, columns});
+  }
+
+  // Calls `prepare(box)` for each region, in the pixels of X, and then `reduce(plane, row, column)`
+  // for each of its outputs.
+  template <typename T, typename Prepare, typename Reduce>
+  void Pool(T* out, Prepare prepare, Reduce reduce) const {
+    const Tensor* counts = op.OptionalInput("RoisNum");
+    const int64_t whole[] = {0, rois.shape[0]};
+    const bool one_image = x.shape[0] == 1 && counts == nullptr && rois.lod.empty();
+    const Sequences images =
+        one_image ? Sequences(whole, whole[1], "ROIs") : BoxesByImage(op, rois, counts, "ROIs");
+    Require(images.count() == x.shape[0], "X has {} images, but ROIs are given for {}", x.shape[0],
+            images.count());
+    for (int64_t image = 0; image < images.count(); ++image) {
+      for (int64_t i = images.start(image); i < images.end(image); ++i) {
+        const auto box = Box<T>::At(rois.data<T>(), i);
+        const Box<T> scaled{box.x1 * scale, box.y1 * scale, box.x2 * scale, box.y2 * scale};
+        for (const T value : {scaled.x1, scaled.y1, scaled.x2, scaled.y2}) {
+          Require(std::abs(value) <= kFarthest, "a region reaches to {}", value);
+        }
+        prepare(scaled);
+        for (int64_t c = 0; c < x.shape[1]; ++c) {
+          const T* plane = x.data<T>() + (image * x.shape[1] + c) * height * width;
+          for (int64_t row = 0; row < rows; ++row) {
+            for (int64_t column = 0; column < columns; ++column)
+              *out++ = reduce(plane, row, column);
+          }
+        }
+      }
+    }
+  }
+
+  // Bounds a region's coordinates, and with them the number of samples.
+  static constexpr int kFarthest = 1 << 20;
+
+  OpContext& op;
+  const Tensor& x;
+  const Tensor& rois;
+  int64_t rows;
+  int64_t columns;
+  float scale;
+  int64_t height;
+  int64_t width;
+};
+
+// The mean of a grid of bilinear samples is separable: along each axis, a bin gives each pixel
+// a weight.
+template <typename T>
+struct AlignedAxis {
+  AlignedAxis(OpContext& op, int64_t bin_count, int64_t pixels)
+      : side(pixels),
+        bins(op.Scratch<Bin>(bin_count)),
+        weights(op.Scratch<T>(bin_count * pixels)),
+        sampling(op.Attr<int64_t>("sampling_ratio", -1)),
+        aligned(op.Attr<bool>("aligned", false)) {
+    Require(sampling <= Regions::kFarthest, "sampling_ratio is too large: {}", sampling);
+  }
+
+  void Cover(T from, T to) {
+    if (aligned) {
+      from -= T(0.5);
+      to -= T(0.5);
+    }
+    const T size = (aligned ? to - from : std::max(to - from, T{1})) / static_cast<T>(bins.size());
+    const int64_t samples = sampling > 0 ? sampling : static_cast<int64_t>(std::ceil(size));
+    std::fill(weights.begin(), weights.end(), T{0});
+    for (int64_t b = 0; b < std::ssize(bins); ++b) {
+      Bin& bin = bins[b] = {side, 0};
+      for (int64_t i = 0; i < samples; ++i) {
+        const T at = from + size * (static_cast<T>(b) +
+                                    (static_cast<T>(i) + T(0.5)) / static_cast<T>(samples));
+        if (at < -1 || at > static_cast<T>(side)) continue;
+        const T inside = std::max(at, T{0});
+        const int64_t low = std::min(static_cast<int64_t>(inside), side - 1);
+        const int64_t high = std::min(low + 1, side - 1);
+        const T fraction = inside - static_cast<T>(low);
+        weights[b * side + low] += (1 - fraction) / static_cast<T>(samples);
+        weights[b * side + high] += fraction / static_cast<T>(samples);
+        bin = {std::min(bin.start, low), std::max(bin.end, high + 1)};
+      }
+    }
+  }
+
+  int64_t side;
+  std::span<Bin> bins;
+  std::span<T> weights;  // [bins, side]
+  int64_t sampling;
+  bool aligned;
+};
+
+void RoiAlign(OpContext& op) {
+  const Regions regions(op);
+  Tensor& out = regions.Output();
+  if (!MustFill(op, out)) return;
+  VisitReal(out.dtype, [&]<typename T>() {
+    AlignedAxis<T> down(op, regions.rows, regions.height);
+    AlignedAxis<T> across(op, regions.columns, regions.width);
+    const auto prepare = [&](const Box<T>& box) {
+      down.Cover(box.y1, box.y2);
+      across.Cover(box.x1, box.x2);
+    };
+    regions.Pool(out.data<T>(), prepare, [&](const T* plane, int64_t row, int64_t column) {
+      T sum = 0;
+      for (int64_t y = down.bins[row].start; y < down.bins[row].end; ++y) {
+        for (int64_t x = across.bins[column].start; x < across.bins[column].end; ++x) {
+          sum += down.weights[row * down.side + y] * across.weights[column * across.side + x] *
+                 plane[y * across.side + x];
+        }
+      }
+      return sum;
+    });
+  });
+}
+
+template <typename T>
+void CoverWholePixels(T from, T to, int64_t side, std::span<Bin> bins) {
+  const T size =
+      std::max(std::round(to) - std::round(from) + 1, T{1}) / static_cast<T>(bins.size());
+  const auto pixel = [&](T offset) {
+    return std::clamp<int64_t>(static_cast<int64_t>(std::round(from) + offset), 0, side);
+  };
+  for (size_t i = 0; i < bins.size(); ++i) {
+    bins[i] = {pixel(std::floor(static_cast<T>(i) * size)),
+               pixel(std::ceil(static_cast<T>(i + 1) * size))};
+  }
+}
+
+void RoiPool(OpContext& op) {
+  const Regions regions(op);
+  Tensor& out = regions.Output();
+  if (!MustFill(op, out)) return;
+  const std::span<Bin> down = op.Scratch<Bin>(regions.rows);
+  const std::span<Bin> across = op.Scratch<Bin>(regions.columns);
+  VisitReal(out.dtype, [&]<typename T>() {
+    const auto prepare = [&](const Box<T>& box) {
+      CoverWholePixels(box.y1, box.y2, regions.height, down);
+      CoverWholePixels(box.x1, box.x2, regions.width, across);
+    };
+    regions.Pool(out.data<T>(), prepare, [&](const T* plane, int64_t row, int64_t column) {
+      const bool empty =
+          down[row].end <= down[row].start || across[column].end <= across[column].start;
+      T most = empty ? 0 : std::numeric_limits<T>::lowest();
+      for (int64_t y = down[row].start; y < down[row].end; ++y) {
+        for (int64_t x = across[column].start; x < across[column].end; ++x) {
+          most = std::max(most, plane[y * regions.width + x]);
+        }
+      }
+      return most;
+    });
+  });
+}
+
+}  // namespace
+
+std::span<const OpDef> RoiOps() {
+  static constexpr OpDef kOps[] = {
+      {"roi_align", "X ROIs RoisNum", "Out", RoiAlign},
+      {"roi_pool", "X ROIs RoisNum", "Out", RoiPool},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

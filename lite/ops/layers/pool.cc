@@ -1,0 +1,181 @@
+#include "lite/ops/layers/pool.h"
+
+#include "lite/ops/common/layout.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+// Global and adaptive pooling ignore strides and paddings, and files leave anything in them.
+ir::DictionaryAttribute IfSliding(ir::DictionaryAttribute attrs) {
+  const bool ignored =
+      attrs.GetAttr<bool>("global_pooling", false) || attrs.GetAttr<bool>("adaptive", false);
+  return ignored ? ir::DictionaryAttribute() : attrs;
+}
+
+bool ReadIsMax(ir::DictionaryAttribute attrs) {
+  const std::string_view type = attrs.GetAttr<std::string>("pooling_type", "max");
+  if (type != "max" && type != "avg") Unsupported("the pooling_type {} is not known", type);
+  return type == "max";
+}
+
+std::span<const PoolWindow> Windows(OpContext& op, const PoolAttrs& attrs, const WindowAxis& axis) {
+  const std::span<PoolWindow> windows = op.Scratch<PoolWindow>(axis.out);
+  for (int64_t i = 0; i < axis.out; ++i) windows[i] = PoolWindowAt(attrs, axis, i);
+  return windows;
+}
+
+// Calls `reduce(plane, for_each, divisor)` for each output in turn, where `for_each(visit)` gives
+// `visit` the offset in the plane of each element of the window.
+template <typename T, typename Reduce>
+void ForEachWindow(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g, const T* x,
+                   Reduce reduce) {
+  const auto depths = Windows(op, attrs, g.d);
+  const auto heights = Windows(op, attrs, g.h);
+  const auto widths = Windows(op, attrs, g.w);
+  for (int64_t plane = 0; plane < g.batch * g.in_channels; ++plane, x += g.in_plane()) {
+    for (const PoolWindow& d : depths) {
+      for (const PoolWindow& h : heights) {
+        for (const PoolWindow& w : widths) {
+          const auto for_each = [&](auto visit) {
+            for (int64_t z = d.start; z < d.end; ++z) {
+              for (int64_t y = h.start; y < h.end; ++y) {
+                for (int64_t i = w.start; i < w.end; ++i) visit((z * g.h.in + y) * g.w.in + i);
+              }
+            }
+          };
+          reduce(x, for_each,
+                 static_cast<double>(d.divisor) * static_cast<double>(h.divisor) *
+                     static_cast<double>(w.divisor));
+        }
+      }
+    }
+  }
+}
+
+template <typename T>
+void MaxPool(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g, const T* x, T* out) {
+  ForEachWindow(op, attrs, g, x, [&](const T* plane, auto for_each, double) {
+    T most = kMaxPoolStart;
+    for_each([&](int64_t i) { most = most > plane[i] ? most : plane[i]; });
+    *out++ = most;
+  });
+}
+
+template <typename T>
+void AveragePool(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g, const T* x,
+                 T* out) {
+  ForEachWindow(op, attrs, g, x, [&](const T* plane, auto for_each, double divisor) {
+    double sum = 0;
+    for_each([&](int64_t i) { sum += plane[i]; });
+    *out++ = static_cast<T>(sum / divisor);
+  });
+}
+
+void Pool(OpContext& op, int rank) {
+  PoolAttrs attrs(op.node().attrs, rank);
+  if (!op.Inputs("ksize").empty()) attrs.ksize = Shape(IntsArgument(op, "ksize"));
+  const Tensor& x = op.Input("X");
+  const WindowGeometry g = PoolGeometry(attrs, LogicalShape(x.shape, attrs.channels_last));
+  Tensor& out = op.Output("Out", x.dtype, StoredShape(g.OutputShape(), attrs.channels_last));
+  if (!MustFill(op, out)) return;
+  ComputeChannelsFirst(op, attrs.channels_last, x, out, [&]<typename T>(const T* from, T* to) {
+    (attrs.is_max ? MaxPool<T> : AveragePool<T>)(op, attrs, g, from, to);
+  });
+}
+
+void MaxPoolWithIndex(OpContext& op, int rank) {
+  const PoolAttrs attrs(op.node().attrs, rank);
+  const Tensor& x = op.Input("X");
+  const WindowGeometry g = PoolGeometry(attrs, x.shape);
+  Tensor& out = op.Output("Out", x.dtype, g.OutputShape());
+  Tensor& mask = op.Output("Mask", DataType::kInt32, out.shape);
+  if (!MustFill(op, out)) return;
+  VisitReal(x.dtype, [&]<typename T>() {
+    T* values = out.data<T>();
+    int32_t* indices = mask.data<int32_t>();
+    ForEachWindow(op, attrs, g, x.data<T>(), [&](const T* plane, auto for_each, double) {
+      T most = kMaxPoolStart;
+      int64_t index = -1;
+      for_each([&](int64_t i) {
+        if (plane[i] > most) {
+          most = plane[i];
+          index = i;
+        }
+      });
+      *values++ = most;
+      *indices++ = static_cast<int32_t>(index);
+    });
+  });
+}
+
+// Puts each value back where max_pool2d_with_index found it, among zeros.
+void Unpool(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  RequireRank(x, 4, "X");
+  RequireShape(op.Input("Indices"), x.shape, "Indices");
+  if (IsChannelsLast(op.node().attrs, "data_format")) Unsupported("NHWC is not implemented");
+  const Ints size = IntsArgument(op, "output_size");
+  Require(size.size() == 2 || size.size() == 4, "output_size must hold 2 or 4 values");
+  const int64_t height = CheckedSize(size.last(2)[0], 1, "output_size");
+  const int64_t width = CheckedSize(size.back(), 1, "output_size");
+  Tensor& out = op.Output("Out", x.dtype, {x.shape[0], x.shape[1], height, width});
+  if (!MustFill(op, out)) return;
+  const int64_t in_plane = x.shape.Product(2, 4);
+  const int64_t out_plane = height * width;
+  Compute(op, x, out, [&]<typename T>(const T* from, T* to) {
+    std::fill_n(to, out.size(), T{0});
+    for (int64_t i = 0; const int64_t index : Indices(op, op.Input("Indices"))) {
+      Require(index >= 0 && index < out_plane, "the index {} is outside {} pixels", index,
+              out_plane);
+      to[i / in_plane * out_plane + index] = from[i];
+      ++i;
+    }
+  });
+}
+
+}  // namespace
+
+PoolAttrs::PoolAttrs(ir::DictionaryAttribute attrs, int spatial_rank)
+    : WindowAttrs(IfSliding(attrs), spatial_rank),
+      is_max(ReadIsMax(attrs)),
+      global(attrs.GetAttr<bool>("global_pooling", false)),
+      adaptive(attrs.GetAttr<bool>("adaptive", false)),
+      ceil_mode(attrs.GetAttr<bool>("ceil_mode", false)),
+      exclusive(attrs.GetAttr<bool>("exclusive", true)) {
+  channels_last = IsChannelsLast(attrs, "data_format");
+  Require(dilations == Shape::Filled(rank, 1), "pooling takes no dilations");
+  if (!global && !attrs.GetAttr<std::vector<int64_t>>("ksize", {}).empty()) {
+    ksize = ReadSizes(attrs, "ksize", rank, 1);
+  }
+}
+
+WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
+  Require(attrs.global || attrs.ksize.rank() == attrs.rank, "ksize must hold {} values",
+          attrs.rank);
+  WindowGeometry g = attrs.Place(input, attrs.global ? Shape::Filled(attrs.rank, 1) : attrs.ksize);
+  g.out_channels = g.in_channels;
+  for (int i = 0; i < g.rank; ++i) {
+    WindowAxis& axis = g.axis(i);
+    if (attrs.global) axis.kernel = axis.in;
+    if (attrs.adaptive) {
+      axis.out = axis.kernel;
+    } else {
+      axis.CountWindows(attrs.ceil_mode);
+    }
+  }
+  return g;
+}
+
+std::span<const OpDef> PoolOps() {
+  static constexpr OpDef kOps[] = {
+      {"max_pool2d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); }},
+      {"max_pool3d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 3); }},
+      {"pool2d", "X ksize", "Out", [](OpContext& op) { Pool(op, 2); }},
+      {"pool3d", "X", "Out", [](OpContext& op) { Pool(op, 3); }},
+      {"unpool", "X Indices output_size", "Out", Unpool},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

@@ -1,0 +1,161 @@
+// Layers that only move the pixels and channels of images.
+#include <cstring>
+
+#include "lite/ops/common/broadcast.h"
+#include "lite/ops/common/layout.h"
+#include "lite/ops/common/window.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+struct Images {
+  explicit Images(const OpContext& op)
+      : x(op.Input("X")), channels_last(IsChannelsLast(op.node().attrs, "data_format")) {
+    RequireRank(x, 4, "X");
+    const Shape shape = LogicalShape(x.shape, channels_last);
+    n = shape[0];
+    c = shape[1];
+    h = shape[2];
+    w = shape[3];
+  }
+
+  const Tensor& x;
+  bool channels_last;
+  int64_t n, c, h, w;
+};
+
+// Fills `out` with `x`, read as `view`, with its axes in the given order.
+void Permute(const Tensor& x, const Shape& view, const Shape& order, Tensor& out) {
+  const Shape view_strides = view.Strides();
+  Shape shape;
+  Shape strides;
+  for (const int64_t axis : order) {
+    shape.push_back(view[axis]);
+    strides.push_back(view_strides[axis]);
+  }
+  CopyStrided(shape, x.bytes, strides, out);
+}
+
+void PixelShuffle(OpContext& op) {
+  const auto [x, channels_last, n, c, h, w] = Images(op);
+  const int64_t r = SizeAttr(op, "upscale_factor", 1, 1);
+  Require(c % (r * r) == 0, "{} channels do not divide into squares of side {}", c, r);
+  const int64_t left = c / (r * r);
+  Tensor& out = op.Output(
+      "Out", x.dtype, StoredShape({n, left, CheckedMul(h, r), CheckedMul(w, r)}, channels_last));
+  if (!MustFill(op, out)) return;
+  Permute(x, channels_last ? Shape{n, h, w, left, r, r} : Shape{n, left, r, r, h, w},
+          {0, 1, 4, 2, 5, 3}, out);
+}
+
+void PixelUnshuffle(OpContext& op) {
+  const auto [x, channels_last, n, c, h, w] = Images(op);
+  const int64_t r = SizeAttr(op, "downscale_factor", 1, 1);
+  Require(h % r == 0 && w % r == 0, "{} by {} pixels do not divide into squares of side {}", h, w,
+          r);
+  Tensor& out = op.Output("Out", x.dtype,
+                          StoredShape({n, CheckedMul(c, r * r), h / r, w / r}, channels_last));
+  if (!MustFill(op, out)) return;
+  Permute(x, channels_last ? Shape{n, h / r, r, w / r, r, c} : Shape{n, c, h / r, r, w / r, r},
+          {0, 1, 3, 5, 2, 4}, out);
+}
+
+void ShuffleChannels(OpContext& op, int64_t groups) {
+  const Images in(op);
+  Require(in.c % groups == 0, "{} channels do not divide into {} groups", in.c, groups);
+  Tensor& out = op.Output("Out", in.x.dtype, in.x.shape);
+  if (!MustFill(op, out)) return;
+  const AroundAxis around(in.x.shape, in.channels_last ? 3 : 1);
+  Permute(in.x, {around.outer, groups, in.c / groups, around.inner}, {0, 2, 1, 3}, out);
+}
+
+// The batch holds clips of seg_num frames. One share of the channels comes from the frame before,
+// and one from the frame after.
+void TemporalShift(OpContext& op) {
+  const Images in(op);
+  const int64_t frames = SizeAttr(op, "seg_num", 1);
+  const auto ratio = op.Attr<float>("shift_ratio", 0.25);
+  Require(ratio >= 0 && ratio <= 0.5, "shift_ratio must be from 0 to 0.5, not {}", ratio);
+  Require(in.n % frames == 0, "{} frames do not divide into clips of {}", in.n, frames);
+  Tensor& out = op.Output("Out", in.x.dtype, in.x.shape);
+  if (!MustFill(op, out)) return;
+  const auto share = [&](int64_t count) {
+    return std::min(static_cast<int64_t>(static_cast<float>(count * in.c) * ratio), in.c);
+  };
+  const int64_t bounds[] = {0, share(1), share(2), in.c};
+  const int64_t shifts[] = {-1, 1, 0};
+  const AroundAxis around(in.x.shape, in.channels_last ? 3 : 1);
+  const int64_t per_frame = around.outer / in.n;
+  for (int64_t i = 0; i < around.outer; ++i) {
+    for (int part = 0; part < 3; ++part) {
+      const int64_t frame = i / per_frame % frames + shifts[part];
+      const int64_t offset = (i * in.c + bounds[part]) * around.inner;
+      const size_t bytes = (bounds[part + 1] - bounds[part]) * around.inner * SizeOf(out.dtype);
+      if (frame < 0 || frame >= frames) {
+        std::memset(At(out, offset), 0, bytes);
+      } else {
+        std::memcpy(At(out, offset), At(in.x, offset + shifts[part] * in.c * in.h * in.w), bytes);
+      }
+    }
+  }
+}
+
+// These ops list their paddings as top, left, bottom, right.
+WindowGeometry PatchGeometry(const OpContext& op, std::string_view kernel_attr) {
+  WindowAttrs attrs(op.node().attrs, 2);
+  if (op.IntsAttr("paddings").size() == 4) std::swap(attrs.pads_end[0], attrs.pads_begin[1]);
+  WindowGeometry g =
+      attrs.Place(op.Input("X").shape, ReadSizes(op.node().attrs, kernel_attr, 2, 1));
+  g.h.CountWindows();
+  g.w.CountWindows();
+  return g;
+}
+
+void Unfold(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const WindowGeometry g = PatchGeometry(op, "kernel_sizes");
+  Tensor& out = op.Output(
+      "Y", x.dtype, {g.batch, CheckedMul(g.in_channels, g.taps()), CheckedMul(g.h.out, g.w.out)});
+  if (!MustFill(op, out)) return;
+  Compute<RealTypes>(op, x, out, [&](const auto* from, auto* to) {
+    GatherColumns(g, from, g.batch * g.in_channels, {0, g.h.out}, to);
+  });
+}
+
+// Each image becomes a sequence of its patches.
+void Im2Sequence(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const WindowGeometry g = PatchGeometry(op, "kernels");
+  const int64_t width =
+      CheckedMul(CheckedSize(g.in_channels, 1, "the number of channels"), g.taps());
+  const int64_t patches = CheckedMul(g.h.out, g.w.out);
+  Tensor& out = op.Output("Out", x.dtype, {CheckedMul(g.batch, patches), width});
+  out.lod.clear();
+  for (int64_t i = 0; i <= g.batch; ++i) out.lod.push_back(i * patches);
+  if (!MustFill(op, out)) return;
+  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* from, T* to) {
+    T* columns = op.Scratch<T>(out.size()).data();
+    GatherColumns(g, from, g.batch * g.in_channels, {0, g.h.out}, columns);
+    TransposeMatrices(columns, g.batch, width, patches, to);
+  });
+}
+
+}  // namespace
+
+std::span<const OpDef> ShuffleOps() {
+  static constexpr OpDef kOps[] = {
+      {"channel_shuffle", "X", "Out",
+       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "groups", 1)); }},
+      {"im2sequence", "X", "Out", Im2Sequence},
+      {"pixel_shuffle", "X", "Out", PixelShuffle},
+      {"pixel_unshuffle", "X", "Out", PixelUnshuffle},
+      {"shuffle_channel", "X", "Out",
+       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "group", 1, 1)); }},
+      {"temporal_shift", "X", "Out", TemporalShift},
+      {"unfold", "X", "Y", Unfold},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

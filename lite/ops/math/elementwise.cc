@@ -1,0 +1,301 @@
+// Arithmetic, comparisons and logic on tensors that are broadcast against each other.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "lite/ops/common/arguments.h"
+#include "lite/ops/common/broadcast.h"
+#include "lite/ops/common/elements.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+// As in Paddle 3, a 0-D operand does not widen a tensor of its own kind.
+DataType OperandType(const Tensor& x, const Tensor& y) {
+  const bool same_kind =
+      IsReal(x.dtype) == IsReal(y.dtype) && std::min(x.dtype, y.dtype) != DataType::kBool;
+  if (same_kind && (x.rank() == 0) != (y.rank() == 0)) return x.rank() == 0 ? y.dtype : x.dtype;
+  return CommonType(x.dtype, y.dtype);
+}
+
+// Two inputs and the output that they are broadcast to.
+struct Pair {
+  Pair(OpContext& context, std::string_view x_slot = "X", std::string_view y_slot = "Y")
+      : op(context),
+        x(op.Input(x_slot)),
+        y(op.Input(y_slot)),
+        type(OperandType(x, y)),
+        shapes(BroadcastShapes(x.shape, y.shape, op.Attr<int64_t>("axis", -1))) {}
+
+  StridedWalk Walk() const {
+    return {shapes.out,
+            {BroadcastStrides(shapes.x, shapes.out), BroadcastStrides(shapes.y, shapes.out)}};
+  }
+
+  // Declares the output, and fills it with `function` of the inputs, which it gets as T.
+  template <typename Types, typename Function>
+  void Map(DataType working, DataType result, Function function) const {
+    Tensor& out = op.Output("Out", result, shapes.out);
+    VisitDataType<Types>(working, [&]<typename T>() {
+      if (!op.computing()) return;
+      using Result = decltype(function(T{}, T{}));
+      FillAs<Result>(op, out, [&](Result* z) {
+        Combine(Walk(), ElementsAs<T>(op, x), ElementsAs<T>(op, y), z, function);
+      });
+    });
+  }
+
+  template <typename T, typename Result, typename Function>
+  static void Combine(StridedWalk walk, const T* a, const T* b, Result* z, Function function) {
+    const int64_t length = walk.length();
+    const int64_t a_step = walk.step(0);
+    const int64_t b_step = walk.step(1);
+    for (; !walk.done(); walk.Next(), z += length) {
+      const T* left = a + walk.offset(0);
+      const T* right = b + walk.offset(1);
+      for (int64_t i = 0; i < length; ++i) z[i] = function(left[i * a_step], right[i * b_step]);
+    }
+  }
+
+  OpContext& op;
+  const Tensor& x;
+  const Tensor& y;
+  DataType type;
+  Broadcast shapes;
+};
+
+// Integers are rounded towards zero.
+template <typename T>
+T Quotient(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    Require(b != 0, "an integer is divided by zero");
+    if (b == -1) return Minus<T>(0, a);
+  }
+  return a / b;
+}
+
+// It has the sign of the divisor.
+template <typename T>
+T Modulo(T a, T b) {
+  T rest = 0;
+  if constexpr (std::is_integral_v<T>) {
+    rest = Minus(a, Times(Quotient(a, b), b));
+  } else {
+    rest = std::fmod(a, b);
+  }
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+template <typename T>
+T FloorQuotient(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return Quotient(a, b) - ((a < 0) != (b < 0) && Modulo(a, b) != 0);
+  } else {
+    return b == 0 ? a / b : std::round((a - Modulo(a, b)) / b);
+  }
+}
+
+// Paddle takes real numbers that are closer than 1e-8 for equal.
+template <typename T>
+bool Equals(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return a == b || std::abs(static_cast<double>(a - b)) < 1e-8;
+  } else {
+    return a == b;
+  }
+}
+
+constexpr auto kAdd = [](auto a, auto b) { return Plus(a, b); };
+constexpr auto kSubtract = [](auto a, auto b) { return Minus(a, b); };
+constexpr auto kMultiply = [](auto a, auto b) { return Times(a, b); };
+constexpr auto kDivide = [](auto a, auto b) { return Quotient(a, b); };
+constexpr auto kFloorDivide = [](auto a, auto b) { return FloorQuotient(a, b); };
+constexpr auto kModulo = [](auto a, auto b) { return Modulo(a, b); };
+constexpr auto kPower = [](auto a, auto b) { return b == 2 ? Times(a, a) : Power(a, b); };
+constexpr auto kMax = [](auto a, auto b) { return Larger(a, b); };
+constexpr auto kMin = [](auto a, auto b) { return Smaller(a, b); };
+constexpr auto kMaxNumber = [](auto a, auto b) { return a < b || std::isnan(a) ? b : a; };
+constexpr auto kMinNumber = [](auto a, auto b) { return b < a || std::isnan(a) ? b : a; };
+constexpr auto kEqual = [](auto a, auto b) { return Equals(a, b); };
+constexpr auto kNotEqual = [](auto a, auto b) { return !Equals(a, b); };
+
+template <typename Function, typename Types = WorkingTypes>
+void Arithmetic(OpContext& op) {
+  const Pair pair(op);
+  pair.Map<Types>(WorkingType(pair.type), pair.type, Function{});
+}
+
+template <typename Function>
+void Compare(OpContext& op) {
+  const Pair pair(op);
+  pair.Map<WorkingTypes>(WorkingType(pair.type), DataType::kBool, Function{});
+}
+
+template <typename Function>
+void Logic(OpContext& op) {
+  Pair(op).Map<TypeList<bool>>(DataType::kBool, DataType::kBool, Function{});
+}
+
+void Atan2(OpContext& op) {
+  const Pair pair(op, "X1", "X2");
+  const DataType type = IsReal(pair.type) ? pair.type : DataType::kFloat64;
+  pair.Map<RealTypes>(WorkingType(type), type, [](auto a, auto b) { return std::atan2(a, b); });
+}
+
+template <typename Function>
+void Predicate(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  Tensor& out = op.Output("Out", DataType::kBool, x.shape);
+  if (!op.computing()) return;
+  VisitDataType<WorkingTypes>(WorkingType(x.dtype), [&]<typename T>() {
+    const T* in = ElementsAs<T>(op, x);
+    std::transform(in, in + x.size(), out.data<bool>(), Function{});
+  });
+}
+
+constexpr auto kIsNan = [](auto x) { return std::isnan(x); };
+constexpr auto kIsInfinite = [](auto x) { return std::isinf(x); };
+constexpr auto kIsFinite = [](auto x) { return std::isfinite(x); };
+
+void BitwiseNot(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  if (x.dtype == DataType::kBool) {
+    Predicate<std::logical_not<>>(op);
+    return;
+  }
+  Tensor& out = op.Output("Out", x.dtype, x.shape);
+  if (!op.computing()) return;
+  Compute<IntegerTypes>(op, x, out, [&](const auto* in, auto* result) {
+    std::transform(in, in + x.size(), result, std::bit_not<>());
+  });
+}
+
+// Broadcasts the inputs in three slots, and fills Out with `function` of them.
+template <typename First, typename T, typename Function>
+void Map3(OpContext& op, const Tensor& first, const Tensor& x, const Tensor& y, Tensor& out,
+          Function function) {
+  const auto* a = ElementsAs<First>(op, first);
+  const T* b = ElementsAs<T>(op, x);
+  const T* c = ElementsAs<T>(op, y);
+  StridedWalk walk(out.shape,
+                   {BroadcastStrides(first.shape, out.shape), BroadcastStrides(x.shape, out.shape),
+                    BroadcastStrides(y.shape, out.shape)});
+  FillAs<T>(op, out, [&](T* z) {
+    for (; !walk.done(); walk.Next()) {
+      for (int64_t i = 0; i < walk.length(); ++i) {
+        *z++ = function(a[walk.offset(0) + i * walk.step(0)], b[walk.offset(1) + i * walk.step(1)],
+                        c[walk.offset(2) + i * walk.step(2)]);
+      }
+    }
+  });
+}
+
+Tensor& Output3(OpContext& op, const Tensor& first, const Tensor& x, const Tensor& y) {
+  return op.Output("Out", OperandType(x, y),
+                   BroadcastShapes(first.shape, BroadcastShapes(x.shape, y.shape).out).out);
+}
+
+void Where(OpContext& op) {
+  const Tensor& condition = op.Input("Condition");
+  const Tensor& x = op.Input("X");
+  const Tensor& y = op.Input("Y");
+  Tensor& out = Output3(op, condition, x, y);
+  if (!op.computing()) return;
+  VisitDataType<WorkingTypes>(WorkingType(out.dtype), [&]<typename T>() {
+    Map3<bool, T>(op, condition, x, y, out, [](bool pick, T a, T b) { return pick ? a : b; });
+  });
+}
+
+void Lerp(OpContext& op) {
+  const Tensor& weight = op.Input("Weight");
+  const Tensor& x = op.Input("X");
+  const Tensor& y = op.Input("Y");
+  Tensor& out = Output3(op, weight, x, y);
+  if (!op.computing()) return;
+  VisitDataType<RealTypes>(WorkingType(out.dtype), [&]<typename T>() {
+    Map3<T, T>(op, weight, x, y, out, [](T w, T a, T b) { return a + w * (b - a); });
+  });
+}
+
+// Scale X + Bias, with a scale for each image and channel.
+void Axpy(OpContext& op) {
+  const Tensor& scale = op.Input("Scale");
+  const Tensor& x = op.Input("X");
+  const Tensor& bias = op.Input("Bias");
+  Require(x.rank() >= 2 && bias.shape == x.shape && scale.size() == x.shape.Product(0, 2),
+          "Bias must have the shape of X, and Scale a value for each image and channel");
+  Tensor& out = op.Output("Out", x.dtype, x.shape);
+  if (!op.computing()) return;
+  const Tensor aligned{scale.dtype, BroadcastShapes(x.shape, x.shape.Slice(0, 2), 0).y,
+                       scale.bytes};
+  VisitDataType<RealTypes>(WorkingType(out.dtype), [&]<typename T>() {
+    Map3<T, T>(op, aligned, x, bias, out, [](T factor, T a, T b) { return factor * a + b; });
+  });
+}
+
+// Paddle passes over empty addends.
+void Sum(OpContext& op) {
+  const TensorList addends = op.Inputs("X");
+  const Tensor* first = &op.Input("X");
+  DataType type = first->dtype;
+  for (const Tensor& x : addends) {
+    if (x.size() == 0) continue;
+    if (first->size() == 0) type = (first = &x)->dtype;
+    Require(AtLeastVector(x.shape) == AtLeastVector(first->shape), "the shapes {} and {} differ",
+            first->shape, x.shape);
+    type = CommonType(type, x.dtype);
+  }
+  Tensor& out = op.Output("Out", type, first->shape);
+  if (!op.computing()) return;
+  Compute(op, *first, out, [&]<typename T>(const T*, T* total) {
+    std::fill_n(total, out.size(), 0);
+    for (const Tensor& x : addends) {
+      const T* in = ElementsAs<T>(op, x);
+      std::transform(in, in + x.size(), total, total, kAdd);
+    }
+  });
+}
+
+}  // namespace
+
+std::span<const OpDef> ElementwiseOps() {
+  static constexpr OpDef kOps[] = {
+      {"elementwise_add", "X Y", "Out", Arithmetic<decltype(kAdd)>},
+      {"elementwise_sub", "X Y", "Out", Arithmetic<decltype(kSubtract)>},
+      {"elementwise_mul", "X Y", "Out", Arithmetic<decltype(kMultiply)>},
+      {"elementwise_div", "X Y", "Out", Arithmetic<decltype(kDivide)>},
+      {"elementwise_floordiv", "X Y", "Out", Arithmetic<decltype(kFloorDivide)>},
+      {"elementwise_mod", "X Y", "Out", Arithmetic<decltype(kModulo)>},
+      {"elementwise_pow", "X Y", "Out", Arithmetic<decltype(kPower)>},
+      {"elementwise_max", "X Y", "Out", Arithmetic<decltype(kMax)>},
+      {"elementwise_min", "X Y", "Out", Arithmetic<decltype(kMin)>},
+      {"elementwise_fmax", "X Y", "Out", Arithmetic<decltype(kMaxNumber)>},
+      {"elementwise_fmin", "X Y", "Out", Arithmetic<decltype(kMinNumber)>},
+      {"atan2", "X1 X2", "Out", Atan2},
+      {"equal", "X Y", "Out", Compare<decltype(kEqual)>},
+      {"not_equal", "X Y", "Out", Compare<decltype(kNotEqual)>},
+      {"less_than", "X Y", "Out", Compare<std::less<>>},
+      {"less_equal", "X Y", "Out", Compare<std::less_equal<>>},
+      {"greater_than", "X Y", "Out", Compare<std::greater<>>},
+      {"greater_equal", "X Y", "Out", Compare<std::greater_equal<>>},
+      {"logical_and", "X Y", "Out", Logic<std::logical_and<>>},
+      {"logical_or", "X Y", "Out", Logic<std::logical_or<>>},
+      {"logical_xor", "X Y", "Out", Logic<std::not_equal_to<>>},
+      {"logical_not", "X", "Out", Predicate<std::logical_not<>>},
+      {"bitwise_and", "X Y", "Out", Arithmetic<std::bit_and<>, IntegerTypes>},
+      {"bitwise_or", "X Y", "Out", Arithmetic<std::bit_or<>, IntegerTypes>},
+      {"bitwise_xor", "X Y", "Out", Arithmetic<std::bit_xor<>, IntegerTypes>},
+      {"bitwise_not", "X", "Out", BitwiseNot},
+      {"isnan_v2", "X", "Out", Predicate<decltype(kIsNan)>},
+      {"isinf_v2", "X", "Out", Predicate<decltype(kIsInfinite)>},
+      {"isfinite_v2", "X", "Out", Predicate<decltype(kIsFinite)>},
+      {"where", "Condition X Y", "Out", Where},
+      {"lerp", "X Y Weight", "Out", Lerp},
+      {"axpy", "Scale X Bias", "Out", Axpy},
+      {"sum", "X", "Out", Sum},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

@@ -1,0 +1,254 @@
+// Ops that make a tensor from a rule or from chance.
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <random>
+
+#include "lite/ops/common/arguments.h"
+#include "lite/ops/common/broadcast.h"
+#include "lite/ops/common/elements.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+void FillWith(OpContext& op, Tensor& out, const Tensor& value) {
+  Require(value.size() == 1, "one value is needed, not {}", value.size());
+  CopyStrided({out.size()}, ElementsAs(op, value, out.dtype), {0}, out);
+}
+
+// The attribute `value` is a float in most files; str_value holds the same number in full.
+void FillWithValue(OpContext& op, Tensor& out) {
+  if (!op.computing()) return;
+  const std::string_view text = op.Attr<std::string>("str_value", "");
+  const auto parses = [&](auto& number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size();
+  };
+  int64_t whole = 0;
+  double real = 0;
+  if (const Tensor* tensor = op.OptionalInput("ValueTensor")) {
+    FillWith(op, out, *tensor);
+  } else if (const Tensor* variable = op.OptionalInput("value")) {
+    FillWith(op, out, *variable);
+  } else if (text.empty()) {
+    const ir::Attribute value = op.node().attrs.Find("value");
+    FillWith(op, out, value ? AttributeElements(op, value) : Tensor{DataType::kInt64, {}, &whole});
+  } else if (parses(whole)) {
+    FillWith(op, out, {DataType::kInt64, {}, &whole});
+  } else {
+    Require(parses(real), "str_value \"{:.40}\" is not a number", text);
+    FillWith(op, out, {DataType::kFloat64, {}, &real});
+  }
+}
+
+// The output of an op that is told its shape, and perhaps to copy one side from an input.
+Tensor& ShapedOutput(OpContext& op, DataType fallback = DataType::kFloat32) {
+  Shape shape(op.IntsFrom("ShapeTensor", "ShapeTensorList", "shape"));
+  if (const Tensor* like = op.OptionalInput("Input")) {
+    const int from = NormalizeAxis(op.Attr<int>("input_dim_idx", 0), like->rank());
+    const int to = NormalizeAxis(op.Attr<int>("output_dim_idx", 0), shape.rank());
+    // The batch size of sequences is their number.
+    shape[to] = from == 0 && !like->lod.empty() ? std::ssize(like->lod) - 1 : like->shape[from];
+  }
+  Tensor& out = op.Output("Out", TypeAttr(op, "dtype", fallback), ResultShape(op, shape));
+  out.lod.clear();
+  return out;
+}
+
+// `empty` is this with zeros, so that results are repeatable.
+void FillConstant(OpContext& op) { FillWithValue(op, ShapedOutput(op)); }
+
+void FillLike(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  FillWithValue(op, op.Output("Out", TypeAttr(op, "dtype", x.dtype), x.shape));
+}
+
+void AssignValue(OpContext& op) {
+  Tensor& out = ShapedOutput(op);
+  const Tensor values = StoredValues(op);
+  Require(values.size() == out.size(), "{} values cannot fill the shape {}", values.size(),
+          out.shape);
+  if (op.computing()) ConvertElements(values.dtype, values.bytes, out.dtype, out.bytes, out.size());
+}
+
+template <typename T, typename Function>
+void Generate(OpContext& op, Tensor& out, Function element) {
+  if (!op.computing()) return;
+  FillAs<T>(op, out, [&](T* result) {
+    for (int64_t i = 0, size = out.size(); i < size; ++i) result[i] = element(i);
+  });
+}
+
+void IntegerRange(OpContext& op, DataType type, int64_t start, int64_t end, int64_t step) {
+  Require(step != 0, "the step is 0");
+  const auto span = static_cast<uint64_t>(step > 0 ? Minus(end, start) : Minus(start, end));
+  const auto stride = static_cast<uint64_t>(step > 0 ? step : Minus<int64_t>(0, step));
+  const bool empty = step > 0 ? end <= start : end >= start;
+  const auto count = static_cast<int64_t>(empty ? 0 : (span - 1) / stride + 1);
+  Generate<int64_t>(op, op.Output("Out", type, {count}),
+                    [=](int64_t i) { return Plus(start, Times(i, step)); });
+}
+
+void Range(OpContext& op) {
+  const Tensor& first = op.Input("Start");
+  const DataType type = TypeAttr(op, "dtype", first.dtype);
+  if (!IsReal(type)) {
+    IntegerRange(op, type, op.IntValue(first), op.IntValue(op.Input("End")),
+                 op.IntValue(op.Input("Step")));
+    return;
+  }
+  const double start = op.FloatValue(first);
+  const double end = op.FloatValue(op.Input("End"));
+  const double step = op.FloatValue(op.Input("Step"));
+  // The count is rounded as in the tensor's own type.
+  const double count = std::ceil(type == DataType::kFloat64
+                                     ? (end - start) / step
+                                     : static_cast<float>(end - start) / static_cast<float>(step));
+  Require(std::abs(count) < 0x1p62, "{} to {} in steps of {} has no end", start, end, step);
+  Generate<double>(op, op.Output("Out", type, {static_cast<int64_t>(std::max(count, 0.0))}),
+                   [=](int64_t i) { return start + static_cast<double>(i) * step; });
+}
+
+void Linspace(OpContext& op) {
+  const int64_t count = op.IntValue(op.Input("Num"));
+  Tensor& out = op.Output("Out", TypeAttr(op, "dtype", DataType::kFloat32), {count});
+  if (!op.computing()) return;
+  const auto read = [&](std::string_view slot) {
+    const double value = op.FloatValue(op.Input(slot));
+    return IsReal(out.dtype) ? value : std::trunc(value);
+  };
+  const double start = read("Start");
+  const double stop = read("Stop");
+  const double step = (stop - start) / static_cast<double>(std::max<int64_t>(count - 1, 1));
+  // Counting from the nearer end makes both ends exact.
+  Generate<double>(op, out, [=](int64_t i) {
+    return i == 0 || i < count / 2 ? start + step * static_cast<double>(i)
+                                   : stop - step * static_cast<double>(count - 1 - i);
+  });
+}
+
+void Eye(OpContext& op) {
+  const int64_t rows = IntArgument(op, "num_rows", "num_rows", -1);
+  const int64_t given = IntArgument(op, "num_columns", "num_columns", -1);
+  const int64_t columns = given == -1 ? rows : given;
+  Generate<float>(op, op.Output("Out", TypeAttr(op, "dtype", DataType::kFloat32), {rows, columns}),
+                  [=](int64_t i) { return i / columns == i % columns ? 1.0F : 0.0F; });
+}
+
+// one_hot replaces a last side of 1 with the depth; one_hot_v2 appends it.
+void OneHot(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const int64_t depth = IntArgument(op, "depth_tensor", "depth", -1);
+  Require(depth > 0, "the depth is {}", depth);
+  Shape shape = x.shape;
+  if (op.node().Is("one_hot")) {
+    Require(x.rank() > 0 && shape.back() == 1, "the last side of X must be 1");
+    shape.Erase(x.rank() - 1);
+  }
+  shape.push_back(depth);
+  Tensor& out = op.Output("Out", TypeAttr(op, "dtype", DataType::kFloat32), shape);
+  if (!op.computing()) return;
+  const bool lenient = op.Attr<bool>("allow_out_of_range", false);
+  FillAs<float>(op, out, [&](float* row) {
+    for (const int64_t id : Indices(op, x)) {
+      const bool inside = id >= 0 && id < depth;
+      Require(inside || lenient, "index {} is out of range for a depth of {}", id, depth);
+      std::fill_n(row, depth, 0.0F);
+      if (inside) row[id] = 1;
+      row += depth;
+    }
+  });
+}
+
+// A seed of 0 asks for new numbers in each run.
+std::mt19937_64 Engine(const OpContext& op) {
+  thread_local std::mt19937_64 seeds(std::random_device{}());
+  const auto seed = static_cast<uint64_t>(op.Attr<int64_t>("seed", 0));
+  return std::mt19937_64(seed != 0 ? seed : seeds());
+}
+
+template <typename T, typename Distribution>
+void Draw(OpContext& op, Tensor& out, Distribution distribution) {
+  if (!op.computing()) return;
+  std::mt19937_64 engine = Engine(op);
+  Generate<T>(op, out, [&](int64_t) { return distribution(engine); });
+}
+
+void UniformRandom(OpContext& op) {
+  Tensor& out = ShapedOutput(op);
+  if (!op.computing()) return;
+  const double low = FloatArgument(op, "min", "min", -1);
+  const double high = FloatArgument(op, "max", "max", 1);
+  Require(low <= high, "min {} is above max {}", low, high);
+  Draw<double>(op, out, std::uniform_real_distribution<double>(low, high));
+  const int64_t count = op.Attr<int>("diag_num", 0);
+  if (count <= 0) return;
+  const int64_t step = int64_t{op.Attr<int>("diag_step", 0)} + 1;
+  Require(step > 0 && (count - 1) * step < out.size(), "the diagonal lies outside the output");
+  double value = op.Attr<double>("diag_val", 1);
+  CopyStrided(out.dtype, {count}, ElementsAs(op, {DataType::kFloat64, {}, &value}, out.dtype), {0},
+              out.bytes, {step});
+}
+
+void GaussianRandom(OpContext& op) {
+  const double mean = op.Attr<double>("mean", 0);
+  const double deviation = op.Attr<double>("std", 1);
+  Draw<double>(op, ShapedOutput(op),
+               [=, normal = std::normal_distribution<double>()](auto& engine) mutable {
+                 return mean + deviation * normal(engine);
+               });
+}
+
+void RandomIntegers(OpContext& op) {
+  const int64_t low = op.Attr<int64_t>("low");
+  const int64_t high = op.Attr<int64_t>("high");
+  Require(low < high, "low {} is not below high {}", low, high);
+  Draw<int64_t>(op, ShapedOutput(op, DataType::kInt64),
+                std::uniform_int_distribution<int64_t>(low, high - 1));
+}
+
+// Draws a column for each row of probabilities.
+void SamplingId(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  Require(x.rank() == 2 && x.shape[1] > 0, "X must hold rows of probabilities");
+  const double low = op.Attr<double>("min", 0);
+  const double high = op.Attr<double>("max", 1);
+  Require(low <= high, "min {} is above max {}", low, high);
+  Tensor& out = op.Output("Out", DataType::kInt64, {x.shape[0]});
+  if (!op.computing()) return;
+  const double* row = op.FloatValues(x).data();
+  Draw<int64_t>(op, out, [&](auto& engine) {
+    double rest = std::uniform_real_distribution<double>(low, high)(engine);
+    int64_t column = 0;
+    while (column + 1 < x.shape[1] && (rest -= row[column]) >= 0) ++column;
+    row += x.shape[1];
+    return column;
+  });
+}
+
+}  // namespace
+
+std::span<const OpDef> FillOps() {
+  static constexpr OpDef kOps[] = {
+      {"fill_constant", "ValueTensor ShapeTensor ShapeTensorList", "Out", FillConstant},
+      {"fill_constant_batch_size_like", "Input#", "Out", FillConstant},
+      {"empty", "ShapeTensor ShapeTensorList", "Out", FillConstant},
+      {"fill_any_like", "X# value", "Out", FillLike},
+      {"fill_any", "X# value", "Out", FillLike},
+      {"fill_zeros_like", "X#", "Out", FillLike},
+      {"assign_value", "", "Out", AssignValue},
+      {"range", "Start End Step", "Out", Range},
+      {"linspace", "Start Stop Num", "Out", Linspace},
+      {"eye", "num_rows num_columns", "Out", Eye},
+      {"one_hot", "X depth_tensor", "Out", OneHot},
+      {"one_hot_v2", "X depth_tensor", "Out", OneHot},
+      {"uniform_random", "ShapeTensor ShapeTensorList min max", "Out", UniformRandom, kRandom},
+      {"gaussian_random", "ShapeTensor ShapeTensorList", "Out", GaussianRandom, kRandom},
+      {"randint", "ShapeTensor ShapeTensorList", "Out", RandomIntegers, kRandom},
+      {"sampling_id", "X", "Out", SamplingId, kRandom},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

@@ -1,0 +1,164 @@
+// Ops that join tensors along an axis, or cut one into parts.
+#include <algorithm>
+
+#include "lite/ops/common/arguments.h"
+#include "lite/ops/common/broadcast.h"
+#include "lite/ops/common/elements.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+// The tensors in the slot X, or the members of the one array there.
+class Parts {
+ public:
+  explicit Parts(const OpContext& op) : list_(op.Inputs("X")) {
+    if (list_.size() == 1 && IsArray(op, list_[0])) members_ = list_[0].members;
+    Require(size() > 0, "there is nothing to join");
+  }
+  int64_t size() const { return members_.empty() ? list_.size() : std::ssize(members_); }
+  Tensor operator[](int64_t i) const {
+    return members_.empty() ? Tensor{list_[i].dtype, list_[i].shape, list_[i].bytes}
+                            : ViewOf(*members_[i]);
+  }
+
+ private:
+  TensorList list_;
+  std::span<const ConstantPtr> members_;
+};
+
+// Stacking is joining along a new side of 1. A part of shape [0] stands for nothing.
+Tensor& Join(OpContext& op, std::string_view slot, const Parts& parts, int64_t any_axis,
+             bool stack) {
+  const auto shape_of = [&](const Tensor& part) {
+    Shape shape = stack ? part.shape : AtLeastVector(part.shape);
+    if (stack) shape.Insert(NormalizeAxis(any_axis, shape.rank() + 1), 1);
+    return shape;
+  };
+  const auto is_nothing = [&](const Tensor& part) { return !stack && part.shape == Shape{0}; };
+  int64_t first = 0;
+  while (first + 1 < parts.size() && is_nothing(parts[first])) ++first;
+  Shape shape = shape_of(parts[first]);
+  DataType type = parts[first].dtype;
+  const int axis = NormalizeAxis(any_axis, shape.rank());
+  for (int64_t i = first + 1; i < parts.size(); ++i) {
+    const Tensor part = parts[i];
+    if (is_nothing(part)) continue;
+    const Shape sides = shape_of(part);
+    const AxisSet joined = AxisSet().set(axis);
+    Require(sides.rank() == shape.rank() && DropAxes(sides, joined) == DropAxes(shape, joined),
+            "the shapes {} and {} cannot be joined on axis {}", parts[first].shape, part.shape,
+            axis);
+    shape[axis] = CheckedAdd(shape[axis], sides[axis]);
+    type = CommonType(type, part.dtype);
+  }
+  Tensor& out = op.Output(slot, type, shape);
+  if (!op.computing() || out.size() == 0) return out;
+  const int64_t rows = shape.Product(0, axis);
+  const int64_t row_length = out.size() / rows;
+  for (int64_t i = first, at = 0; i < parts.size(); ++i) {
+    const Tensor part = parts[i];
+    const int64_t width = part.size() / rows;
+    CopyStrided(type, {rows, width}, ElementsAs(op, part, type), {width, 1}, At(out, at),
+                {row_length, 1});
+    at += width;
+  }
+  return out;
+}
+
+void Concat(OpContext& op) {
+  const int64_t axis = IntArgument(op, "AxisTensor", "axis", 0);
+  Tensor& out = Join(op, "Out", Parts(op), axis, false);
+  if (NormalizeAxis(axis, out.rank()) != 0) return;
+  // The sequences follow one another, if every input has some.
+  out.lod.clear();
+  for (const Tensor& x : op.Inputs("X")) {
+    if (x.lod.empty()) {
+      out.lod.clear();
+      return;
+    }
+    if (out.lod.empty()) out.lod.push_back(0);
+    const int64_t start = out.lod.back();
+    for (size_t i = 1; i < x.lod.size(); ++i) out.lod.push_back(start + x.lod[i]);
+  }
+}
+
+void Stack(OpContext& op) { Join(op, "Y", Parts(op), op.Attr<int>("axis", 0), true); }
+
+// OutIndex gets each member's side along the axis.
+void ArrayToTensor(OpContext& op) {
+  Require(IsArray(op, op.Input("X")), "the tensor array is empty");
+  const Parts parts(op);
+  const int axis = op.Attr<int>("axis", 0);
+  Join(op, "Out", parts, axis, op.Attr<bool>("use_stack", false));
+  auto* sides = op.Output("OutIndex", DataType::kInt32, {parts.size()}).data<int32_t>();
+  for (int64_t i = 0; i < parts.size(); ++i) {
+    const Shape shape = parts[i].shape;
+    const int at = axis < 0 ? axis + shape.rank() : axis;
+    sides[i] = at >= 0 && at < shape.rank() ? static_cast<int32_t>(shape[at]) : 1;
+  }
+}
+
+// Fills `out` with its share of each row of `x`, from `start` on the axis.
+void CopyPart(const Tensor& x, const AroundAxis& around, int64_t start, Tensor& out) {
+  if (out.size() == 0) return;
+  CopyStrided({around.outer, out.size() / around.outer}, At(x, start * around.inner),
+              {around.length * around.inner, 1}, out);
+}
+
+// Into `num` equal parts, or into sections, of which one may be -1 for the rest.
+void Split(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  Require(x.rank() > 0, "a 0-D tensor cannot be split");
+  const AroundAxis around(x.shape, IntArgument(op, "AxisTensor", "axis", 0));
+  const int64_t num = op.Attr<int>("num", 0);
+  const Ints sections =
+      num > 0 ? Ints() : op.IntsFrom("SectionsTensor", "SectionsTensorList", "sections");
+  int64_t rest = around.length;
+  for (const int64_t section : sections) {
+    Require(section >= -1 && section <= rest, "the sections do not fit a side of {}",
+            around.length);
+    rest -= std::max<int64_t>(section, 0);
+  }
+  Require(num > 0 ? around.length % num == 0
+                  : std::ranges::count(sections, -1) == 1 ||
+                        (rest == 0 && std::ranges::count(sections, -1) == 0),
+          "a side of {} cannot be split into these parts", around.length);
+  const int64_t count = std::min(num > 0 ? num : std::ssize(sections), op.OutputCount("Out"));
+  Shape shape = x.shape;
+  for (int64_t i = 0, start = 0; i < count; start += shape[around.axis], ++i) {
+    shape[around.axis] = num > 0 ? rest / num : sections[i] < 0 ? rest : sections[i];
+    Tensor& out = op.Output("Out", x.dtype, shape, i);
+    if (op.computing()) CopyPart(x, around, start, out);
+  }
+}
+
+void Unstack(OpContext& op) {
+  const std::string_view slot = op.node().Is("unstack") ? "Y" : "Out";
+  const Tensor& x = op.Input("X");
+  Require(x.rank() > 0, "a 0-D tensor cannot be split");
+  const AroundAxis around(x.shape, op.Attr<int>("axis", 0));
+  Require(op.OutputCount(slot) == around.length, "a side of {} cannot give {} outputs",
+          around.length, op.OutputCount(slot));
+  const Shape shape = ResultShape(op, DropAxes(x.shape, AxisSet().set(around.axis)));
+  for (int64_t i = 0; i < around.length; ++i) {
+    Tensor& out = op.Output(slot, x.dtype, shape, i);
+    if (op.computing()) CopyPart(x, around, i, out);
+  }
+}
+
+}  // namespace
+
+std::span<const OpDef> JoinOps() {
+  static constexpr OpDef kOps[] = {
+      {"concat", "X AxisTensor", "Out", Concat},
+      {"stack", "X", "Y", Stack},
+      {"tensor_array_to_tensor", "X", "Out OutIndex", ArrayToTensor, kSizedInRun},
+      {"split", "X AxisTensor SectionsTensor SectionsTensorList", "Out", Split},
+      {"unstack", "X", "Y", Unstack},
+      {"unbind", "X", "Out", Unstack},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

@@ -1,0 +1,135 @@
+// Ops that keep the order of the elements, or that only read a shape.
+#include <algorithm>
+
+#include "lite/ops/common/arguments.h"
+#include "lite/ops/common/elements.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+int64_t ProductOfNonzeroSides(const Shape& shape) {
+  int64_t product = 1;
+  for (const int64_t side : shape) product = CheckedMul(product, std::max<int64_t>(side, 1));
+  return product;
+}
+
+// A side of -1 takes what is left, and a side of 0 copies the input's.
+Shape ResolveSides(const Shape& x, const Shape& wanted) {
+  Shape shape = wanted;
+  int open = -1;
+  for (int i = 0; i < shape.rank(); ++i) {
+    Require(shape[i] >= 0 || (shape[i] == -1 && open < 0), "{} is not a valid shape", wanted);
+    if (shape[i] == -1) shape[open = i] = 1;
+    if (shape[i] == 0 && i < x.rank()) shape[i] = x[i];
+  }
+  if (open >= 0) {
+    const int64_t total = shape.size() == 0 ? ProductOfNonzeroSides(x) : x.size();
+    shape[open] = total / ProductOfNonzeroSides(shape);
+  } else if (x.size() == 0 && shape.size() != 0) {
+    shape = wanted;  // The zeros were meant as sizes.
+  }
+  Require(shape.size() == x.size(), "the shape {} cannot become {}", x, wanted);
+  return shape;
+}
+
+void Reshape(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const Ints sides =
+      op.IntsFrom(op.Inputs("ShapeTensor").empty() ? "Shape" : "", "ShapeTensor", "shape");
+  op.OutputView("Out", x, ResultShape(op, ResolveSides(x.shape, Shape(sides))));
+}
+
+// An axis whose side is not 1 stays.
+void Squeeze(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const Ints axes = IntsArgument(op, "axes");
+  AxisSet dropped = axes.empty() ? AxisSet().set() : NormalizeAxes(axes, x.rank());
+  for (int i = 0; i < x.rank(); ++i) dropped[i] = dropped[i] && x.shape[i] == 1;
+  op.OutputView("Out", x, ResultShape(op, DropAxes(x.shape, dropped)));
+}
+
+void Unsqueeze(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  Shape shape = x.shape;
+  for (const int64_t axis : op.IntsFrom("AxesTensor", "AxesTensorList", "axes")) {
+    shape.Insert(NormalizeAxis(axis, shape.rank() + 1), 1);
+  }
+  op.OutputView("Out", x, shape);
+}
+
+void FlattenToMatrix(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const int given = op.Attr<int>("axis", 1);
+  const int axis = given == x.rank() ? given : NormalizeAxis(given, x.rank());
+  op.OutputView("Out", x, {x.shape.Product(0, axis), x.shape.Product(axis, x.rank())});
+}
+
+void FlattenRange(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  Shape shape = AtLeastVector(x.shape);
+  const int first = NormalizeAxis(op.Attr<int>("start_axis", 1), shape.rank());
+  const int last = NormalizeAxis(op.Attr<int>("stop_axis", 1), shape.rank());
+  Require(first <= last, "start_axis {} lies after stop_axis {}", first, last);
+  shape[first] = shape.Product(first, last + 1);
+  for (int i = last; i > first; --i) shape.Erase(i);
+  op.OutputView("Out", x, shape);
+}
+
+void Identity(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  if (IsArray(op, x)) {
+    op.Output("Out", x.dtype, x.shape).members = x.members;
+  } else {
+    op.OutputView("Out", x, x.shape);
+  }
+}
+
+void Cast(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  Require(op.Attr<int>("out_dtype") >= 0, "out_dtype names no type");
+  const DataType type = TypeAttr(op, "out_dtype", x.dtype);
+  if (type == x.dtype) {
+    op.OutputView("Out", x, x.shape);
+    return;
+  }
+  Tensor& out = op.Output("Out", type, x.shape);
+  if (op.computing()) ConvertElements(x.dtype, x.bytes, type, out.bytes, x.size());
+}
+
+// These results describe a tensor, and so do not hold its sequences.
+void Report(OpContext& op, DataType type, const Shape& shape, const Shape& values) {
+  Tensor& out = op.Output("Out", type, ResultShape(op, shape));
+  out.lod.clear();
+  if (op.computing())
+    ConvertElements(DataType::kInt64, values.begin(), type, out.bytes, out.size());
+}
+
+void ShapeOf(OpContext& op) {
+  const Shape& shape = op.Input("Input").shape;
+  Report(op, TypeAttr(op, "dtype", DataType::kInt32), {shape.rank()}, shape);
+}
+
+void SizeOfTensor(OpContext& op) { Report(op, DataType::kInt64, {}, {op.Input("Input").size()}); }
+
+void IsEmpty(OpContext& op) { Report(op, DataType::kBool, {}, {op.Input("X").size() == 0}); }
+
+}  // namespace
+
+std::span<const OpDef> ReshapeOps() {
+  static constexpr OpDef kOps[] = {
+      {"reshape2", "X Shape ShapeTensor", "Out", Reshape},
+      {"squeeze2", "X axes", "Out", Squeeze},
+      {"unsqueeze2", "X AxesTensor AxesTensorList", "Out", Unsqueeze},
+      {"flatten2", "X", "Out", FlattenToMatrix},
+      {"flatten_contiguous_range", "X", "Out", FlattenRange},
+      {"assign", "X", "Out", Identity},
+      {"cast", "X", "Out", Cast},
+      {"shape", "Input#", "Out", ShapeOf},
+      {"size", "Input#", "Out", SizeOfTensor},
+      {"is_empty", "X#", "Out", IsEmpty},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

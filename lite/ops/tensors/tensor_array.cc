@@ -1,0 +1,57 @@
+// Tensor arrays. They are sliced and joined by the same kernels as tensors.
+#include "lite/ops/common/arguments.h"
+#include "lite/ops/common/elements.h"
+#include "lite/ops/families.h"
+
+namespace oarlock::ops {
+namespace {
+
+// Writing past the end leaves empty members in between.
+void WriteToArray(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const int64_t index = op.IntValue(op.Input("I"));
+  Require(index >= 0, "index {} is out of range for a tensor array", index);
+  const Limits& limits = op.limits();
+  if (index > limits.max_loop_iterations) {
+    Fail(ErrorCode::kLimit, "the array index {} is above max_loop_iterations, which is {}", index,
+         limits.max_loop_iterations);
+  }
+  auto& members = op.Output("Out", x.dtype, {0}).members;
+  if (const Tensor* array = op.OptionalInput("Array")) members = array->members;
+  if (index > std::ssize(members)) members.resize(index, op.NewMember(x.dtype, {0}, x.bytes));
+  if (index == std::ssize(members)) members.emplace_back();
+  members[index] = op.NewMember(x.dtype, x.shape, x.bytes);
+
+  int64_t bytes = 0;
+  for (const ConstantPtr& member : members) bytes += member->byte_size();
+  if (bytes > limits.max_tensor_bytes) {
+    Fail(ErrorCode::kLimit, "a tensor array has {} bytes; max_tensor_bytes is {}", bytes,
+         limits.max_tensor_bytes);
+  }
+}
+
+void ReadFromArray(OpContext& op) {
+  const auto& members = op.Input("X").members;
+  const Tensor member =
+      ViewOf(*members[NormalizeIndex(op.IntValue(op.Input("I")), std::ssize(members))]);
+  Tensor& out = op.Output("Out", member.dtype, member.shape);
+  ConvertElements(member.dtype, member.bytes, out.dtype, out.bytes, out.size());
+}
+
+void ArrayLength(OpContext& op) {
+  Tensor& out = op.Output("Out", DataType::kInt64, {1});
+  if (op.computing()) *out.data<int64_t>() = std::ssize(op.Input("X").members);
+}
+
+}  // namespace
+
+std::span<const OpDef> TensorArrayOps() {
+  static constexpr OpDef kOps[] = {
+      {"write_to_array", "X I Array", "Out", WriteToArray, kSizedInRun},
+      {"read_from_array", "X I", "Out", ReadFromArray, kSizedInRun},
+      {"lod_array_length", "X", "Out", ArrayLength},
+  };
+  return kOps;
+}
+
+}  // namespace oarlock::ops

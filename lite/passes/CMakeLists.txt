@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_passes oarlock_ops)

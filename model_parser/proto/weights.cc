@@ -1,0 +1,46 @@
+// What is asked of a weight in every format.
+#include <algorithm>
+
+#include "model_parser/base/checks.h"
+#include "model_parser/base/paddle_types.h"
+#include "model_parser/readers.h"
+
+namespace oarlock::parser {
+
+void CheckRank(std::string_view name, size_t rank, const Limits& limits) {
+  About(name, [&] {
+    CheckLimit(rank, std::min(limits.max_rank, Limits().max_rank), "the rank", "max_rank");
+  });
+}
+
+size_t WeightSize(std::string_view name, DataType dtype, std::span<const int64_t> shape,
+                  const Limits& limits) {
+  CheckRank(name, shape.size(), limits);
+  auto size = static_cast<int64_t>(SizeOf(dtype));
+  for (const int64_t side : shape) {
+    // The other sides of an empty weight must be multiplied safely too.
+    if (side < 0 || __builtin_mul_overflow(size, std::max<int64_t>(side, 1), &size)) {
+      Invalid("weight '{}' has an impossible side of {}", name, side);
+    }
+  }
+  if (std::ranges::count(shape, 0) > 0) return 0;
+  About(name, [&] { CheckLimit(size, limits.max_tensor_bytes, "the size", "max_tensor_bytes"); });
+  return static_cast<size_t>(size);
+}
+
+ParamDesc MakeLiteWeight(std::string_view name, int32_t paddle_type, std::vector<int64_t> shape,
+                         std::vector<std::vector<int64_t>> lod, ByteSpan data,
+                         const Limits& limits) {
+  const DataType dtype = About(name, [&] { return FromPaddleType(paddle_type); });
+  // Paddle-Lite saves a tensor's whole buffer: none if it was never filled, and too much if it
+  // shrank.
+  if (shape.empty() && data.empty()) shape = {0};
+  const size_t size = WeightSize(name, dtype, shape, limits);
+  if (data.size() < size) {
+    Invalid("weight '{}' has {} bytes, but its shape needs {}", name, data.size(), size);
+  }
+  return detail::DescAccess::Make<ParamDesc>(name, dtype, std::move(shape), std::move(lod),
+                                             data.first(size));
+}
+
+}  // namespace oarlock::parser

@@ -1,0 +1,78 @@
+#include "tools/cli/commands/check_finite.h"
+
+#include <algorithm>
+
+#include "lite/api/session_access.h"
+#include "lite/import/import.h"
+#include "tools/cli/io/inputs.h"
+#include "tools/cli/steps.h"
+
+namespace oarlock::cli {
+namespace {
+
+// Not an Error, to which the executor would add the op's name once more.
+struct Finding {
+  std::string message;
+};
+
+std::string FaultyWeights(const ir::Graph& graph, const ir::Node& node) {
+  std::string text;
+  for (const ir::Operand& input : node.inputs) {
+    const Constant* weight = graph.ConstantOf(input.value);
+    if (weight == nullptr) continue;
+    Array array(weight->dtype(), weight->shape());
+    weight->CopyTo(array.bytes.data());
+    const std::string faults = Measure(array).Faults();
+    if (faults.empty()) continue;
+    text += fmt::format("; its weight {} holds {}", graph.values[input.value].name, faults);
+  }
+  return text;
+}
+
+class FiniteChecker : public ResultObserver {
+ public:
+  void After(const runtime::Plan& plan, const runtime::Step& step,
+             std::span<const Tensor> tensors) override {
+    for (const ir::Operand& output : step.node.outputs) {
+      const Tensor& tensor = tensors[output.value];
+      if (!IsReal(tensor.dtype) || !HasValues(tensor)) continue;
+      const std::string faults = Measure(Capture(tensor, false)).Faults();
+      if (faults.empty()) continue;
+      const ir::Node& node = LeadNode(plan, step);
+      throw Finding{
+          fmt::format("{} is the first op to yield a value that is not finite: {} of {}{}{}",
+                      ir::Describe(node, plan.graph.values), faults, tensor.size(),
+                      step.delegate.empty()
+                          ? ""
+                          : fmt::format("; {} ran it as {}", step.delegate, FusedTypes(plan, step)),
+                      FaultyWeights(plan.graph, node))};
+    }
+  }
+};
+
+}  // namespace
+
+void RunCheckingFinite(Session& session, std::span<const Array> inputs) {
+  const Model& model = session.model();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string faults = Measure(inputs[i]).Faults();
+    if (faults.empty()) continue;
+    Fail(ErrorCode::kInvalidInput, "input {} holds {}", model.inputs()[i].name, faults);
+  }
+  FiniteChecker checker;
+  try {
+    // Folding and fusion blur which op is at fault, and a fused ReLU can hide a NaN. So the ops
+    // first run one by one, unless only a delegate knows some of them.
+    if (model.UnsupportedOps().empty()) {
+      Session plain = SessionAccess::Make(model, ir::Import(model),
+                                          {.limits = model.limits(), .optimize = false}, 1);
+      SetInputs(plain, inputs);
+      SessionAccess::Run(plain, &checker);
+    }
+    SessionAccess::Run(session, &checker);
+  } catch (const Finding& finding) {
+    Fail(ErrorCode::kInvalidInput, "{}", finding.message);
+  }
+}
+
+}  // namespace oarlock::cli

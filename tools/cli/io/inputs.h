@@ -1,0 +1,51 @@
+// From flags to the arrays that a model is run on.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lite/ir/graph.h"
+#include "oarlock/session.h"
+#include "tools/cli/array.h"
+#include "tools/cli/commands/flags.h"
+#include "tools/cli/io/picture.h"
+
+namespace oarlock::cli {
+
+// The inputs of `graph`, which was made from `model`. It knows best what a file's are worth.
+std::vector<Port> InputsOf(const ModelFile& model, const ir::Graph& graph);
+std::vector<Port> InputsOf(const Session& session);
+
+// "float32 [?, 3, 48, 192]", with as much as is declared.
+std::string TypeOf(const Port& port);
+std::string TypeOf(DataType dtype, const Shape& shape);
+
+// It must outlive its flags.
+class InputFlags {
+ public:
+  void AddFileFlags(std::vector<Flag>& flags);
+  // Lets inputs without a file be random.
+  void AddShapeFlags(std::vector<Flag>& flags);
+  void AddLodFlag(std::vector<Flag>& flags);
+  // The three above, and the seed of the random inputs.
+  void AddAllFlags(std::vector<Flag>& flags);
+
+  bool has_files() const { return !files_.empty(); }
+  bool has_shapes() const { return !shapes_.empty(); }
+  // One array for each port.
+  std::vector<Array> Make(std::span<const Port> ports, const Limits& limits) const;
+
+ private:
+  std::vector<std::string> files_;  // Each is [NAME=]VALUE.
+  std::vector<std::string> shapes_;
+  std::vector<std::string> lods_;
+  PictureOptions picture_;
+  bool random_allowed_ = false;
+  int seed_ = 0;
+};
+
+void SetInputs(Session& session, std::span<const Array> inputs);
+Array OutputOf(const Session& session, size_t index);
+
+}  // namespace oarlock::cli
