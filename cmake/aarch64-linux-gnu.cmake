@@ -1,5 +1,5 @@
 # Cross-compiles for 64-bit ARM Linux with the GNU toolchain, and runs tests under qemu-user.
-# Set CMAKE_SYSROOT to a folder with the target's libraries; tools/test_aarch64.sh makes one.
+# Set CMAKE_SYSROOT to a folder with the target's libraries; tools/dev/test_aarch64.sh makes one.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

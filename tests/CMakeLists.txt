@@ -1,13 +1,6 @@
 find_package(Catch2 REQUIRED)
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
-add_library(oarlock_test_support OBJECT ${support_sources})
-oarlock_configure(oarlock_test_support)
-target_link_libraries(oarlock_test_support PUBLIC Catch2::Catch2 fmt::fmt)
-target_compile_definitions(oarlock_test_support PUBLIC
-  OARLOCK_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
-# Tests spend their time in the library, and optimising Catch2's macros is slow.
-target_compile_options(oarlock_test_support PUBLIC -O0)
+add_subdirectory(support)
 
 # Makes the program `name`_test from the sources in the current folder. The remaining arguments are
 # the libraries under test. Tests run in the source root, so they name data files relative to it.
@@ -20,8 +13,7 @@ function(oarlock_test name)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(suite ${suites})
-  cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory(${folder})
+foreach(suite model_parser core ir ops import passes runtime delegates delegates/simd convert api cli
+              conformance robustness/fuzz robustness/limits robustness/long_use)
+  add_subdirectory(${suite})
 endforeach()

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/build.sh oarlock_program model-inspect oarlock oarlock_model_parser oarlock_paddle_lite
+tools/dev/build.sh oarlock_program model-inspect oarlock oarlock_model_parser oarlock_paddle_lite
 
 show() {
   printf '\n$ %s\n' "$*"

@@ -3,5 +3,5 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/build.sh
+tools/dev/build.sh
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"

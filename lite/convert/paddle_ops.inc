@@ -1,4 +1,4 @@
-// Written by tools/make_paddle_ops_table.py from PaddlePaddle 2.6's op definitions.
+// Written by tools/generate/make_paddle_ops_table.py from PaddlePaddle 2.6's op definitions.
 {"abs", "X", "Out", ""},
 {"acos", "X", "Out", ""},
 {"acosh", "X", "Out", ""},

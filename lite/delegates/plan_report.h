@@ -19,7 +19,7 @@ struct DelegateUse {
 std::vector<DelegateUse> DelegateUses(const runtime::Plan& plan);
 
 std::string PlanToText(const runtime::Plan& plan);
-// One object in ASCII; docs/delegates.md lists its fields.
+// One object in ASCII; docs/guide/delegates.md lists its fields.
 std::string PlanToJson(const runtime::Plan& plan);
 
 }  // namespace oarlock::delegates

@@ -1,4 +1,4 @@
-// PaddlePaddle 3's JSON program. docs/formats.md says how it maps to descriptors.
+// PaddlePaddle 3's JSON program. docs/reference/formats.md says how it maps to descriptors.
 #include <unordered_map>
 #include <unordered_set>
 

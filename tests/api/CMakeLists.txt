@@ -1,5 +1,4 @@
-oarlock_test(api oarlock_paddle_api oarlock_schema)
-target_sources(api_test PRIVATE ../model_parser/samples.cc)
+oarlock_test(api oarlock_paddle_api oarlock_test_networks)
 target_include_directories(api_test PRIVATE ${PROJECT_SOURCE_DIR}/include/oarlock/paddle_lite)
 
 if(OARLOCK_BUILD_EXAMPLES)

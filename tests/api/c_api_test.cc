@@ -4,9 +4,9 @@
 #include <memory>
 #include <thread>
 
-#include "tests/api/networks.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
+#include "tests/support/networks.h"
 
 namespace oarlock::testing {
 namespace {

@@ -2,8 +2,8 @@
 #include "paddle_use_kernels.h"
 #include "paddle_use_ops.h"
 #include "paddle_use_passes.h"
-#include "tests/api/networks.h"
 #include "tests/support/catch.h"
+#include "tests/support/networks.h"
 
 USE_LITE_OP(matmul);
 USE_LITE_KERNEL(matmul, kARM, kFloat, kNCHW, def);

@@ -3,8 +3,8 @@
 
 #include "lite/api/session_access.h"
 #include "lite/import/import.h"
-#include "tests/api/networks.h"
 #include "tests/support/catch.h"
+#include "tests/support/networks.h"
 
 namespace oarlock::testing {
 namespace {

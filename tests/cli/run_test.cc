@@ -230,8 +230,8 @@ TEST_CASE("A profile and its trace go into loops") {
 }
 
 TEST_CASE("The table of ops in the docs is current") {
-  INFO("Run: build/bin/oarlock ops --markdown > docs/ops.md");
-  const bool current = Succeed({"ops", "--markdown"}).out == ReadFile("docs/ops.md");
+  INFO("Run: build/bin/oarlock ops --markdown > docs/reference/ops.md");
+  const bool current = Succeed({"ops", "--markdown"}).out == ReadFile("docs/reference/ops.md");
   CHECK(current);
 }
 

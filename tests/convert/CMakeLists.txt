@@ -1,2 +1,1 @@
-oarlock_test(convert oarlock_api)
-target_sources(convert_test PRIVATE ../recorded/pack.cc)
+oarlock_test(convert oarlock_test_pack)

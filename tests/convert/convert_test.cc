@@ -1,4 +1,5 @@
-// That PaddlePaddle and Paddle-Lite read the files is checked by tools/conversions/check.py.
+// That PaddlePaddle and Paddle-Lite read the files is checked by
+// tests/conformance/conversions/check.py.
 #include "lite/convert/convert.h"
 
 #include <algorithm>
@@ -6,8 +7,8 @@
 
 #include "model_parser/program_builder.h"
 #include "oarlock/oarlock.h"
-#include "tests/recorded/pack.h"
 #include "tests/support/catch.h"
+#include "tests/support/pack.h"
 
 namespace oarlock::convert {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "lite/delegates/external/external_delegate.h"
 #include "oarlock/delegate_provider.h"
-#include "tests/graphs/graphs.h"
 #include "tests/support/catch.h"
+#include "tests/support/graphs.h"
 
 namespace oarlock::testing {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "tests/graphs/graphs.h"
 #include "tests/support/catch.h"
+#include "tests/support/graphs.h"
 
 namespace oarlock::testing {
 namespace {

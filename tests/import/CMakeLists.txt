@@ -1,1 +1,1 @@
-oarlock_test(import oarlock_api)
+oarlock_test(import oarlock_test_pack)

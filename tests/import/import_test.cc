@@ -1,5 +1,6 @@
 // Programs that no converter on PyPI writes, with results worked out by hand, and programs that
-// lie. tools/differential/suites/paddle2/converter.py covers what the converters do write.
+// lie. tests/conformance/differential/suites/paddle2/converter.py covers what the converters do
+// write.
 #include "lite/import/import.h"
 
 #include <cmath>

@@ -1,1 +1,1 @@
-oarlock_test(model_parser oarlock_parser oarlock_schema)
+oarlock_test(model_parser oarlock_test_samples)

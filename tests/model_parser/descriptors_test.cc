@@ -7,9 +7,9 @@
 #include "model_parser/base/checks.h"
 #include "model_parser/base/paddle_types.h"
 #include "model_parser/base/text.h"
-#include "tests/model_parser/samples.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
+#include "tests/support/samples.h"
 
 namespace oarlock::testing {
 namespace {

@@ -11,8 +11,8 @@
 #include "model_parser/base/checks.h"
 #include "model_parser/platform/atomic_file.h"
 #include "model_parser/resident_pages.h"
-#include "tests/model_parser/samples.h"
 #include "tests/support/catch.h"
+#include "tests/support/samples.h"
 
 namespace oarlock::testing {
 namespace {

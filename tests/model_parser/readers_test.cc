@@ -6,9 +6,9 @@
 
 #include "model_parser/base/checks.h"
 #include "schema/program_generated.h"
-#include "tests/model_parser/samples.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
+#include "tests/support/samples.h"
 
 namespace oarlock::testing {
 namespace {

@@ -2,8 +2,8 @@
 
 #ifdef OARLOCK_ASAN
 
-#include "tests/graphs/graphs.h"
 #include "tests/support/catch.h"
+#include "tests/support/graphs.h"
 
 namespace oarlock::runtime {
 namespace {

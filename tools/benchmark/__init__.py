@@ -1,1 +1,1 @@
-"""The peer benchmark. tools/benchmark.sh installs what it needs and runs it."""
+"""The peer benchmark. tools/benchmark/run.sh installs what it needs and runs it."""

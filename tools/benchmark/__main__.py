@@ -35,7 +35,7 @@ def positive(text: str) -> int:
 
 
 def parse_flags() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="tools/benchmark.sh", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/benchmark/run.sh", description=__doc__)
     names = [engine.name for engine in ENGINES]
     add = parser.add_argument
     add("corpus", type=Path, help="the folder that holds models/")
@@ -142,7 +142,7 @@ def main() -> int:
     }
     sheet, on = sheets[fewest], report.thread_count(fewest)
     sections = [
-        f"# Benchmark results\n\nWritten by `tools/benchmark.sh` in {flags.rounds} rounds on"
+        f"# Benchmark results\n\nWritten by `tools/benchmark/run.sh` in {flags.rounds} rounds on"
         f" {processor()}, whose measured FMA peak is {peak:.0f} GFLOP/s a core.\n"
         "[benchmark.md](benchmark.md) gives the method.\n",
         f"![Speed of each engine]({flags.output.name}.svg)\n" if flags.output else "",

@@ -1,4 +1,4 @@
-# A project that knows nothing of C++, for tools/check_install.sh.
+# A project that knows nothing of C++, for tools/dev/check_install.sh.
 cmake_minimum_required(VERSION 3.22)
 project(COnly LANGUAGES C)
 

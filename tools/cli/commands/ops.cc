@@ -93,7 +93,8 @@ void PrintMarkdown(std::span<const OpTable> tables, const Console& console) {
   console.Line("# Ops");
   console.Line();
   console.Line(
-      "`oarlock ops --markdown > docs/ops.md` writes this page from the library's tables.");
+      "`oarlock ops --markdown > docs/reference/ops.md` writes this page from the library's "
+      "tables.");
   console.Line("`model-inspect MODEL` says whether a model needs an op that is not here.");
   for (const OpTable& ops : tables) {
     console.out << fmt::format("\n## {} ({})\n\n{}\n\n| type | {} |\n|---|", ops.title,

@@ -1,0 +1,1 @@
+oarlock_test(conformance oarlock_test_pack)

@@ -1,0 +1,150 @@
+// Replays PaddlePaddle's results. OARLOCK_CASES may name another folder of packs.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <set>
+#include <thread>
+
+#include "lite/import/import.h"
+#include "lite/ops/registry.h"
+#include "oarlock/oarlock.h"
+#include "tests/support/allocations.h"
+#include "tests/support/catch.h"
+#include "tests/support/pack.h"
+
+namespace oarlock::testing {
+namespace {
+
+std::string FirstDifference(Session& session, const RecordedCase& recorded) {
+  for (const RecordedRun& run : recorded.runs) {
+    if (session.model().outputs().size() != run.outputs.size())
+      return "the outputs differ in number";
+    for (const RecordedTensor& input : run.inputs) session.SetInput(input.name, input.view());
+    session.Run();
+    for (size_t i = 0; i < run.outputs.size(); ++i) {
+      const std::string difference =
+          Difference(session.Output(i), run.outputs[i].view(), recorded.rtol, recorded.atol);
+      if (!difference.empty()) return fmt::format("output {}: {}", i, difference);
+    }
+  }
+  return "";
+}
+
+// The second round meets the memory and the shapes that the first left behind.
+std::string Replay(const RecordedCase& recorded, const SessionOptions& options) try {
+  Session session(Model::FromBytes(recorded.program, recorded.weights), options);
+  std::string first = FirstDifference(session, recorded);
+  if (!first.empty()) return first;
+  const std::string second = FirstDifference(session, recorded);
+  return second.empty() ? "" : "in the second round, " + second;
+} catch (const Error& error) {
+  return error.what();
+}
+
+void CollectTypes(const ir::Graph& graph, std::set<std::string, std::less<>>& types) {
+  for (const ir::Node& node : graph.nodes) {
+    types.emplace(node.type.value());
+    for (const ir::Graph& region : node.regions) CollectTypes(region, types);
+  }
+}
+
+TEST_CASE("results are those of PaddlePaddle", "[replay]") {
+  const char* folder = std::getenv("OARLOCK_CASES");
+  const std::vector<RecordedCase> cases = ReadPacks(folder != nullptr ? folder : kRecordedFolder);
+  REQUIRE_FALSE(cases.empty());
+  SessionOptions reference;
+  reference.delegates.Set("use_simd", false);
+  int passed = 0;
+  for (const RecordedCase& recorded : cases) {
+    std::string fault = Replay(recorded, reference);
+    const char* kernels = fault.empty() ? "default" : "reference";
+    if (fault.empty()) fault = Replay(recorded, {});
+    if (fault.empty()) {
+      ++passed;
+    } else {
+      FAIL_CHECK(fmt::format("{}\nwith the {} kernels: {}", recorded.name, kernels, fault));
+    }
+  }
+  fmt::print("{} of {} cases agree with PaddlePaddle\n", passed, cases.size());
+}
+
+TEST_CASE("every op gives its result in clones that run at once", "[threads]") {
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    const Session original(Model::FromBytes(recorded.program, recorded.weights));
+    std::vector<std::string> faults(3, "it did not run");
+    std::vector<std::jthread> threads;
+    threads.reserve(faults.size());
+    for (std::string& fault : faults) {
+      threads.emplace_back([&] {
+        Session clone = original.Clone();
+        fault = FirstDifference(clone, recorded);
+      });
+    }
+    threads.clear();
+    CAPTURE(recorded.name);
+    CHECK(faults == std::vector<std::string>(faults.size()));
+  }
+}
+
+// Too slow for every build. Run it with: build/tests/recorded_test "[allocations]"
+TEST_CASE("no failed allocation leaks, whatever the ops", "[.][allocations]") {
+  int64_t failures = 0;
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    CAPTURE(recorded.name);
+    const auto open = [&] { return Model::FromBytes(recorded.program, recorded.weights); };
+    const Model model = open();
+    for (const bool use_simd : {false, true}) {
+      const SessionOptions options = {.delegates = DelegateParams().Set("use_simd", use_simd)};
+      REQUIRE(Replay(recorded, options) == "");  // Also fills the tables of the process.
+      std::optional<Session> session;
+      int64_t wrong = 0;
+      const int64_t live = LiveAllocations();
+      failures += FailEachAllocation(
+          [&] {
+            session.reset();
+            session.emplace(use_simd ? model : open(), options);
+            wrong += !FirstDifference(*session, recorded).empty();
+          },
+          [&] { wrong += session && !FirstDifference(*session, recorded).empty(); });
+      session.reset();
+      const int64_t leaked = LiveAllocations() - live;
+      CHECK(leaked == 0);
+      CHECK(wrong == 0);
+    }
+  }
+  fmt::print("{} allocations were failed\n", failures);
+  CHECK(failures > 0);
+}
+
+TEST_CASE("every op has a recorded case") {
+  std::set<std::string, std::less<>> covered;
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    CollectTypes(ir::Import(Model::FromBytes(recorded.program, recorded.weights)), covered);
+  }
+  std::string uncovered;
+  for (const ops::OpDef& op : ops::AllOps()) {
+    if (!covered.contains(op.type)) uncovered += fmt::format("{} ", op.type);
+  }
+  CHECK(uncovered == "");
+}
+
+TEST_CASE("the comparison notices each kind of difference") {
+  const float reals[] = {1, 2, 2.001F, NAN, INFINITY};
+  const int64_t wholes[] = {int64_t{1} << 60, (int64_t{1} << 60) + 1};
+  const int64_t lod[] = {0, 1};
+  const auto differ = [](const TensorView& a, const TensorView& b) {
+    return !Difference(a, b, 1e-4, 1e-5).empty();
+  };
+  for (const float& a : reals) {
+    for (const float& b : reals) CHECK(differ({&a, {1}}, {&b, {1}}) == (&a != &b));
+  }
+  CHECK(differ({wholes, {1}}, {wholes + 1, {1}}));
+  CHECK(differ({reals, {1}}, {wholes, {1}}));
+  CHECK(differ({reals, {2}}, {reals, {1, 2}}));
+  CHECK(differ({reals, {1}}, {reals, {1}, lod}));
+}
+
+}  // namespace
+}  // namespace oarlock::testing

@@ -1,0 +1,1 @@
+oarlock_test(core oarlock_core)

@@ -1,0 +1,149 @@
+// The kernels on whole tensors, held against the reference kernels.
+#include <algorithm>
+#include <numeric>
+
+#include "tests/delegates/simd/compare.h"
+#include "tests/support/catch.h"
+
+namespace oarlock::testing {
+namespace {
+
+ir::ValueId Scale(Net& net, ir::ValueId x, double factor, double bias = 0) {
+  return net.Op("scale", {{"X", x}}, {{"scale", net.c.Float(factor)}, {"bias", net.c.Float(bias)}});
+}
+
+TEST_CASE("activations, far into their tails") {
+  Net net(1, GENERATE(range(0, 80)));
+  SomeActivation(net, Scale(net, net.x, net.Pick(0, 1) == 0 ? 0.125 : 64));
+  CHECK(CompareWithReference(net, {{net.Pick(0, 70)}, {5000}}, 2e-5).starts_with("map"));
+}
+
+TEST_CASE("rounding is exact at the halves, with a quantiser's clamps on either side") {
+  Net net(1);
+  ir::ValueId y = Scale(net, net.Op("floor", {{"X", Scale(net, net.x, 16)}}), 0.25);
+  if (GENERATE(false, true)) y = Scale(net, net.Op("relu", {{"X", y}}), 2);
+  y = net.Op("round", {{"X", y}}, {{"half_to_even", net.c.Bool(GENERATE(false, true))}});
+  net.Op("clip", {{"X", y}},
+         {{"min", net.c.Float(-5)}, {"max", net.c.Float(GENERATE(-2, 4.5, 5))}});
+  CompareWithReference(net, {{500}}, 0);
+}
+
+TEST_CASE("a value times a gate of itself is one map") {
+  Net net(1);
+  const ir::ValueId x = Scale(net, net.x, 4);
+  const int form = GENERATE(0, 1, 2);
+  const ir::ValueId gate = form == 2
+                               ? Scale(net, net.Op("relu6", {{"X", Scale(net, x, 1, 3)}}), 1.0 / 6)
+                               : net.Op(form == 0 ? "sigmoid" : "hard_sigmoid", {{"X", x}});
+  net.Op("elementwise_mul", {{"X", x}, {"Y", gate}});
+  CHECK(CompareWithReference(net, {{100}}, 1e-5) == "map");
+}
+
+TEST_CASE("arithmetic with every kind of broadcasting") {
+  Net net(3, GENERATE(range(0, 60)));
+  constexpr std::array kTypes = {"elementwise_add", "elementwise_sub", "elementwise_mul",
+                                 "elementwise_div", "elementwise_max", "elementwise_min"};
+  Shape left{net.Pick(1, 3), net.Pick(1, 40), net.Pick(0, 4) == 0 ? 2100 : SomeChannels(net)};
+  Shape right = left;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (const int which = net.Pick(0, 3); which < 2) (which == 0 ? left : right)[axis] = 1;
+  }
+  const ir::ValueId other = net.Weights(right.Slice(net.Pick(0, 3), 3), 1, 2);
+  SomeActivation(net, net.Op(kTypes[net.Pick(0, 5)], {{"X", net.x}, {"Y", other}}));
+  CompareWithReference(net, {left});
+}
+
+TEST_CASE("matrix products with constant weights") {
+  Net net(3, GENERATE(range(0, 40)));
+  const int depth = SomeChannels(net);
+  const int columns = SomeChannels(net) * net.Pick(1, 3);
+  const bool turn_x = net.Pick(0, 3) == 0;
+  const bool turn_y = net.Pick(0, 1) == 0;
+  const ir::ValueId weights =
+      net.Weights(turn_y ? Shape{columns, depth} : Shape{depth, columns}, -0.3F, 0.3F);
+  const ir::ValueId y = net.Op("matmul_v2", {{"X", net.x}, {"Y", weights}},
+                               {{"trans_x", net.c.Bool(turn_x)}, {"trans_y", net.c.Bool(turn_y)}});
+  SomeActivation(net, net.Op("elementwise_add", {{"X", y}, {"Y", net.Weights({columns})}}));
+  const auto input = [&](int batch, int rows) {
+    return turn_x ? Shape{batch, depth, rows} : Shape{batch, rows, depth};
+  };
+  const std::string steps = CompareWithReference(
+      net, {input(1, 1), input(1, net.Pick(2, 17)), input(3, 67), input(1, 0)});
+  CHECK(steps.starts_with("matmul"));
+  CHECK(steps.find("elementwise_add") == std::string::npos);
+}
+
+TEST_CASE("a product over no terms is zero") {
+  Net net(2);
+  SomeActivation(
+      net, net.Op("matmul_v2", {{"X", net.x}, {"Y", net.x}}, {{"trans_y", net.c.Bool(true)}}));
+  CHECK(CompareWithReference(net, {{3, 0}}).starts_with("matmul"));
+}
+
+TEST_CASE("attention") {
+  Net net(4, GENERATE(range(0, 10)));
+  const int width = SomeChannels(net);
+  const ir::ValueId scores =
+      net.Op("matmul_v2", {{"X", net.x}, {"Y", net.x}}, {{"trans_y", net.c.Bool(true)}});
+  const ir::ValueId weights = net.Op("softmax", {{"X", Scale(net, scores, 0.125)}});
+  const ir::ValueId mixed = net.Op("matmul_v2", {{"X", weights}, {"Y", net.x}});
+  net.Op("layer_norm",
+         {{"X", mixed}, {"Scale", net.Weights({width})}, {"Bias", net.Weights({width})}},
+         {{"begin_norm_axis", net.c.Int(3)}, {"epsilon", net.c.Float(0.01)}});
+  CHECK(CompareWithReference(net, {{2, 3, SomeChannels(net), width}, {1, 1, 5, width}}) ==
+        "matmul softmax matmul layer_norm");
+}
+
+TEST_CASE("softmax and transposition along every axis") {
+  Net net(4, GENERATE(range(0, 40)));
+  std::vector<int64_t> axes(4);
+  std::iota(axes.begin(), axes.end(), 0);
+  std::shuffle(axes.begin(), axes.end(), net.random);
+  const ir::ValueId turned =
+      net.Op("transpose2", {{"X", Scale(net, net.x, 30)}}, {{"axis", net.c.Ints(axes)}});
+  net.graph.outputs = {turned,
+                       net.Op("softmax", {{"X", turned}}, {{"axis", net.c.Int(net.Pick(-4, 3))}})};
+  CompareWithReference(
+      net, {{net.Pick(1, 3), SomeChannels(net), net.Pick(1, 5), SomeChannels(net)}, {2, 0, 3, 1}},
+      1e-5);
+}
+
+TEST_CASE("LSTM and GRU") {
+  Net net(3, GENERATE(range(0, 16)));
+  const bool lstm = net.Pick(0, 1) == 0;
+  const int directions = net.Pick(1, 2);
+  const int cells = directions * net.Pick(1, 3);
+  const int hidden = SomeChannels(net);
+  const int gates = (lstm ? 4 : 3) * hidden;
+  const ir::ValueId out = net.Op("rnn", {{"Input", net.x}},
+                                 {{"mode", net.c.Str(lstm ? "LSTM" : "GRU")},
+                                  {"hidden_size", net.c.Int(hidden)},
+                                  {"num_layers", net.c.Int(cells / directions)},
+                                  {"is_bidirec", net.c.Bool(directions == 2)}});
+  ir::Node& node = net.graph.nodes.back();
+  const auto add = [&](std::string_view slot, const Shape& shape) {
+    node.inputs.push_back({net.c.Str(slot), net.Weights(shape, -0.3F, 0.3F)});
+  };
+  net.graph.outputs = {out};
+  for (int i = 0; i < (lstm ? 2 : 1); ++i) {
+    add("PreState", {cells, 2, hidden});
+    node.outputs.push_back(
+        {net.c.Str("State"), net.graph.outputs.emplace_back(net.graph.AddValue("state"))});
+  }
+  for (int cell = 0; cell < cells; ++cell) {
+    add("WeightList", {gates, cell < directions ? 5 : directions * hidden});
+    add("WeightList", {gates, hidden});
+  }
+  for (int i = 0; i < 2 * cells; ++i) add("WeightList", {gates});
+  if (net.Pick(0, 1) == 0) {
+    node.inputs.push_back({net.c.Str("SequenceLength"),
+                           net.graph.AddValue("ends", Constant::Of<int32_t>({2}, {4, 2}))});
+    Runner tuned(net.graph, OptionsFor(DelegateParams().Set("use_simd", true)));
+    CHECK_ERROR(tuned.Run({3, 2, 5}), kInvalidInput, "does not fit 3 steps");
+    CHECK_ERROR(tuned.Run({0, 2, 5}), kInvalidInput, "does not fit 0 steps");
+  }
+  CHECK(CompareWithReference(net, {{4, 2, 5}, {9, 2, 5}}) == "rnn");
+}
+
+}  // namespace
+}  // namespace oarlock::testing

@@ -1,3 +1,0 @@
-add_library(oarlock_test_graphs STATIC graphs.cc)
-oarlock_configure(oarlock_test_graphs)
-target_link_libraries(oarlock_test_graphs PUBLIC oarlock_delegates)

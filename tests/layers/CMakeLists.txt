@@ -1,1 +1,0 @@
-oarlock_test(layers oarlock_runtime)

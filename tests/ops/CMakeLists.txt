@@ -1,0 +1,1 @@
+oarlock_test(ops oarlock_runtime)

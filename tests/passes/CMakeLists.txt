@@ -1,0 +1,1 @@
+oarlock_test(passes oarlock_test_graphs)

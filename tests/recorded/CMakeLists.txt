@@ -1,1 +1,0 @@
-oarlock_test(recorded oarlock_api)

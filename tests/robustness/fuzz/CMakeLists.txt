@@ -1,0 +1,32 @@
+find_package(nlohmann_json REQUIRED)
+oarlock_test(fuzz oarlock_test_pack nlohmann_json::nlohmann_json)
+
+option(OARLOCK_BUILD_FUZZERS "Build the libFuzzer targets; tools/dev/fuzz.sh sets this" OFF)
+if(NOT OARLOCK_BUILD_FUZZERS)
+  return()
+endif()
+
+add_library(oarlock_fuzz STATIC exercise.cc mutate.cc mutate_json.cc unpack.cc)
+oarlock_configure(oarlock_fuzz)
+target_link_libraries(oarlock_fuzz PUBLIC oarlock_api nlohmann_json::nlohmann_json)
+
+add_executable(make_seeds targets/make_seeds.cc)
+oarlock_configure(make_seeds)
+target_link_libraries(make_seeds PRIVATE oarlock_fuzz oarlock_test_samples oarlock_test_pack)
+
+function(oarlock_fuzzer name source library)
+  add_executable(${name}_fuzzer targets/${source})
+  oarlock_configure(${name}_fuzzer)
+  target_link_libraries(${name}_fuzzer PRIVATE ${library})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+foreach(formats nb pb pir)
+  oarlock_fuzzer(${formats} reader_fuzzer.cc oarlock_fuzz)
+  target_compile_definitions(${formats}_fuzzer PRIVATE FUZZ_FORMATS="${formats}")
+endforeach()
+oarlock_fuzzer(graph graph_fuzzer.cc oarlock_fuzz)
+oarlock_fuzzer(commands commands_fuzzer.cc "oarlock_fuzz;oarlock_cli")
+target_sources(commands_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests/cli/harness.cc)
+target_include_directories(commands_fuzzer SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+oarlock_fuzzer(npy npy_fuzzer.cc oarlock_cli)

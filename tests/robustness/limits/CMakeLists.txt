@@ -1,0 +1,1 @@
+oarlock_test(limits oarlock_api oarlock_test_samples)

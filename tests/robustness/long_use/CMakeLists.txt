@@ -1,0 +1,1 @@
+oarlock_test(long_use oarlock_test_networks)

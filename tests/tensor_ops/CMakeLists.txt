@@ -1,1 +1,0 @@
-oarlock_test(tensor_ops oarlock_runtime)

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs clang-format, clang-tidy, ruff and mypy. It needs a finished build in build/ that was
+# configured with CMAKE_EXPORT_COMPILE_COMMANDS=ON, and installs the linters.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+tools/dev/install_packages.sh clang-format-22 clang-tidy-22 python3-venv python3-dev
+linters=build/linters
+python3 -m venv $linters
+$linters/bin/pip install --quiet --disable-pip-version-check --requirement tools/dev/lint-requirements.txt
+
+git ls-files -z '*.c' '*.cc' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
+$linters/bin/ruff format --check --quiet
+$linters/bin/ruff check --quiet
+git ls-files -z '*.py' ':!tests' | xargs -0 $linters/bin/mypy
+
+# Sources that the build leaves out, the Python module and the fuzzers, borrow a neighbour's flags.
+flags=(
+  -w -DFUZZ_FORMATS='"nb"'
+  -isystem"$($linters/bin/python -c 'import nanobind; print(nanobind.include_dir())')"
+  -isystem"$($linters/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+)
+git ls-files -z '*.c' '*.cc' | xargs -0 -n 4 -P "$(nproc)" \
+  clang-tidy-22 -p build --quiet "${flags[@]/#/--extra-arg=}" 2>&1 | { grep -v "Processing file" || true; }
+echo "The linters found nothing."

@@ -1,9 +1,0 @@
-#!/usr/bin/env bash
-# tools/sanitize.sh [address|thread [CTEST_ARGUMENT...]]: runs the tests under AddressSanitizer and
-# UndefinedBehaviorSanitizer, or under ThreadSanitizer.
-set -euo pipefail
-cd "$(dirname "$0")/.."
-
-kind=${1:-address}
-tools/build_instrumented.sh "$kind" all
-ctest --test-dir "build-$kind" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}"
