@@ -52,7 +52,7 @@ typedef struct oarlock_port {
   const char* name;
   oarlock_dtype dtype;  /* OARLOCK_DTYPE_UNKNOWN if it is not declared. */
   int32_t rank;         /* -1 if it is not declared. */
-  const int64_t* shape; /* An open side is negative. */
+  const int64_t* shape; /* An open dimension is negative. */
 } oarlock_port;
 
 /* A dense row-major tensor in someone else's memory. */

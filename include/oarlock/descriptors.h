@@ -166,7 +166,7 @@ class OARLOCK_API VarDesc {
   bool persistable() const;
   // Of a tensor, or of a tensor array's elements. Absent also if DataType lacks the type.
   std::optional<DataType> dtype() const;
-  // A side that is not known is negative.
+  // A dimension that is not known is negative.
   std::optional<std::span<const int64_t>> shape() const;
   int32_t lod_level() const;
 

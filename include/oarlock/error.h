@@ -13,6 +13,7 @@ enum class ErrorCode {
   kInvalidInput,  // An input, option or argument is missing or does not fit.
   kUnsupported,   // The model is valid but needs something that Oarlock lacks.
   kLimit,         // A value of `Limits` is exceeded.
+  kCancelled,     // A run was cancelled, or went past its time limit.
 };
 
 // The only way in which the library reports failure, apart from std::bad_alloc.

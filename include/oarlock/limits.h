@@ -18,6 +18,10 @@ struct Limits {
   int64_t max_weight_bytes = int64_t{16} << 30;  // Each weight, once for each op that reads it.
   int64_t max_arena_bytes = int64_t{16} << 30;   // The working memory of one session.
   int64_t max_loop_iterations = 1'000'000;       // Of all loops in one run.
+
+  // Room for later limits, so that adding one changes neither the size of this struct nor that of
+  // one that holds it. Leave it as it is: in such a limit, 0 stands for its default.
+  int64_t reserved[12] = {};  // NOLINT(modernize-avoid-c-arrays)
 };
 
 }  // namespace oarlock

@@ -45,8 +45,8 @@ enum class Ownership {
   kBorrow,  // It must outlive every copy of the model, unchanged. It need not be aligned.
 };
 
-// An input or output of a model, with what the file declares about it. A side that is not known is
-// negative, and those that are given are often only a hint.
+// An input or output of a model, with what the file declares about it. A dimension that is not
+// known is negative, and those that are given are often only a hint.
 struct Port {
   std::string name;
   std::optional<DataType> dtype;

@@ -36,7 +36,8 @@ class OARLOCK_API Session {
   const Model& model() const;
 
   // Copies the data, which then serves every run until it is set again. The type and the rank must
-  // be those that the model declares; the sides may differ. Indices are those of Model::inputs().
+  // be those that the model declares; the dimensions may differ. Indices are those of
+  // Model::inputs().
   void SetInput(std::string_view name, const TensorView& tensor);
   void SetInput(size_t index, const TensorView& tensor);
 

@@ -18,7 +18,8 @@ namespace oarlock {
 // {0, 9, 23}. It is empty for an ordinary tensor.
 class OARLOCK_API TensorView {
  public:
-  // A negative side, more than nine sides, missing data or a LoD that does not fit is an Error.
+  // A negative dimension, more than nine dimensions, missing data or a LoD that does not fit is an
+  // Error.
   TensorView(DataType dtype, const void* data, std::span<const int64_t> shape,
              std::span<const int64_t> lod = {});
   template <typename T>
@@ -30,7 +31,7 @@ class OARLOCK_API TensorView {
 
   DataType dtype() const { return dtype_; }
   // Points into this view, so it does not outlive a temporary one.
-  std::span<const int64_t> shape() const { return {sides_.data(), rank_}; }
+  std::span<const int64_t> shape() const { return {dims_.data(), rank_}; }
   std::span<const int64_t> lod() const { return lod_; }
   // The number of elements.
   size_t size() const { return size_; }
@@ -49,7 +50,7 @@ class OARLOCK_API TensorView {
 
   DataType dtype_;
   const void* data_;
-  std::array<int64_t, 9> sides_{};
+  std::array<int64_t, 9> dims_{};
   size_t rank_;
   size_t size_ = 0;
   std::span<const int64_t> lod_;

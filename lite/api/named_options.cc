@@ -23,7 +23,9 @@ constexpr std::pair<std::string_view, int64_t Limits::*> kLimits[] = {
     {"max_arena_bytes", &Limits::max_arena_bytes},
     {"max_loop_iterations", &Limits::max_loop_iterations},
 };
-static_assert(std::size(kLimits) == sizeof(Limits) / sizeof(int64_t), "a limit has no name here");
+static_assert(std::size(kLimits) == offsetof(Limits, reserved) / sizeof(int64_t),
+              "a limit has no name here");
+static_assert(sizeof(Limits) == 24 * sizeof(int64_t), "a new limit takes a reserved place");
 
 bool ParseBool(std::string_view name, std::string_view text) {
   if (text == "true" || text == "1") return true;

@@ -93,8 +93,8 @@ struct Session::State {
         is_set(planned->inputs.size()),
         outputs(planned->outputs.size()) {}
 
-  // Calls `work` once all inputs are set, and adds their shapes to its Error, since a side that an
-  // op cannot take shows only deep in the model.
+  // Calls `work` once all inputs are set, and adds their shapes to its Error, since a dimension
+  // that an op cannot take shows only deep in the model.
   template <typename Work>
   void WithInputs(const Work& work) {
     has_outputs = false;

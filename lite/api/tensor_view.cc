@@ -28,20 +28,20 @@ void CheckLod(std::span<const int64_t> lod, const Shape& shape) {
 TensorView::TensorView(DataType dtype, const void* data, std::span<const int64_t> shape,
                        std::span<const int64_t> lod)
     : dtype_(dtype), data_(data), rank_(shape.size()), lod_(lod) {
-  static_assert(std::tuple_size_v<decltype(sides_)> == kMaxRank);
-  if (rank_ > sides_.size()) {
+  static_assert(std::tuple_size_v<decltype(dims_)> == kMaxRank);
+  if (rank_ > dims_.size()) {
     Fail(ErrorCode::kInvalidInput, "a tensor has at most {} axes, not {}", kMaxRank, rank_);
   }
-  std::copy(shape.begin(), shape.end(), sides_.begin());
-  const Shape sides(shape);
-  if (std::any_of(shape.begin(), shape.end(), [](int64_t side) { return side < 0; })) {
-    Fail(ErrorCode::kInvalidInput, "the shape {} has a negative side", sides);
+  std::copy(shape.begin(), shape.end(), dims_.begin());
+  const Shape dims(shape);
+  if (std::any_of(shape.begin(), shape.end(), [](int64_t dim) { return dim < 0; })) {
+    Fail(ErrorCode::kInvalidInput, "the shape {} has a negative dimension", dims);
   }
-  size_ = static_cast<size_t>(ByteSize(dtype, sides)) / SizeOf(dtype);
+  size_ = static_cast<size_t>(ByteSize(dtype, dims)) / SizeOf(dtype);
   if (data == nullptr && size_ > 0) {
-    Fail(ErrorCode::kInvalidInput, "a tensor of shape {} has no data", sides);
+    Fail(ErrorCode::kInvalidInput, "a tensor of shape {} has no data", dims);
   }
-  CheckLod(lod, sides);
+  CheckLod(lod, dims);
 }
 
 void TensorView::Expect(DataType wanted) const {

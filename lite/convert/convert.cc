@@ -47,7 +47,7 @@ std::vector<ValueType> InputTypes(const ModelFile& model, const ir::Graph& graph
     Shape shape = !shapes.empty() ? shapes[index]
                   : port.shape    ? Shape(*port.shape)
                                   : GuessShape(graph, port);
-    for (int64_t& side : shape) side = std::max<int64_t>(side, -1);
+    for (int64_t& dim : shape) dim = std::max<int64_t>(dim, -1);
     types.push_back(
         {port.dtype.value_or(GuessType(graph, graph.inputs.at(index))), shape, port.lod_level});
   }

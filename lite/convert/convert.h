@@ -18,7 +18,7 @@ enum class Target {
 
 struct Options {
   Target target = Target::kPaddle;
-  // Empty, or the shape to declare for each input, with -1 for an open side.
+  // Empty, or the shape to declare for each input, with -1 for an open dimension.
   std::vector<Shape> input_shapes;
 };
 

@@ -45,14 +45,14 @@ bool HasTwoSizes(const Facts& op) {
   return op.Has("OutSize") && scales != nullptr && !scales->empty() && scales->front() > 0;
 }
 
-// Paddle steps by 1 / scale, and Paddle-Lite by the ratio of the sides.
+// Paddle steps by 1 / scale, and Paddle-Lite by the ratio of the dimensions.
 bool HasUnevenScale(const Facts& op) {
   const Shape x = op.ShapeOf("X");
   const auto& scales = op.Attr<std::vector<float>>("scale");
   if (op.Attr<bool>("align_corners") || op.Has("SizeTensor")) return false;
   for (int i = 0; i < std::min<int>(x.rank() - 2, static_cast<int>(scales.size())); ++i) {
-    const float side = scales[i] * static_cast<float>(std::max<int64_t>(x[i + 2], 1));
-    if (side > 0 && side != std::floor(side)) return true;
+    const float dim = scales[i] * static_cast<float>(std::max<int64_t>(x[i + 2], 1));
+    if (dim > 0 && dim != std::floor(dim)) return true;
   }
   return false;
 }
@@ -102,7 +102,7 @@ constexpr Form kForms[] = {
      [](const Facts& op) { return op.Attr<bool>("iou_aware") || !op.Attr<bool>("clip_bbox"); }},
     {kResizes, "of a rank other than 4", [](const Facts& op) { return op.ShapeOf("X").rank() != 4; }},
     {kResizes, "with a computed scale", [](const Facts& op) { return op.Has("Scale"); }},
-    {"bilinear_interp_v2 nearest_interp_v2", "with a scale that may not give whole sides", HasUnevenScale},
+    {"bilinear_interp_v2 nearest_interp_v2", "with a scale that may not give whole dimensions", HasUnevenScale},
     {kResizes, "with both a size and a scale", HasTwoSizes},
 };
 // clang-format on

@@ -245,8 +245,8 @@ class Lowering {
   void WidenShape() {
     const ValueType type = writer_.TypeOf(op_.Output("Out"));
     if (type.dtype == DataType::kInt32) return;
-    const std::string sides = WriteFirstStep("Out", ValueType{DataType::kInt32, type.shape});
-    Become("cast", {{"X", {sides}}},
+    const std::string dims = WriteFirstStep("Out", ValueType{DataType::kInt32, type.shape});
+    Become("cast", {{"X", {dims}}},
            {{"in_dtype", context_.Int(ToPaddleType(DataType::kInt32))},
             {"out_dtype", context_.Int(ToPaddleType(type.dtype))}});
   }

@@ -43,7 +43,7 @@ const std::string& Draft::Input(const std::string& slot) const { return FirstOf(
 
 const std::string& Draft::Output(const std::string& slot) const { return FirstOf(outputs, slot); }
 
-std::vector<int64_t> OpWriter::Sides(const Shape& shape) const {
+std::vector<int64_t> OpWriter::Dims(const Shape& shape) const {
   if (is_lite() && shape.rank() == 0) return {1};
   return {shape.begin(), shape.end()};
 }
@@ -68,7 +68,7 @@ std::string OpWriter::Register(const std::string& wish, Variable variable) {
 std::string OpWriter::AddInput(const std::string& wish, const ValueType& type) {
   std::string name = Register(wish, {type});
   CheckPort(name);
-  program_.AddInput(name, type.dtype, Sides(type.shape), type.lod_level);
+  program_.AddInput(name, type.dtype, Dims(type.shape), type.lod_level);
   return name;
 }
 
@@ -77,7 +77,7 @@ std::string OpWriter::AddVar(const std::string& wish, const std::optional<ValueT
   std::string name = Register(wish, {type});
   const ValueType declared = type.value_or(ValueType{.shape = {-1}});
   program_.blocks[block_].vars.push_back(
-      {name, declared.dtype, Sides(declared.shape), kind, false, declared.lod_level});
+      {name, declared.dtype, Dims(declared.shape), kind, false, declared.lod_level});
   return name;
 }
 
@@ -210,7 +210,7 @@ build::Program OpWriter::Finish(const std::vector<std::string>& outputs) {
   for (const std::string& name : read) {
     const ConstantPtr constant = ConstantOf(name);
     if (constant == nullptr) continue;
-    build::Weight weight{constant->dtype(), Sides(constant->shape()),
+    build::Weight weight{constant->dtype(), Dims(constant->shape()),
                          std::vector<std::byte>(constant->byte_size())};
     if (!weight.bytes.empty()) constant->CopyTo(weight.bytes.data());
     program_.AddWeight(name, std::move(weight));

@@ -65,7 +65,7 @@ class OpWriter {
     ConstantPtr constant;
   };
 
-  std::vector<int64_t> Sides(const Shape& shape) const;
+  std::vector<int64_t> Dims(const Shape& shape) const;
   void CheckPort(const std::string& name) const;
   std::string Register(const std::string& wish, Variable variable);
   void WriteAttr(const Draft& draft, const AttrDefinition& definition, build::Op& op) const;

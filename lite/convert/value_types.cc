@@ -11,10 +11,10 @@ namespace {
 using runtime::Executor;
 using runtime::Plan;
 
-// What to put for the inputs' open sides.
+// What to put for the inputs' open dimensions.
 struct Trial {
-  int64_t first_side;
-  int64_t other_sides;
+  int64_t first_dim;
+  int64_t other_dims;
   int64_t sequences;  // In each input that has a LoD.
 };
 
@@ -24,9 +24,9 @@ std::vector<Trial> Trials(bool large, int most_sequences) {
   for (const auto& [step, count] : {std::pair(32, 20), std::pair(1, 512)}) {
     for (const int64_t batch : {large ? 3 : 2, 1, 0}) {
       for (int i = 0; i < count; ++i) {
-        const int64_t side = int64_t{step} * (large ? count - i : i + 1);
+        const int64_t dim = int64_t{step} * (large ? count - i : i + 1);
         for (int j = 0; j < most_sequences; ++j) {
-          trials.push_back({batch > 0 ? batch : side, side, large ? most_sequences - j : j + 1});
+          trials.push_back({batch > 0 ? batch : dim, dim, large ? most_sequences - j : j + 1});
         }
       }
     }
@@ -36,7 +36,7 @@ std::vector<Trial> Trials(bool large, int most_sequences) {
 
 Shape Close(Shape shape, Trial trial) {
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (shape[axis] < 0) shape[axis] = axis == 0 ? trial.first_side : trial.other_sides;
+    if (shape[axis] < 0) shape[axis] = axis == 0 ? trial.first_dim : trial.other_dims;
   }
   return shape;
 }
@@ -74,7 +74,7 @@ void Prepare(Executor& executor, std::span<const ValueType> inputs, bool large) 
        first_failure);
 }
 
-// Notes the types of the values that only a run sizes. None of their sides is certain.
+// Notes the types of the values that only a run sizes. None of their dimensions is certain.
 class Recorder : public runtime::Observer {
  public:
   Recorder(ValueTypes& types, ThreadPool& pool, const Limits& limits)
@@ -132,7 +132,7 @@ void AddPlan(const Plan& plan, ValueTypes& types) {
   }
 }
 
-Shape CommonSides(Shape a, const Shape& b) {
+Shape CommonDims(Shape a, const Shape& b) {
   for (int axis = 0; axis < a.rank(); ++axis) {
     if (a.rank() != b.rank() || a[axis] != b[axis]) a[axis] = -1;
   }
@@ -168,7 +168,7 @@ ValueTypes FindValueTypes(const Plan& plan, std::span<const ValueType> inputs,
       if (a == nullptr || b == nullptr) {
         needs_run = true;
       } else {
-        types[&plan][value] = {b->dtype, CommonSides(b->shape, a->shape), b->lod.empty() ? 0 : 1};
+        types[&plan][value] = {b->dtype, CommonDims(b->shape, a->shape), b->lod.empty() ? 0 : 1};
       }
     }
   }

@@ -56,11 +56,11 @@ std::string ToString(const Shape& shape) {
 int64_t ByteSize(DataType dtype, const Shape& shape) {
   auto bytes = static_cast<int64_t>(SizeOf(dtype));
   bool empty = false;
-  for (const int64_t side : shape) {
-    if (side < 0) Fail(ErrorCode::kInvalidInput, "the shape {} has a negative side", shape);
-    if (side == 0) {
+  for (const int64_t dim : shape) {
+    if (dim < 0) Fail(ErrorCode::kInvalidInput, "the shape {} has a negative dimension", shape);
+    if (dim == 0) {
       empty = true;
-    } else if (__builtin_mul_overflow(bytes, side, &bytes)) {
+    } else if (__builtin_mul_overflow(bytes, dim, &bytes)) {
       Fail(ErrorCode::kLimit, "a tensor of shape {} is too large", shape);
     }
   }

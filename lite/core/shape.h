@@ -38,7 +38,7 @@ class Shape {
   void Erase(int axis);
   Shape Slice(int first, int last) const { return Shape(dims().subspan(first, last - first)); }
 
-  // Products of the sides in [first, last), and of all sides. Overflow is an Error.
+  // Products of the dimensions in [first, last), and of all dimensions. Overflow is an Error.
   int64_t Product(int first, int last) const;
   int64_t size() const { return Product(0, rank_); }
   // Element strides of a dense row-major tensor.
@@ -59,8 +59,8 @@ inline Shape ChannelsFirst(const Shape& nhwc) { return {nhwc[0], nhwc[3], nhwc[1
 // "[1, 3, 48, 192]"
 std::string ToString(const Shape& shape);
 
-// The bytes of a dense tensor. A negative side is an Error, and so are sides whose product
-// overflows once the zeros are left out: any partial product of a checked shape is safe.
+// The bytes of a dense tensor. A negative dimension is an Error, and so are dimensions whose
+// product overflows once the zeros are left out: any partial product of a checked shape is safe.
 int64_t ByteSize(DataType dtype, const Shape& shape);
 
 }  // namespace oarlock

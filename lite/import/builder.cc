@@ -57,7 +57,7 @@ struct AttributeImporter {
 ConstantPtr MissingWeight(const ModelFile& file, std::optional<VarDesc> declared) {
   Shape shape;
   if (declared && declared->shape()) shape = Shape(*declared->shape());
-  for (int64_t& side : shape) side = std::max<int64_t>(side, 0);
+  for (int64_t& dim : shape) dim = std::max<int64_t>(dim, 0);
   const DataType dtype = declared && declared->dtype() ? *declared->dtype() : DataType::kFloat32;
   return Constant::Lazy(dtype, shape, [file](void* /*destination*/) { file.RequireWeights(); });
 }

@@ -20,7 +20,7 @@ void AddInputs(Scope& scope) {
     value.dtype = port.dtype;
     if (port.shape) {
       value.shape = Shape(*port.shape);
-      for (int64_t& side : *value.shape) side = std::max<int64_t>(side, -1);
+      for (int64_t& dim : *value.shape) dim = std::max<int64_t>(dim, -1);
     }
     scope.graph.inputs.push_back(id);
     scope.Bind(port.name, id);

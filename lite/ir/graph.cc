@@ -37,6 +37,12 @@ const Constant* Graph::ConstantOf(ValueId value) const {
   return value == kNoValue ? nullptr : values[value].constant.get();
 }
 
+Type Graph::TypeOf(ValueId value) const {
+  const Constant* constant = ConstantOf(value);
+  if (constant != nullptr) return {constant->dtype(), constant->shape().rank()};
+  return value == kNoValue ? Type{} : values[value].type;
+}
+
 void Graph::EraseNodes(const std::vector<bool>& flags) {
   size_t kept = 0;
   for (size_t i = 0; i < nodes.size(); ++i) {

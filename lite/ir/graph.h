@@ -24,6 +24,7 @@
 
 #include "lite/core/constant.h"
 #include "lite/ir/attribute.h"
+#include "lite/ir/type.h"
 
 namespace oarlock::ir {
 
@@ -35,9 +36,10 @@ struct Value {
   // The file's variable name. Where the file reuses a name, later values end in "#2", "#3"...
   std::string name;
   ConstantPtr constant;  // Null unless this is a weight or was folded.
+  Type type;             // As InferTypes() left it. Read it with Graph::TypeOf().
   // Only for a model's inputs, and only where the file declares them.
   std::optional<DataType> dtype;
-  std::optional<Shape> shape;  // -1 stands for an open side.
+  std::optional<Shape> shape;  // -1 stands for an open dimension.
   // Marks a delegate's NHWC copy of the NCHW value of the same name.
   bool channels_last = false;
 };
@@ -88,6 +90,8 @@ struct Graph {
   ValueId AddValue(std::string name, ConstantPtr constant = nullptr);
   // Null if the value is not a constant or is kNoValue.
   const Constant* ConstantOf(ValueId value) const;
+  // Nothing is known of kNoValue.
+  Type TypeOf(ValueId value) const;
 
   // Erases the nodes whose flag is set.
   void EraseNodes(const std::vector<bool>& flags);

@@ -14,7 +14,7 @@ namespace {
 class Delegation {
  public:
   Delegation(Plan& plan, const PartitionOptions& options)
-      : plan_(plan), graph_(plan.graph), options_(options), types_(InferStaticTypes(graph_)) {}
+      : plan_(plan), graph_(plan.graph), options_(options) {}
 
   void Apply(const Delegate& delegate) {
     name_ = delegate.name();
@@ -22,7 +22,7 @@ class Delegation {
     const size_t value_count = graph_.values.size();
     std::vector<Step> steps;
     try {
-      if (!partitions.empty()) steps = delegate.Compile(graph_, types_, partitions);
+      if (!partitions.empty()) steps = delegate.Compile(graph_, partitions);
     } catch (const Error& error) {
       graph_.values.resize(value_count);
       Log(LogLevel::kWarning, fmt::format("the delegate {} failed to prepare and is not used: {}",
@@ -62,7 +62,7 @@ class Delegation {
       return "after last_delegate_node_index";
     }
     try {
-      return delegate.ReasonToDecline(graph_, types_, node);
+      return delegate.ReasonToDecline(graph_, node);
     } catch (const Error& error) {  // As a rule, from reading a malformed attribute.
       return error.what();
     }
@@ -111,7 +111,6 @@ class Delegation {
   Plan& plan_;
   ir::Graph& graph_;
   const PartitionOptions& options_;
-  const StaticTypes types_;
   std::vector<Partition> taken_;
   std::string name_;  // Of the delegate at hand.
 };

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "lite/runtime/plan.h"
-#include "lite/runtime/static_types.h"
 
 namespace oarlock::runtime {
 
@@ -23,13 +22,12 @@ class Delegate {
   virtual std::string_view name() const = 0;
 
   // Why the delegate will not run `node`; empty if it will.
-  virtual std::string ReasonToDecline(const ir::Graph& graph, const StaticTypes& types,
-                                      const ir::Node& node) const = 0;
+  virtual std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const = 0;
 
   // Makes the steps for all its partitions, in an order in which they can run. They must give every
   // value that another node or the graph's outputs need. It may add values to `graph` and change
   // nothing else there. An Error undoes this delegate alone.
-  virtual std::vector<Step> Compile(ir::Graph& graph, const StaticTypes& types,
+  virtual std::vector<Step> Compile(ir::Graph& graph,
                                     std::span<const Partition> partitions) const = 0;
 };
 

@@ -96,7 +96,7 @@ int64_t Frame::CheckedSize(DataType dtype, const Shape& shape) const {
   if (shape.rank() > limits_.max_rank) {
     Fail(ErrorCode::kLimit, "the shape {} is above max_rank, which is {}", shape, limits_.max_rank);
   }
-  // Kernels loop over the other sides of an empty tensor, so those are bounded too.
+  // Kernels loop over the other dimensions of an empty tensor, so those are bounded too.
   if (size == 0) {
     Shape filled = shape;
     std::replace(filled.begin(), filled.end(), 0, 1);
@@ -124,7 +124,7 @@ void* Frame::ResizeInput(size_t index, DataType dtype, const Shape& shape,
   if (!lod.empty() && (shape.rank() == 0 || lod.front() != 0 || lod.back() != shape[0] ||
                        !std::is_sorted(lod.begin(), lod.end()))) {
     Fail(ErrorCode::kInvalidInput,
-         "the LoD of the input {} must rise from 0 to the first side of its shape {}",
+         "the LoD of the input {} must rise from 0 to the first dimension of its shape {}",
          plan_.graph.values[plan_.graph.inputs.at(index)].name, shape);
   }
   Tensor& tensor = DescribeInput(index, dtype, shape, lod);

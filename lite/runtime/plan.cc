@@ -6,6 +6,7 @@
 #include "lite/core/log.h"
 #include "lite/ops/registry.h"
 #include "lite/passes/hoist.h"
+#include "lite/passes/infer_types.h"
 #include "lite/passes/passes.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/delegate.h"
@@ -25,8 +26,8 @@ void MatchSlots(ir::Graph& graph) {
       return uses.users[output.value].empty() && !uses.is_output[output.value] &&
              !op->HasOutput(output.slot.value());
     });
-    const auto refuse = [&](std::string_view side, ir::StrAttribute slot) {
-      node.refusal = graph.context->Str(fmt::format("with the {} {}", side, slot.value()));
+    const auto refuse = [&](std::string_view role, ir::StrAttribute slot) {
+      node.refusal = graph.context->Str(fmt::format("with the {} {}", role, slot.value()));
     };
     for (const ir::Operand& input : node.inputs) {
       if (!op->HasInput(input.slot.value())) refuse("input", input.slot);
@@ -96,6 +97,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
   Clean(graph);
   if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
   totals.weight_bytes = CountWeights(graph, options.limits, totals.weight_bytes);
+  ir::InferTypes(graph);
   Plan plan{.graph = std::move(graph)};
   ApplyDelegates(plan, options);
 

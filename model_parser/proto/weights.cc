@@ -17,10 +17,10 @@ size_t WeightSize(std::string_view name, DataType dtype, std::span<const int64_t
                   const Limits& limits) {
   CheckRank(name, shape.size(), limits);
   auto size = static_cast<int64_t>(SizeOf(dtype));
-  for (const int64_t side : shape) {
-    // The other sides of an empty weight must be multiplied safely too.
-    if (side < 0 || __builtin_mul_overflow(size, std::max<int64_t>(side, 1), &size)) {
-      Invalid("weight '{}' has an impossible side of {}", name, side);
+  for (const int64_t dim : shape) {
+    // The other dimensions of an empty weight must be multiplied safely too.
+    if (dim < 0 || __builtin_mul_overflow(size, std::max<int64_t>(dim, 1), &size)) {
+      Invalid("weight '{}' has an impossible dimension of {}", name, dim);
     }
   }
   if (std::ranges::count(shape, 0) > 0) return 0;

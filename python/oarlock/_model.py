@@ -15,7 +15,7 @@ _Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 @dataclass(frozen=True)
 class Port:
-    """An input or output as the file declares it. An open side is negative."""
+    """An input or output as the file declares it. An open dimension is negative."""
 
     name: str
     dtype: str | None
@@ -49,12 +49,12 @@ class Block:
     variables: tuple[Variable, ...]
 
 
-def _shape(sides: list[int] | None) -> tuple[int, ...] | None:
-    return None if sides is None else tuple(sides)
+def _shape(dims: list[int] | None) -> tuple[int, ...] | None:
+    return None if dims is None else tuple(dims)
 
 
-def _port(name: str, dtype: str | None, sides: list[int] | None, lod_level: int) -> Port:
-    return Port(name, dtype, _shape(sides), lod_level)
+def _port(name: str, dtype: str | None, dims: list[int] | None, lod_level: int) -> Port:
+    return Port(name, dtype, _shape(dims), lod_level)
 
 
 class Model:
@@ -117,8 +117,8 @@ class Model:
                 parent,
                 tuple(Op(*op) for op in ops),
                 tuple(
-                    Variable(name, dtype, _shape(sides), lod_level, persistable)
-                    for name, dtype, sides, lod_level, persistable in variables
+                    Variable(name, dtype, _shape(dims), lod_level, persistable)
+                    for name, dtype, dims, lod_level, persistable in variables
                 ),
             )
             for parent, ops, variables in self._native.blocks()

@@ -149,7 +149,7 @@ TEST_CASE("Paddle-Lite: mistakes throw, and the predictor still works") {
   CHECK_ERROR(predictor->GetInputByName("image"), kInvalidInput, "it has: 'x'");
   CHECK_ERROR(predictor->GetTensor("t"), kInvalidInput, "named 't'");
   CHECK_ERROR(predictor->Run(), kInvalidInput, "'x' has no data");
-  CHECK_ERROR(input->mutable_data<float>(), kInvalidInput, "negative side -1");
+  CHECK_ERROR(input->mutable_data<float>(), kInvalidInput, "negative dimension -1");
   input->Resize({1, 2});
   input->mutable_data<int32_t>();
   CHECK_ERROR(input->data<float>(), kInvalidInput, "holds int32, not float32");

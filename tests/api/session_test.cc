@@ -10,7 +10,7 @@ namespace oarlock::testing {
 namespace {
 
 using Floats = std::vector<float>;
-using Sides = std::vector<int64_t>;
+using Dims = std::vector<int64_t>;
 
 constexpr std::array<float, 4> kRows = {1, 0, 1, 1};
 
@@ -27,7 +27,7 @@ TEST_CASE("a session runs every format, by name and by index") {
     session.SetInput("x", TensorView(kRows.data(), {2, 2}));
     session.Run();
     const TensorView y = session.Output("y");
-    CHECK(ToVector(y.shape()) == Sides{2, 3});
+    CHECK(ToVector(y.shape()) == Dims{2, 3});
     CHECK(ValuesOf(y) == Floats{8, 10, 12, 12, 15, 18});
 
     session.SetInput(0, TensorView(kRows.data() + 1, {1, 2}));
@@ -100,22 +100,22 @@ TEST_CASE("nb0 declares nothing, so only its ops judge an input") {
 
 TEST_CASE("a view refuses a shape or LoD that cannot be") {
   const float* data = kRows.data();
-  CHECK_ERROR(TensorView(data, {2, -1}), kInvalidInput, "[2, -1] has a negative side");
-  CHECK_ERROR(TensorView(data, Sides(10, 1)), kInvalidInput, "at most 9 axes, not 10");
+  CHECK_ERROR(TensorView(data, {2, -1}), kInvalidInput, "[2, -1] has a negative dimension");
+  CHECK_ERROR(TensorView(data, Dims(10, 1)), kInvalidInput, "at most 9 axes, not 10");
   CHECK_ERROR(TensorView(data, {int64_t{1} << 40, int64_t{1} << 40}), kLimit, "");
-  CHECK_ERROR(TensorView(DataType::kInt8, nullptr, Sides{1}), kInvalidInput, "has no data");
-  CHECK_ERROR(TensorView(data, {4}, Sides{0, 3}), kInvalidInput, "from 0 to 4, not from 0 to 3");
-  CHECK_ERROR(TensorView(data, {4}, Sides{0, 3, 2, 4}), kInvalidInput, "2 follows 3");
-  CHECK_ERROR(TensorView(data, {}, Sides{0, 1}), kInvalidInput, "no axes");
+  CHECK_ERROR(TensorView(DataType::kInt8, nullptr, Dims{1}), kInvalidInput, "has no data");
+  CHECK_ERROR(TensorView(data, {4}, Dims{0, 3}), kInvalidInput, "from 0 to 4, not from 0 to 3");
+  CHECK_ERROR(TensorView(data, {4}, Dims{0, 3, 2, 4}), kInvalidInput, "2 follows 3");
+  CHECK_ERROR(TensorView(data, {}, Dims{0, 1}), kInvalidInput, "no axes");
   CHECK(TensorView(data, {}).size() == 1);
-  CHECK(TensorView(DataType::kInt8, nullptr, Sides{3, 0}).bytes().empty());
+  CHECK(TensorView(DataType::kInt8, nullptr, Dims{3, 0}).bytes().empty());
 }
 
 TEST_CASE("a LoD goes in and comes out, and counts as part of the shape") {
   Session session(ToModel(SequenceProgram()));
   const Floats words = {1, 2, 3, 4};
   for (const auto& [lod, sums] :
-       {std::pair(Sides{0, 1, 4}, Floats{1, 9}), std::pair(Sides{0, 3, 4}, Floats{6, 4})}) {
+       {std::pair(Dims{0, 1, 4}, Floats{1, 9}), std::pair(Dims{0, 3, 4}, Floats{6, 4})}) {
     session.SetInput("words", TensorView(words.data(), {4, 1}, lod));
     session.Run();
     CHECK(ToVector(session.Output("doubled").lod()) == lod);

@@ -13,12 +13,11 @@ class FaultyDelegate : public runtime::Delegate, public runtime::Kernel {
  public:
   std::string_view name() const override { return "faulty"; }
 
-  std::string ReasonToDecline(const ir::Graph& /*graph*/, const runtime::StaticTypes& /*types*/,
-                              const ir::Node& node) const override {
+  std::string ReasonToDecline(const ir::Graph& /*graph*/, const ir::Node& node) const override {
     return node.Is("relu") ? "" : "not a ReLU";
   }
 
-  std::vector<runtime::Step> Compile(ir::Graph& graph, const runtime::StaticTypes& /*types*/,
+  std::vector<runtime::Step> Compile(ir::Graph& graph,
                                      std::span<const runtime::Partition> parts) const override {
     std::vector<runtime::Step> steps;
     for (const runtime::Partition& part : parts) {

@@ -107,7 +107,7 @@ TEST_CASE("the converter's fusions are taken apart, the same way each time") {
   CHECK(plain.outputs()[0].name == fused.outputs()[0].name);
 }
 
-TEST_CASE("ops are written in full, with their types and their open sides") {
+TEST_CASE("ops are written in full, with their types and their open dimensions") {
   const Model original =
       Open(OneOp({"transpose", {}, {}, {{"axis", Longs{0, 2, 1}}}}, {-1, 5, -1}, DataType::kInt64));
   const Model model = Converted(original, {});
@@ -158,7 +158,7 @@ TEST_CASE("an output keeps its name though it is an input, a weight or another o
   CHECK(RunOn(model, {1, 2}, {2}) == std::vector<float>{1, 2});
 }
 
-TEST_CASE("sides are found for a model that takes one size only") {
+TEST_CASE("dimensions are found for a model that takes one size only") {
   const Model original = Open(OneOp({"reshape2", {}, {}, {{"shape", Longs{0, 49}}}}, {-1, -1, -1}));
   CHECK(Converted(original, {}).outputs()[0].shape == Longs{-1, 49});
   CHECK_ERROR(Convert(original, {.input_shapes = {{1, 2, 3}}}), kInvalidInput, "--input_shape");

@@ -211,11 +211,11 @@ TEST_CASE("a delegate's mistakes in a run are errors") {
   net.Op("relu", {{"X", net.x}});
   static size_t index = 0;
   static int32_t rank = 0;
-  static int64_t side = 0;
-  const auto declare = [&](size_t output, int32_t output_rank, int64_t output_side) {
-    std::tie(index, rank, side) = std::tuple(output, output_rank, output_side);
+  static int64_t dim = 0;
+  const auto declare = [&](size_t output, int32_t output_rank, int64_t output_dim) {
+    std::tie(index, rank, dim) = std::tuple(output, output_rank, output_dim);
     Runner(net.graph, OptionsWith(TableWith([](void*, oarlock_delegate_call* call) -> const char* {
-             call->output(call, index, OARLOCK_DTYPE_FLOAT32, rank, &side);
+             call->output(call, index, OARLOCK_DTYPE_FLOAT32, rank, &dim);
              return nullptr;
            })))
         .Run(kImage);

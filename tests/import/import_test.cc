@@ -246,7 +246,7 @@ TEST_CASE("a program that lies is an error") {
       {With({Unary("fake_channel_wise_quantize_abs_max", "x", "y", {{"quant_axis", 5}})}),
        "quant_axis"},
       {With({Unary("fake_channel_wise_dequantize_max_abs", "x", "y")}), "0 Scales"},
-      {With({Unary("fused_attention", "x", "y", {{"reshape_shape", Ints{1}}})}), "four sides"},
+      {With({Unary("fused_attention", "x", "y", {{"reshape_shape", Ints{1}}})}), "four dimensions"},
       {With({Unary("calib", "x", "y", {{kKernel, "calib/fp32_to_int8/4/2/1"s}, {"scale", 0.F}})}),
        "not positive"},
       {WithFilter<int8_t>({Conv({{kKernel, int8}})}), "no scale for its Filter"},

@@ -167,8 +167,8 @@ TEST_CASE("a well-formed program that lies is refused") {
       {"'y' and 't' are both fetch 0",
        [](Program& p) { p.AddOp({"fetch", {{"X", {"t"}}}, {}, {{"col", 0}}}); }},
       {"do not match the program", [](Program& p) { p.weights.erase("w"); }},
-      {"impossible side of -2", [](Program& p) { p.weights["w"].shape[0] = -2; }},
-      {"impossible side", [](Program& p) { p.weights["w"].shape = {0, INT64_MAX / 2, 8}; }},
+      {"impossible dimension of -2", [](Program& p) { p.weights["w"].shape[0] = -2; }},
+      {"impossible dimension", [](Program& p) { p.weights["w"].shape = {0, INT64_MAX / 2, 8}; }},
       {"bytes", [](Program& p) { p.weights["w"].bytes.pop_back(); }}};
   const ModelFormat format = GENERATE(ModelFormat::kNb0, ModelFormat::kNb2, ModelFormat::kPb);
   for (const auto& [message, spoil] : rows) {

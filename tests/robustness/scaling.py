@@ -57,7 +57,7 @@ class Program:
         return f"v{self.names:07}"  # The weights' file is in the order of the names.
 
     def declare(self, name: str, shape: tuple[int, ...], *, persistable: bool) -> bytes:
-        tensor = field(1, FLOAT32) + b"".join(field(2, side) for side in shape)
+        tensor = field(1, FLOAT32) + b"".join(field(2, dim) for dim in shape)
         kind = field(1, 7) + field(3, field(1, tensor))
         self.block += field(3, field(1, name) + field(2, kind) + field(3, persistable))
         return tensor

@@ -9,7 +9,7 @@
 
 namespace oarlock::testing {
 
-// The input x is float32 [-1, 3, -1, -1], and its last two sides must be even.
+// The input x is float32 [-1, 3, -1, -1], and its last two dimensions must be even.
 build::Program ConvProgram();
 // The same input. A loop triples it, and the second output lists the places of the positive
 // elements, so its shape depends on values.
@@ -21,7 +21,7 @@ build::Program SequenceProgram();
 Model ToModel(const build::Program& program, ModelFormat format = ModelFormat::kPb,
               const Limits& limits = {});
 
-// Seeded by its sides.
+// Seeded by its dimensions.
 struct Image {
   Image(int64_t height, int64_t width, int64_t batch = 1);
   TensorView view() const { return {pixels.data(), shape}; }

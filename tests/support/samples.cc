@@ -155,7 +155,7 @@ build::Program TinyProgram() {
   program.AddOp({"elementwise_add",
                  {{"X", {"t"}}, {"Y", {"b"}}},
                  {{"Out", {"y"}}},
-                 {{"flags", std::vector<bool>{true}}, {"sides", std::vector<int64_t>{1, 2}}}});
+                 {{"flags", std::vector<bool>{true}}, {"dimensions", std::vector<int64_t>{1, 2}}}});
   program.AddOutput("y");
   return program;
 }

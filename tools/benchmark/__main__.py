@@ -92,9 +92,9 @@ def tenfold_table(bench: Bench, models: list[str]) -> str:
         small, large = bench.side_by_side(model, [Entry(OARLOCK, shape) for shape in shapes], 1)
         if small.failure or large.failure:
             raise EngineError(f"{model}: {small.failure or large.failure}")
-        sides = ["x".join(map(str, shape)) for shape in shapes]
+        dims = ["x".join(map(str, shape)) for shape in shapes]
         ratios = [large.median_ms / small.median_ms, large.added_mb / small.added_mb]
-        rows.append([model, *sides, *map(number, ratios)])
+        rows.append([model, *dims, *map(number, ratios)])
     header = ["model", "from", "to", "times the time", "times the memory"]
     return report.table("Ten times the pixels or the batch, 1 thread", header, rows) if rows else ""
 

@@ -10,14 +10,14 @@ import shutil
 import sys
 
 
-def to_onnx(prefix: str, target: str, sides: tuple[str, ...]) -> None:
+def to_onnx(prefix: str, target: str, dims: tuple[str, ...]) -> None:
     paddle2onnx = importlib.import_module("paddle2onnx")
     paddle2onnx.export(prefix + ".pdmodel", prefix + ".pdiparams", target, 16, verbose=False)
     # ONNX Runtime holds an input to its declared shape, and is fastest when that is fixed.
     onnx = importlib.import_module("onnx")
     model = onnx.load(target)
-    for dim, side in zip(model.graph.input[0].type.tensor_type.shape.dim, sides, strict=True):
-        dim.dim_value = int(side)
+    for dim, extent in zip(model.graph.input[0].type.tensor_type.shape.dim, dims, strict=True):
+        dim.dim_value = int(extent)
     model.graph.ClearField("value_info")
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
@@ -47,9 +47,9 @@ def to_nb(prefix: str, target: str, place: str) -> None:
     opt.run()
 
 
-def main(form: str, prefix: str, target: str, *sides: str) -> None:
+def main(form: str, prefix: str, target: str, *dims: str) -> None:
     if form == "onnx":
-        to_onnx(prefix, target, sides)
+        to_onnx(prefix, target, dims)
     elif form == "json":
         to_json(prefix, target)
     else:

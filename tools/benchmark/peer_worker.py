@@ -27,7 +27,7 @@ def open_openvino(openvino: Any, model: str, threads: int) -> Run:
     core = openvino.Core()
     network = core.read_model(model + ".pdmodel")
     # It is fastest when it is compiled for one shape.
-    network.reshape([int(side) for side in os.environ["INPUT_SHAPE"].split()])
+    network.reshape([int(dim) for dim in os.environ["INPUT_SHAPE"].split()])
     request = core.compile_model(network, "CPU", settings).create_infer_request()
     return lambda x: request.infer([x], share_inputs=True, share_outputs=True).to_tuple()
 
@@ -94,7 +94,7 @@ def main(engine: str, model: str, threads: str) -> None:
         command, *numbers = line.split()
         answer: list[float] = []
         if command == "input":
-            shape = [int(side) for side in numbers]
+            shape = [int(dim) for dim in numbers]
             x = np.fromfile("input.f32", np.float32, int(np.prod(shape))).reshape(shape)
         elif command == "open":
             start = time.perf_counter()

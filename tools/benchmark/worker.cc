@@ -59,10 +59,10 @@ class Worker {
   }
 
  private:
-  void ReadInput(std::istream& sides) {
+  void ReadInput(std::istream& dims) {
     shape_.clear();
     size_t size = 1;
-    for (int64_t side = 0; sides >> side; size *= side) shape_.push_back(side);
+    for (int64_t dim = 0; dims >> dim; size *= dim) shape_.push_back(dim);
     input_.resize(size);
     std::ifstream file("input.f32", std::ios::binary);
     file.exceptions(std::ios::failbit);

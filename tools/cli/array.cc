@@ -41,10 +41,10 @@ void ConvertIntegers(const Array& from, Array& to) {
 
 }  // namespace
 
-Array::Array(DataType type, const Shape& sides)
-    : dtype(type), shape(sides), bytes(static_cast<size_t>(ByteSize(type, sides))) {}
+Array::Array(DataType type, const Shape& dims)
+    : dtype(type), shape(dims), bytes(static_cast<size_t>(ByteSize(type, dims))) {}
 
-Array::Array(DataType type, const Shape& sides, const void* elements) : Array(type, sides) {
+Array::Array(DataType type, const Shape& dims, const void* elements) : Array(type, dims) {
   std::copy_n(static_cast<const std::byte*>(elements), bytes.size(), bytes.data());
   if (type == DataType::kBool) {
     for (uint8_t& byte : values<uint8_t>()) byte = byte != 0 ? 1 : 0;

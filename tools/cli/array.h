@@ -14,9 +14,9 @@ namespace oarlock::cli {
 // A dense row-major tensor that owns its elements.
 struct Array {
   Array() = default;
-  Array(DataType type, const Shape& sides);  // Of zeros.
+  Array(DataType type, const Shape& dims);  // Of zeros.
   // Copies unaligned elements.
-  Array(DataType type, const Shape& sides, const void* elements);
+  Array(DataType type, const Shape& dims, const void* elements);
 
   template <typename T>
   std::span<T> values() {
@@ -35,7 +35,7 @@ struct Array {
 
 bool IsReal(DataType dtype);
 std::vector<double> ToDoubles(const Array& array);
-// Side i of the result is side axes[i] of `array`.
+// Dimension i of the result is dimension axes[i] of `array`.
 Array Transpose(const Array& array, const Shape& axes);
 // A copy of a value's tensor, with channels first even if a delegate keeps them last.
 Array Capture(const Tensor& tensor, bool channels_last);

@@ -101,11 +101,11 @@ Recording Record(Session& session, std::set<ir::ValueId> wanted, const Recording
 }
 
 Shape WithoutOnes(const Shape& shape) {
-  Shape sides;
-  for (const int64_t side : shape) {
-    if (side != 1) sides.push_back(side);
+  Shape dims;
+  for (const int64_t dim : shape) {
+    if (dim != 1) dims.push_back(dim);
   }
-  return sides;
+  return dims;
 }
 
 }  // namespace

@@ -25,10 +25,10 @@ std::string Label(std::span<const std::string> lines) {
   return fmt::format("\"{}\"", Join(escaped, "\\n"));
 }
 
-std::string Sides(std::span<const int64_t> dims) {
-  std::vector<std::string> sides;
-  for (const int64_t side : dims) sides.push_back(std::to_string(side));
-  return Join(sides, "×");
+std::string Dims(std::span<const int64_t> dims) {
+  std::vector<std::string> texts;
+  for (const int64_t dim : dims) texts.push_back(std::to_string(dim));
+  return Join(texts, "×");
 }
 
 std::string_view ColorOf(std::string_view type) {
@@ -53,7 +53,7 @@ std::string Settings(const ir::Node& node) {
   }
   const auto strides = node.attrs.Find("strides").As<ir::IntsAttribute>().values();
   if (std::ranges::any_of(strides, [](int64_t stride) { return stride != 1; })) {
-    parts.push_back("stride " + Sides(strides));
+    parts.push_back("stride " + Dims(strides));
   }
   const auto groups = node.attrs.Find("groups").As<ir::IntAttribute>();
   if (groups && groups.value() > 1) parts.push_back(fmt::format("{} groups", groups.value()));
@@ -135,7 +135,7 @@ class Drawing {
         if (cost == nullptr) continue;
         const auto sized =
             std::ranges::find(cost->outputs, graph.values[output.value].name, &SizedValue::name);
-        if (sized != cost->outputs.end()) sources[output.value].shape = Sides(sized->shape.dims());
+        if (sized != cost->outputs.end()) sources[output.value].shape = Dims(sized->shape.dims());
       }
       for (const ir::Graph& inner : node.regions) {
         Sources inner_sources(inner.values.size());
@@ -159,7 +159,7 @@ class Drawing {
     for (const ir::Operand& input : node.inputs) {
       const Constant* weight = graph.ConstantOf(input.value);
       if (weight == nullptr || weight->shape().rank() < 2 || !node.regions.empty()) continue;
-      added.push_back(fmt::format("{} {}", input.slot.value(), Sides(weight->shape().dims())));
+      added.push_back(fmt::format("{} {}", input.slot.value(), Dims(weight->shape().dims())));
     }
     for (const std::string& line : added) {
       if (!line.empty() && lines.size() < kMostLines) lines.push_back(line);

@@ -20,8 +20,8 @@ bool OnlyMovesData(std::string_view type) {
 
 double Count(const Shape& shape) { return static_cast<double>(shape.size()); }
 
-// The side `from_end` places from the end, or the only one.
-double Side(const Shape& shape, int from_end) {
+// The dimension `from_end` places from the end, or the only one.
+double Dim(const Shape& shape, int from_end) {
   return shape.rank() == 0 ? 1 : static_cast<double>(shape[std::max(shape.rank() - from_end, 0)]);
 }
 
@@ -49,22 +49,22 @@ double Flops(const ir::Node& node, const std::function<Shape(ir::ValueId)>& shap
     return 2 * Count(in("Input")) * Row(in("Filter"));
   }
   if (type == "matmul_v2" || type == "matmul" || type == "bmm") {
-    return 2 * out * Side(in("X"), flag("trans_x") || flag("transpose_X") ? 2 : 1);
+    return 2 * out * Dim(in("X"), flag("trans_x") || flag("transpose_X") ? 2 : 1);
   }
   if (type == "mul" || type == "fc" || type == "sequence_conv") {
     const Shape weight = in(type == "mul" ? "Y" : type == "fc" ? "W" : "Filter");
-    return 2 * out * Count(weight) / std::max(Side(weight, 1), 1.0);
+    return 2 * out * Count(weight) / std::max(Dim(weight, 1), 1.0);
   }
   if (type == "rnn" || type == "lstm" || type == "gru" || type == "gru_unit") {
     double weights = 0;
     for (const ir::Operand& weight : node.Inputs(type == "rnn" ? "WeightList" : "Weight")) {
       if (shape_of(weight.value).rank() == 2) weights += Count(shape_of(weight.value));
     }
-    return 2 * weights * Count(in("Input")) / std::max(Side(in("Input"), 1), 1.0);
+    return 2 * weights * Count(in("Input")) / std::max(Dim(in("Input"), 1), 1.0);
   }
   if (type.starts_with("pool") && !flag("global_pooling") && !flag("adaptive")) {
-    for (const int64_t side : node.attrs.GetAttr<std::vector<int64_t>>("ksize", {})) {
-      out *= static_cast<double>(side);
+    for (const int64_t dim : node.attrs.GetAttr<std::vector<int64_t>>("ksize", {})) {
+      out *= static_cast<double>(dim);
     }
     return out;
   }

@@ -20,9 +20,9 @@ std::string Compact(std::span<const Shape> shapes) {
   constexpr size_t kMostShown = 4;
   std::vector<std::string> texts;
   for (const Shape& shape : shapes.first(std::min(shapes.size(), kMostShown))) {
-    std::vector<std::string> sides;
-    for (const int64_t side : shape) sides.push_back(std::to_string(side));
-    texts.push_back(sides.empty() ? "scalar" : Join(sides, "x"));
+    std::vector<std::string> dims;
+    for (const int64_t dim : shape) dims.push_back(std::to_string(dim));
+    texts.push_back(dims.empty() ? "scalar" : Join(dims, "x"));
   }
   return Join(texts) + (shapes.size() > kMostShown ? ", ..." : "");
 }

@@ -100,8 +100,9 @@ const char* DeclineMean(const Site& site) {
     return std::ranges::count(axes, axis) + std::ranges::count(axes, axis - 4) == 1;
   };
   const bool spatial = site.node.inputs.size() == 1 && axes.size() == 2 && has(2) && has(3) &&
-                       !site.Attr<bool>("reduce_all", false) && site.types[site.result()].IsFloat();
-  return spatial ? nullptr : "it is not over the two sides of an image";
+                       !site.Attr<bool>("reduce_all", false) &&
+                       site.graph.TypeOf(site.result()).IsFloat();
+  return spatial ? nullptr : "it is not over the two dimensions of an image";
 }
 
 void LowerMean(Lowering& lowering, const Site& site) {
@@ -151,7 +152,7 @@ bool AnyIsOnlyImage(const Lowering& lowering, const ir::Node& node) {
 
 const char* DeclineAlongAxis(const Site& site) {
   for (const ir::Operand& input : site.node.Inputs(DataSlot(site.node))) {
-    if (!site.types[input.value].IsFloatImage()) return kNotImage;
+    if (!site.graph.TypeOf(input.value).IsFloatImage()) return kNotImage;
   }
   if (!site.Has(DataSlot(site.node)) || site.Has("AxisTensor")) return "its axis is a tensor";
   if (!site.Attr<std::vector<int64_t>>("decrease_axis", {}).empty()) return "it drops an axis";
@@ -261,7 +262,9 @@ void LowerArgMax(Lowering& lowering, const Site& site) {
 }
 
 const char* DeclineShapeReader(const Site& site) {
-  const auto is_image = [&](ir::Operand input) { return site.types[input.value].IsFloatImage(); };
+  const auto is_image = [&](ir::Operand input) {
+    return site.graph.TypeOf(input.value).IsFloatImage();
+  };
   return std::ranges::any_of(site.node.inputs, is_image) ? nullptr : kNotImage;
 }
 

@@ -14,9 +14,8 @@ ir::ValueId OtherOperand(const ir::Node& node, ir::ValueId value) {
 
 }  // namespace
 
-Lowering::Lowering(ir::Graph& graph, const runtime::StaticTypes& types, std::vector<bool> claimed)
+Lowering::Lowering(ir::Graph& graph, std::vector<bool> claimed)
     : graph_(graph),
-      types_(types),
       uses_(graph),
       claimed_(std::move(claimed)),
       absorbed_(graph.nodes.size()),
@@ -84,9 +83,9 @@ ir::ValueId Lowering::ConstantImage(ir::ValueId value, int64_t axis) {
 
 ir::ValueId Lowering::Image(ir::ValueId value, int64_t axis) {
   if (HasImage(value)) return forms_[value].image;
-  const bool whole = axis == kWholeImage || types_[value].rank == 4;
-  if (graph_.ConstantOf(value) != nullptr && types_[value].IsFloat() &&
-      (!whole || types_[value].rank == 4)) {
+  const bool whole = axis == kWholeImage || graph_.TypeOf(value).rank == 4;
+  if (graph_.ConstantOf(value) != nullptr && graph_.TypeOf(value).IsFloat() &&
+      (!whole || graph_.TypeOf(value).rank == 4)) {
     return ConstantImage(value, axis);
   }
   DraftLink& link = drafts_.emplace_back().links.emplace_back();
@@ -114,7 +113,7 @@ ir::ValueId Lowering::Absorb(const ir::Node& node) {
 ir::ValueId Lowering::AbsorbMaps(ir::ValueId value, Tail& tail) {
   while (true) {
     const ir::Node* next = Absorbable(value);
-    const auto unary = next != nullptr ? AsUnary({graph_, types_, *next}, value) : std::nullopt;
+    const auto unary = next != nullptr ? AsUnary({graph_, *next}, value) : std::nullopt;
     if (unary) {
       tail.Append(*unary);
       value = Absorb(*next);
@@ -137,7 +136,7 @@ ir::ValueId Lowering::AbsorbSelfGate(ir::ValueId value, Tail& tail) {
   std::vector<const ir::Node*> path;
   const ir::Node* next = &graph_.nodes[users[0]];
   for (ir::ValueId at = value; next != &product; next = Absorbable(at)) {
-    const auto unary = next != nullptr ? AsUnary({graph_, types_, *next}, at) : std::nullopt;
+    const auto unary = next != nullptr ? AsUnary({graph_, *next}, at) : std::nullopt;
     if (!unary) return value;
     gate.Append(*unary);
     path.push_back(next);
@@ -153,7 +152,7 @@ ir::ValueId Lowering::AbsorbResidual(ir::ValueId value, Tail& tail, NewLayers& l
   if (add == nullptr || !add->Is("elementwise_add") || layers.facts.is_pixel) return value;
   const ir::ValueId other = OtherOperand(*add, value);
   // If the other operand is still to be made, its own step will absorb the sum.
-  if (!types_[other].IsFloatImage() || IsOpen(uses_.producer[other])) return value;
+  if (!graph_.TypeOf(other).IsFloatImage() || IsOpen(uses_.producer[other])) return value;
   tail.AppendResidual(layers.reads.emplace_back(Image(other)));
   if (layers.facts.channels == 1) layers.facts.channels = 0;
   if (layers.facts.batch != FactsOf(other).batch) layers.facts.batch = ir::kNoValue;

@@ -10,7 +10,6 @@
 #include "lite/delegates/simd/draft.h"
 #include "lite/delegates/simd/kernels.h"
 #include "lite/runtime/plan.h"
-#include "lite/runtime/static_types.h"
 
 namespace oarlock::simd {
 
@@ -18,7 +17,7 @@ namespace oarlock::simd {
 struct ImageFacts {
   int64_t channels = 0;              // 0 if unknown.
   ir::ValueId batch = ir::kNoValue;  // Images with the same one have the same batch size.
-  bool is_pixel = false;             // Its sides are 1.
+  bool is_pixel = false;             // Its dimensions are 1.
 };
 
 struct NewLayers {
@@ -30,7 +29,7 @@ struct NewLayers {
 
 class Lowering {
  public:
-  Lowering(ir::Graph& graph, const runtime::StaticTypes& types, std::vector<bool> claimed);
+  Lowering(ir::Graph& graph, std::vector<bool> claimed);
 
   // Starts on a node. False if it is not claimed, or an earlier step has absorbed it.
   bool Begin(int node);
@@ -90,7 +89,6 @@ class Lowering {
   void AddHelperStep(ir::Node node, KernelPtr kernel);
 
   ir::Graph& graph_;
-  const runtime::StaticTypes& types_;
   const ir::Uses uses_;
   const std::vector<bool> claimed_;
   std::vector<bool> absorbed_;

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "lite/ops/math/unary.h"
-#include "lite/runtime/static_types.h"
 
 namespace oarlock::simd {
 
@@ -14,10 +13,7 @@ class Lowering;
 
 // A node, with what is known about its operands before any run.
 struct Site {
-  runtime::StaticType TypeOf(std::string_view slot) const {
-    const ir::ValueId value = node.Input(slot);
-    return value == ir::kNoValue ? runtime::StaticType{} : types[value];
-  }
+  ir::Type TypeOf(std::string_view slot) const { return graph.TypeOf(node.Input(slot)); }
   // Null unless the input is a float32 constant with elements.
   const Constant* Weights(std::string_view slot) const {
     const Constant* constant = graph.ConstantOf(node.Input(slot));
@@ -32,7 +28,6 @@ struct Site {
   }
 
   const ir::Graph& graph;
-  const runtime::StaticTypes& types;
   const ir::Node& node;
 };
 

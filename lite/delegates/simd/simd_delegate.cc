@@ -26,8 +26,7 @@ const Rule* FindRule(const ir::Node& node) {
 class SimdDelegate : public runtime::Delegate {
   std::string_view name() const override { return "simd"; }
 
-  std::string ReasonToDecline(const ir::Graph& graph, const runtime::StaticTypes& types,
-                              const ir::Node& node) const override {
+  std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
     const Rule* rule = FindRule(node);
     if (rule == nullptr) return "there is no vector kernel for this op";
     if (node.outputs.empty()) return "it has no output";
@@ -35,23 +34,22 @@ class SimdDelegate : public runtime::Delegate {
         rule != &kShapeReaderRule) {
       return "it has more than one output";
     }
-    const char* reason = rule->decline({graph, types, node});
+    const char* reason = rule->decline({graph, node});
     return reason != nullptr ? reason : "";
   }
 
   // The partitions are lowered as one, so that an image stays channels last between them.
   std::vector<runtime::Step> Compile(
-      ir::Graph& graph, const runtime::StaticTypes& types,
-      std::span<const runtime::Partition> partitions) const override {
+      ir::Graph& graph, std::span<const runtime::Partition> partitions) const override {
     std::vector<bool> claimed(graph.nodes.size());
     for (const runtime::Partition& partition : partitions) {
       for (const int node : partition.nodes) claimed[node] = true;
     }
-    Lowering lowering(graph, types, std::move(claimed));
+    Lowering lowering(graph, std::move(claimed));
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       if (!lowering.Begin(index)) continue;
       const ir::Node& node = graph.nodes[index];
-      FindRule(node)->lower(lowering, {graph, types, node});
+      FindRule(node)->lower(lowering, {graph, node});
     }
     return lowering.Finish();
   }

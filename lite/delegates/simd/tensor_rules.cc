@@ -86,7 +86,7 @@ void LowerBinary(Lowering& lowering, const Site& site) {
     if (kKind == BinaryKind::kMul && TryLowerGate(lowering, site, first, second)) return;
   }
   const auto axis = site.Attr<int64_t>("axis", -1);
-  if (site.types[site.result()].rank != 4 ||
+  if (site.graph.TypeOf(site.result()).rank != 4 ||
       !(lowering.IsOnlyImage(x) || lowering.IsOnlyImage(y))) {
     return AddBinary(lowering, site, kKind, lowering.Plain(x), lowering.Plain(y), axis,
                      std::nullopt);
@@ -121,8 +121,8 @@ void LowerPrelu(Lowering& lowering, const Site& site) {
 }
 
 const char* DeclineMatmul(const Site& site) {
-  return site.Has("X") && site.Has("Y") && site.types[site.result()].IsFloat() ? nullptr
-                                                                               : kNotFloat;
+  return site.Has("X") && site.Has("Y") && site.graph.TypeOf(site.result()).IsFloat() ? nullptr
+                                                                                      : kNotFloat;
 }
 
 // The constant that `add` adds to each row of `product`, or null.
@@ -131,7 +131,7 @@ const Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns) {
   const Constant* bias = add.Weights(add.node.Input("X") == product ? "Y" : "X");
   if (bias == nullptr || bias->shape().size() != columns) return nullptr;
   const int bias_rank = bias->shape().rank();
-  const std::optional<int> rank = add.types[product].rank;
+  const std::optional<int> rank = add.graph.TypeOf(product).rank;
   const auto axis = add.Attr<int64_t>("axis", -1);
   const bool ends_meet = bias_rank > 0 && bias_rank <= rank.value_or(1) &&
                          bias->shape().back() == columns &&
@@ -149,7 +149,7 @@ void LowerMatmul(Lowering& lowering, const Site& site) {
   if (const ir::Node* next = lowering.Absorbable(out); next != nullptr && weights != nullptr) {
     const int64_t columns =
         weights->shape()[site.node.Is("matmul_v2") && site.Attr<bool>("trans_y", false) ? 0 : 1];
-    bias = BiasOf({site.graph, site.types, *next}, out, columns);
+    bias = BiasOf({site.graph, *next}, out, columns);
     if (bias != nullptr) out = lowering.Absorb(*next);
   }
   Tail tail;
@@ -186,7 +186,7 @@ ir::Node Renamed(Lowering& lowering, const Site& site, std::string_view without 
 }
 
 const char* DeclineLayerNorm(const Site& site) {
-  const auto is_float = [&](ir::Operand input) { return site.types[input.value].IsFloat(); };
+  const auto is_float = [&](ir::Operand input) { return site.graph.TypeOf(input.value).IsFloat(); };
   return std::ranges::all_of(site.node.inputs, is_float) ? nullptr : kNotFloat;
 }
 
@@ -201,7 +201,7 @@ const char* DeclineRnn(const Site& site) {
   const auto shape_of = [&](int64_t index) {
     const ir::ValueId value = list[index].value;
     const Constant* weight = site.graph.ConstantOf(value);
-    return weight != nullptr && site.types[value].IsFloat() && weight->byte_size() > 0
+    return weight != nullptr && site.graph.TypeOf(value).IsFloat() && weight->byte_size() > 0
                ? weight->shape()
                : Shape{};
   };
@@ -234,13 +234,13 @@ std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x) {
     const Constant* alpha = site.Weights("Alpha");
     if (alpha != nullptr && alpha->shape().size() == 1)
       unary = {ops::Unary::kLeakyRelu, alpha->ToFloats()[0]};
-  } else if (site.node.Is("elementwise_div") && !site.types[x].IsFloatImage()) {
+  } else if (site.node.Is("elementwise_div") && !site.graph.TypeOf(x).IsFloatImage()) {
     // The quotient may become a size, and multiplying by the inverse could fall just short of it.
     return std::nullopt;
   } else if (site.node.type.value().starts_with("elementwise_")) {
     const Constant* other = site.Weights(site.node.Input("X") == x ? "Y" : "X");
     if (other != nullptr && other->shape().size() == 1 &&
-        other->shape().rank() <= site.types[x].rank.value_or(0)) {
+        other->shape().rank() <= site.graph.TypeOf(x).rank.value_or(0)) {
       if (const auto map = ir::AsChannelAffine(site.graph, site.node, x)) {
         unary = {ops::Unary::kScale, map->factors[0], map->offsets[0]};
       }

@@ -4,10 +4,8 @@
 
 namespace oarlock::xnnpack {
 
-Builder::Builder(ir::Graph& source, const runtime::StaticTypes& static_types,
-                 std::span<const runtime::Partition> partitions)
+Builder::Builder(ir::Graph& source, std::span<const runtime::Partition> partitions)
     : graph(source),
-      types(static_types),
       uses_(source),
       is_ours_(source.nodes.size()),
       is_fused_(source.nodes.size()),

@@ -13,8 +13,7 @@ namespace oarlock::xnnpack {
 // id, and an image may have an NHWC form too. Each is made from the other when it is first needed.
 class Builder {
  public:
-  Builder(ir::Graph& source, const runtime::StaticTypes& static_types,
-          std::span<const runtime::Partition> partitions);
+  Builder(ir::Graph& source, std::span<const runtime::Partition> partitions);
 
   // Starts on a node. False if it was fused into an earlier one.
   bool Begin(int index);
@@ -41,7 +40,6 @@ class Builder {
   }
 
   ir::Graph& graph;
-  const runtime::StaticTypes& types;
 
  private:
   struct Forms {

@@ -68,8 +68,8 @@ ops::ResizeGeometry ResizeGeometryOf(KernelContext& op) {
   return ops::ResizeGeometryOf(op, ops::LogicalShape(x.shape, /*channels_last=*/true));
 }
 
-// XNNPACK takes the ratio from the sides, whereas Paddle may take it from a scale.
-bool HasRatioOfSides(const ops::ResizeAttrs& attrs, const ops::ResizeAxis& axis) {
+// XNNPACK takes the ratio from the dimensions, whereas Paddle may take it from a scale.
+bool HasRatioOfDims(const ops::ResizeAttrs& attrs, const ops::ResizeAxis& axis) {
   return attrs.align_corners ||
          axis.ratio == static_cast<float>(axis.in) / static_cast<float>(axis.out);
 }
@@ -131,7 +131,7 @@ KernelPtr BilinearResize(uint32_t flags) {
     const ops::ResizeGeometry g = ResizeGeometryOf(op);
     const ops::ResizeAxis& h = g.axes[0];
     const ops::ResizeAxis& w = g.axes[1];
-    if (!HasRatioOfSides(attrs, h) || !HasRatioOfSides(attrs, w)) {
+    if (!HasRatioOfDims(attrs, h) || !HasRatioOfDims(attrs, w)) {
       RunReference(op);
       return;
     }

@@ -21,10 +21,7 @@ constexpr Reason kNotFloat = "its input is not known to be float32";
 constexpr Reason kNotImage = "its input is not known to be a float32 image";
 
 struct Offer {
-  runtime::StaticType TypeOf(std::string_view slot) const {
-    const ir::ValueId value = node.Input(slot);
-    return value != ir::kNoValue ? types[value] : runtime::StaticType{};
-  }
+  ir::Type TypeOf(std::string_view slot) const { return graph.TypeOf(node.Input(slot)); }
   // Null unless it is a float32 constant with elements.
   const Constant* Weights(std::string_view slot) const {
     const Constant* constant = graph.ConstantOf(node.Input(slot));
@@ -33,7 +30,6 @@ struct Offer {
   }
 
   const ir::Graph& graph;
-  const runtime::StaticTypes& types;
   const ir::Node& node;
 };
 
@@ -141,13 +137,13 @@ bool IsOnChannels(const ir::Node& node, int64_t fallback) {
   return axis == 1 || axis == -3;
 }
 
-bool IsOnLastAxis(const ir::Node& node, const runtime::StaticType& x) {
+bool IsOnLastAxis(const ir::Node& node, const ir::Type& x) {
   const auto axis = node.attrs.GetAttr<int64_t>("axis", -1);
   return axis == -1 || (x.rank && axis == *x.rank - 1);
 }
 
 Reason CheckSoftmax(const Offer& op) {
-  const runtime::StaticType x = op.TypeOf("X");
+  const ir::Type x = op.TypeOf("X");
   if (!x.IsFloat()) return kNotFloat;
   if (IsOnLastAxis(op.node, x) || (x.rank == 4 && IsOnChannels(op.node, -1))) return "";
   return "its axis is neither the last nor an image's channels";
@@ -155,13 +151,15 @@ Reason CheckSoftmax(const Offer& op) {
 
 void AddSoftmax(Builder& b, const ir::Node& node) {
   const ir::ValueId x = node.Input("X");
-  const bool last = !IsOnLastAxis(node, b.types[x]);
+  const bool last = !IsOnLastAxis(node, b.graph.TypeOf(x));
   b.Add(Softmax(b.flags()), {b.Slot("X", b.Input(x, last))}, b.Output(last));
 }
 
 // XNNPACK has no such operator. The reference kernel copies rows, and does so for NHWC too.
 Reason CheckConcat(const Offer& op) {
-  const auto is_image = [&](ir::Operand input) { return op.types[input.value].IsFloatImage(); };
+  const auto is_image = [&](ir::Operand input) {
+    return op.graph.TypeOf(input.value).IsFloatImage();
+  };
   const bool joins_images = !op.node.inputs.empty() &&
                             op.node.Input("AxisTensor") == ir::kNoValue &&
                             std::ranges::all_of(op.node.inputs, is_image);
@@ -177,7 +175,7 @@ void AddConcat(Builder& b, const ir::Node& node) {
 }
 
 Reason CheckBinary(const Offer& op) {
-  for (const runtime::StaticType operand : {op.TypeOf("X"), op.TypeOf("Y")}) {
+  for (const ir::Type operand : {op.TypeOf("X"), op.TypeOf("Y")}) {
     if (!operand.IsFloat()) return kNotFloat;
     if (operand.rank.value_or(kMaxRank) > XNN_MAX_TENSOR_DIMS) {
       return "its inputs' ranks are not known to be 6 or less";
@@ -201,7 +199,7 @@ void AddBinary(Builder& b, const ir::Node& node) {
   const ir::ValueId y = node.Input("Y");
   const auto axis = node.attrs.GetAttr<int64_t>("axis", -1);
   const auto can_follow = [&](ir::ValueId value) {
-    const int rank = b.types[value].rank.value_or(kMaxRank);
+    const int rank = b.graph.TypeOf(value).rank.value_or(kMaxRank);
     const bool fits = rank < 4 && axis >= -1 && axis <= 4 - rank;
     return rank == 4 || (fits && b.graph.ConstantOf(value) != nullptr);
   };
@@ -247,7 +245,7 @@ Reason CheckUnary(const Offer& op) {
       unary && (unary->kind == Kind::kScale || unary->kind == Kind::kHardSigmoid ||
                 (unary->kind == Kind::kSwish && unary->a == 1));
   if (!composed && !(unary && HasOperator(*unary))) return "XNNPACK has no such operator";
-  const runtime::StaticType x = op.TypeOf("X");
+  const ir::Type x = op.TypeOf("X");
   if (unary->kind == Kind::kSwish && x.rank.value_or(kMaxRank) > XNN_MAX_TENSOR_DIMS) {
     return "its input's rank is not known to be 6 or less";
   }
@@ -308,9 +306,8 @@ class XnnpackDelegate final : public runtime::Delegate {
  public:
   std::string_view name() const override { return "xnnpack"; }
 
-  std::string ReasonToDecline(const ir::Graph& graph, const runtime::StaticTypes& types,
-                              const ir::Node& node) const override {
-    const Reason reason = RuleFor(node).check({graph, types, node});
+  std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
+    const Reason reason = RuleFor(node).check({graph, node});
     if (!reason.empty()) return std::string(reason);
     if (node.Input("X") == ir::kNoValue && node.Input("Input") == ir::kNoValue) {
       return "it has no input";
@@ -319,9 +316,8 @@ class XnnpackDelegate final : public runtime::Delegate {
   }
 
   std::vector<runtime::Step> Compile(
-      ir::Graph& graph, const runtime::StaticTypes& types,
-      std::span<const runtime::Partition> partitions) const override {
-    Builder builder(graph, types, partitions);
+      ir::Graph& graph, std::span<const runtime::Partition> partitions) const override {
+    Builder builder(graph, partitions);
     for (const runtime::Partition& partition : partitions) {
       for (const int index : partition.nodes) {
         if (builder.Begin(index)) RuleFor(graph.nodes[index]).add(builder, graph.nodes[index]);

@@ -279,7 +279,7 @@ void Attention(OpImport& op) {
     return int8 ? FirstScale(ScalesOf(op, "", name), name) : 1;
   };
   const std::span<const int64_t> heads = op.Take<std::vector<int64_t>>("reshape_shape");
-  if (heads.size() != 4) Fail(ErrorCode::kInvalidModel, "reshape_shape must have four sides");
+  if (heads.size() != 4) Fail(ErrorCode::kInvalidModel, "reshape_shape must have four dimensions");
 
   ValueId all = Affine(op, {op.Input("Input"), op.Input("W"), ScalesOf(op, "", "fc0_scale")});
   if (int8) all = QuantizeToInt8(op, all, 1);

@@ -94,7 +94,7 @@ int64_t ChannelBytes(OpImport& op, std::span<const Entry> entries, int64_t eleme
   int64_t common = 0;
   int64_t low = 0;
   int64_t high = 0;
-  int64_t sign = 1;  // An open side counted as -1.
+  int64_t sign = 1;  // An open dimension counted as -1.
   for (size_t i = 0; i < entries.size(); ++i) {
     common = std::gcd(common, entries[i].distance);
     low = std::min(low, entries[i].distance);

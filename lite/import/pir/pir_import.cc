@@ -242,8 +242,8 @@ class Importer {
         scope.graph.MakeNode("if", {{"Cond", Read(scope, op.Input("operands")[0]).value}}, {});
     const std::set<std::string_view> changed = ChangedBy(op, scope);
     Scope branches[] = {{context_, &scope}, {context_, &scope}};
-    for (int side = 0; Scope& branch : branches) {
-      ImportRegion(RegionsOf(op)[side++], op.Output("results").size(), changed, branch);
+    for (int index = 0; Scope& branch : branches) {
+      ImportRegion(RegionsOf(op)[index++], op.Output("results").size(), changed, branch);
     }
     FinishControlFlow(op, changed, branches, std::move(node), scope);
   }

@@ -63,7 +63,7 @@ ValueId PirOp::Tensor(size_t index) const {
   return operand(index).members[0];
 }
 
-int64_t PirOp::Side(size_t index, size_t axis) const {
+int64_t PirOp::Dim(size_t index, size_t axis) const {
   const auto& shape = operand(index).shape;
   return shape && axis < shape->size() ? (*shape)[axis] : -1;
 }

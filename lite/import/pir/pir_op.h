@@ -15,7 +15,7 @@ namespace oarlock::ir {
 struct PirValue {
   std::vector<ValueId> members;  // One, unless this is a list. None for an absent operand.
   bool is_list = false;
-  // As the file declares them. A side that is not known is negative.
+  // As the file declares them. A dimension that is not known is negative.
   std::optional<DataType> dtype;
   std::optional<std::span<const int64_t>> shape;
   // The number, or the list of integers, that an op such as `full` put here. Null for any other.
@@ -35,8 +35,8 @@ class PirOp {
   // Past the last operand there are only absent ones.
   const PirValue& operand(size_t index) const;
   bool HasOperand(size_t index) const { return !operand(index).members.empty(); }
-  ValueId Tensor(size_t index) const;             // An absent operand or a list is an Error.
-  int64_t Side(size_t index, size_t axis) const;  // As declared; negative if it is open.
+  ValueId Tensor(size_t index) const;            // An absent operand or a list is an Error.
+  int64_t Dim(size_t index, size_t axis) const;  // As declared; negative if it is open.
   DataType Type(size_t index) const;
 
   // The results' values exist from the start; they are yet to be given a node.

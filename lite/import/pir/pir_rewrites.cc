@@ -168,14 +168,14 @@ void Attend(PirOp& op, size_t mask, double scale, Diagonal diagonal) {
     return op.Emit("transpose2", {{"X", x}}, {{"axis", op.context().Ints({0, 2, 1, 3})}});
   };
   const auto keys_or_values = [&](size_t index) {
-    const int64_t heads = op.Side(0, 2);
-    const int64_t shared = op.Side(index, 2);
+    const int64_t heads = op.Dim(0, 2);
+    const int64_t shared = op.Dim(index, 2);
     if (shared <= 0 || heads <= shared) return swap_heads(op.Tensor(index));
     return op.Emit("repeat_interleave", {{"X", swap_heads(op.Tensor(index))}},
                    {{"Repeats", op.context().Int(heads / shared)}, {"dim", op.context().Int(1)}});
   };
-  if (scale < 0 && op.Side(0, 3) <= 0) Fail(ErrorCode::kUnsupported, "a head has no declared size");
-  if (scale < 0) scale = 1 / std::sqrt(static_cast<double>(op.Side(0, 3)));
+  if (scale < 0 && op.Dim(0, 3) <= 0) Fail(ErrorCode::kUnsupported, "a head has no declared size");
+  if (scale < 0) scale = 1 / std::sqrt(static_cast<double>(op.Dim(0, 3)));
 
   const ValueId queries = op.Scale(swap_heads(op.Tensor(0)), scale);
   ValueId scores = Product(op, queries, keys_or_values(1), true);

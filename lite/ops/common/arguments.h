@@ -52,8 +52,8 @@ struct AroundAxis {
 Ints Indices(OpContext& op, const Tensor& tensor);
 // Brings an index in [-length, length) into [0, length).
 inline int64_t NormalizeIndex(int64_t index, int64_t length) {
-  Require(index >= -length && index < length, "index {} is out of range for a side of {}", index,
-          length);
+  Require(index >= -length && index < length, "index {} is out of range for a dimension of {}",
+          index, length);
   return index < 0 ? index + length : index;
 }
 

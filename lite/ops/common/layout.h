@@ -21,7 +21,7 @@ const T* Reals(OpContext& op, const Tensor* tensor) {
   return ElementsAs<T>(op, *tensor);
 }
 
-// Whether there is anything to write. The other sides of an empty tensor may be huge, so loops
+// Whether there is anything to write. The other dimensions of an empty tensor may be huge, so loops
 // over them must not start.
 inline bool MustFill(const OpContext& op, const Tensor& out) {
   return op.computing() && out.size() > 0;

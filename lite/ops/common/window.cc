@@ -42,8 +42,8 @@ void ForEachStretch(const WindowGeometry& g, int64_t channels, Rows rows, Visit 
 
 void WindowAxis::CountWindows(bool ceil_mode) {
   out = (in + pad_begin + pad_end - extent() + (ceil_mode ? stride - 1 : 0)) / stride + 1;
-  Require(out > 0, "a window of {} does not fit a side of {} padded by {} and {}", extent(), in,
-          pad_begin, pad_end);
+  Require(out > 0, "a window of {} does not fit a dimension of {} padded by {} and {}", extent(),
+          in, pad_begin, pad_end);
 }
 
 Shape WindowGeometry::OutputShape() const {
@@ -84,8 +84,8 @@ WindowGeometry WindowAttrs::Place(const Shape& input, const Shape& kernel) const
   WindowGeometry geometry{.rank = rank, .batch = input[0], .in_channels = input[1]};
   for (int i = 0; i < rank; ++i) {
     WindowAxis& axis = geometry.axis(i);
-    axis = {.in = CheckedSize(input[i + 2], 1, "a side of the input"),
-            .kernel = CheckedSize(kernel[i], 1, "a side of the window"),
+    axis = {.in = CheckedSize(input[i + 2], 1, "a dimension of the input"),
+            .kernel = CheckedSize(kernel[i], 1, "a dimension of the window"),
             .stride = strides[i],
             .dilation = dilations[i],
             .pad_begin = pads_begin[i],

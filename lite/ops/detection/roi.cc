@@ -81,7 +81,7 @@ struct Regions {
 template <typename T>
 struct AlignedAxis {
   AlignedAxis(OpContext& op, int64_t bin_count, int64_t pixels)
-      : side(pixels),
+      : length(pixels),
         bins(op.Scratch<Bin>(bin_count)),
         weights(op.Scratch<T>(bin_count * pixels)),
         sampling(op.Attr<int64_t>("sampling_ratio", -1)),
@@ -98,25 +98,25 @@ struct AlignedAxis {
     const int64_t samples = sampling > 0 ? sampling : static_cast<int64_t>(std::ceil(size));
     std::fill(weights.begin(), weights.end(), T{0});
     for (int64_t b = 0; b < std::ssize(bins); ++b) {
-      Bin& bin = bins[b] = {side, 0};
+      Bin& bin = bins[b] = {length, 0};
       for (int64_t i = 0; i < samples; ++i) {
         const T at = from + size * (static_cast<T>(b) +
                                     (static_cast<T>(i) + T(0.5)) / static_cast<T>(samples));
-        if (at < -1 || at > static_cast<T>(side)) continue;
+        if (at < -1 || at > static_cast<T>(length)) continue;
         const T inside = std::max(at, T{0});
-        const int64_t low = std::min(static_cast<int64_t>(inside), side - 1);
-        const int64_t high = std::min(low + 1, side - 1);
+        const int64_t low = std::min(static_cast<int64_t>(inside), length - 1);
+        const int64_t high = std::min(low + 1, length - 1);
         const T fraction = inside - static_cast<T>(low);
-        weights[b * side + low] += (1 - fraction) / static_cast<T>(samples);
-        weights[b * side + high] += fraction / static_cast<T>(samples);
+        weights[b * length + low] += (1 - fraction) / static_cast<T>(samples);
+        weights[b * length + high] += fraction / static_cast<T>(samples);
         bin = {std::min(bin.start, low), std::max(bin.end, high + 1)};
       }
     }
   }
 
-  int64_t side;
+  int64_t length;
   std::span<Bin> bins;
-  std::span<T> weights;  // [bins, side]
+  std::span<T> weights;  // [bins, length]
   int64_t sampling;
   bool aligned;
 };
@@ -136,8 +136,8 @@ void RoiAlign(OpContext& op) {
       T sum = 0;
       for (int64_t y = down.bins[row].start; y < down.bins[row].end; ++y) {
         for (int64_t x = across.bins[column].start; x < across.bins[column].end; ++x) {
-          sum += down.weights[row * down.side + y] * across.weights[column * across.side + x] *
-                 plane[y * across.side + x];
+          sum += down.weights[row * down.length + y] * across.weights[column * across.length + x] *
+                 plane[y * across.length + x];
         }
       }
       return sum;
@@ -146,11 +146,11 @@ void RoiAlign(OpContext& op) {
 }
 
 template <typename T>
-void CoverWholePixels(T from, T to, int64_t side, std::span<Bin> bins) {
+void CoverWholePixels(T from, T to, int64_t length, std::span<Bin> bins) {
   const T size =
       std::max(std::round(to) - std::round(from) + 1, T{1}) / static_cast<T>(bins.size());
   const auto pixel = [&](T offset) {
-    return std::clamp<int64_t>(static_cast<int64_t>(std::round(from) + offset), 0, side);
+    return std::clamp<int64_t>(static_cast<int64_t>(std::round(from) + offset), 0, length);
   };
   for (size_t i = 0; i < bins.size(); ++i) {
     bins[i] = {pixel(std::floor(static_cast<T>(i) * size)),

@@ -141,9 +141,9 @@ WindowGeometry ConvTransposeGeometry(const ConvAttrs& attrs, const Shape& input,
         attrs.output_size.rank() > 0 ? attrs.output_size[i] : least + attrs.output_padding[i];
     const int64_t most = least + std::max(axis.stride, axis.dilation) - 1;
     Require(axis.out >= least && axis.out <= most,
-            "output_size or output_padding asks for a side of {}, outside {} to {}", axis.out,
+            "output_size or output_padding asks for a dimension of {}, outside {} to {}", axis.out,
             least, most);
-    CheckedSize(axis.out, 1, "a side of the output");
+    CheckedSize(axis.out, 1, "a dimension of the output");
   }
   return g;
 }

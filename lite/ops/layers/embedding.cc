@@ -7,12 +7,12 @@
 namespace oarlock::ops {
 namespace {
 
-// The first version of the op takes ids with a last side of 1, which the row replaces.
+// The first version of the op takes ids with a last dimension of 1, which the row replaces.
 Shape IdsShape(const OpContext& op, bool as_column) {
   const Shape& shape = op.Input("Ids").shape;
   if (!as_column) return shape;
   Require(shape.rank() > 0 && shape.back() == 1,
-          "the last side of Ids must be 1, but its shape is {}", shape);
+          "the last dimension of Ids must be 1, but its shape is {}", shape);
   return shape.Slice(0, shape.rank() - 1);
 }
 

@@ -13,7 +13,7 @@ struct PoolAttrs : WindowAttrs {
 
   bool is_max;  // Otherwise the average.
   bool global;
-  bool adaptive;  // Then `ksize` holds the output's sides.
+  bool adaptive;  // Then `ksize` holds the output's dimensions.
   bool ceil_mode;
   bool exclusive;
   Shape ksize;  // Of rank 0 if global, or if the node has the input ksize instead.

@@ -26,23 +26,23 @@ std::array<float, 3> ReadScales(OpContext& op, int rank) {
   return scales;
 }
 
-Shape ReadSides(OpContext& op, const Shape& input, const std::array<float, 3>& scales) {
+Shape ReadDims(OpContext& op, const Shape& input, const std::array<float, 3>& scales) {
   const int rank = input.rank() - 2;
-  Shape sides;
+  Shape dims;
   if (const TensorList list = op.Inputs("SizeTensor"); !list.empty()) {
-    for (const Tensor& side : list) sides.push_back(op.IntValue(side));
+    for (const Tensor& dim : list) dims.push_back(op.IntValue(dim));
   } else if (const Tensor* size = op.OptionalInput("OutSize")) {
-    sides = Shape(op.IntValues(*size));
+    dims = Shape(op.IntValues(*size));
   } else {
     constexpr std::string_view kNames[] = {"out_d", "out_h", "out_w"};
     for (int i = 0; i < rank; ++i) {
-      sides.push_back(scales[i] > 0
-                          ? static_cast<int64_t>(static_cast<float>(input[i + 2]) * scales[i])
-                          : op.Attr<int64_t>(kNames[3 - rank + i], 0));
+      dims.push_back(scales[i] > 0
+                         ? static_cast<int64_t>(static_cast<float>(input[i + 2]) * scales[i])
+                         : op.Attr<int64_t>(kNames[3 - rank + i], 0));
     }
   }
-  Require(sides.rank() == rank, "the size {} does not fit {} axes", sides, rank);
-  return sides;
+  Require(dims.rank() == rank, "the size {} does not fit {} axes", dims, rank);
+  return dims;
 }
 
 // An output pixel along one axis, as a weighted sum of input pixels.
@@ -149,23 +149,23 @@ ResizeAttrs::ResizeAttrs(ir::DictionaryAttribute attrs)
 ResizeGeometry ResizeGeometryOf(OpContext& op, const Shape& input) {
   const int rank = input.rank() - 2;
   Require(rank >= 1 && rank <= 3, "X must have rank 3, 4 or 5, but its shape is {}", input);
-  for (int i = 0; i < rank; ++i) CheckedSize(input[i + 2], 1, "a side of the input");
+  for (int i = 0; i < rank; ++i) CheckedSize(input[i + 2], 1, "a dimension of the input");
   const auto scales =
       op.Inputs("SizeTensor").empty() ? ReadScales(op, rank) : std::array<float, 3>{};
-  const Shape sides = ReadSides(op, input, scales);
+  const Shape dims = ReadDims(op, input, scales);
   // Paddle copies a tensor that keeps its size, whatever the scale.
-  const bool from_sides =
-      op.Attr<bool>("ratio_from_sides", false) || sides == input.Slice(2, input.rank());
+  const bool from_dims =
+      op.Attr<bool>("ratio_from_sides", false) || dims == input.Slice(2, input.rank());
   const bool align_corners = op.Attr<bool>("align_corners", true);
   ResizeGeometry g{.output = input};
   for (int i = 0; i < rank; ++i) {
     ResizeAxis& axis = g.axes[i];
     axis.in = input[i + 2];
-    axis.out = g.output[i + 2] = CheckedSize(sides[i], 1, "a side of the output");
+    axis.out = g.output[i + 2] = CheckedSize(dims[i], 1, "a dimension of the output");
     if (axis.out == 1) continue;
     if (align_corners) {
       axis.ratio = static_cast<float>(axis.in - 1) / static_cast<float>(axis.out - 1);
-    } else if (scales[i] > 0 && !from_sides) {
+    } else if (scales[i] > 0 && !from_dims) {
       axis.ratio = static_cast<float>(1.0 / scales[i]);
     } else {
       axis.ratio = static_cast<float>(axis.in) / static_cast<float>(axis.out);

@@ -28,7 +28,7 @@ struct ResizeGeometry {
   std::array<ResizeAxis, 3> axes;  // The spatial axes in order: height and width for an image.
 };
 
-// `input` is channels first. The sides come from the first of SizeTensor, OutSize, Scale, the
+// `input` is channels first. The dimensions come from the first of SizeTensor, OutSize, Scale, the
 // attribute `scale`, and out_d, out_h and out_w. A scale also sets the ratio, unless the attribute
 // `ratio_from_sides` is true, as import makes it for the first version of these ops.
 ResizeGeometry ResizeGeometryOf(OpContext& op, const Shape& input);

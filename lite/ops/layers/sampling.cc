@@ -19,13 +19,13 @@ template <typename T>
 class Neighbours {
  public:
   // Narrows the point down along one more axis, of at most three.
-  void AddAxis(T position, int64_t side, int64_t stride) {
+  void AddAxis(T position, int64_t dim, int64_t stride) {
     const int known = std::exchange(count_, 0);
-    if (!(position > -1 && position < static_cast<T>(side))) return;
+    if (!(position > -1 && position < static_cast<T>(dim))) return;
     const auto before = pixels_;
     const auto low = static_cast<int64_t>(std::floor(position));
     const T fraction = position - std::floor(position);
-    for (int64_t at = std::max<int64_t>(low, 0); at <= std::min(low + 1, side - 1); ++at) {
+    for (int64_t at = std::max<int64_t>(low, 0); at <= std::min(low + 1, dim - 1); ++at) {
       const T weight = at == low ? 1 - fraction : fraction;
       for (int i = 0; i < known && weight != 0; ++i) {
         pixels_[count_++] = {before[i].offset + at * stride, before[i].weight * weight};
@@ -61,15 +61,15 @@ struct GridAttrs {
 
   // From a coordinate in which the image spans -1 to 1, to pixels.
   template <typename T>
-  T Position(T coordinate, int64_t side) const {
+  T Position(T coordinate, int64_t dim) const {
     const T margin = align_corners ? 0 : 0.5;
-    const auto span = static_cast<T>(align_corners ? side - 1 : side);
+    const auto span = static_cast<T>(align_corners ? dim - 1 : dim);
     T position = (coordinate + 1) * (span / 2) - margin;
     if (reflect && span > 0) {
       const T folded = std::fmod(std::abs(position + margin), 2 * span);
       position = std::min(folded, 2 * span - folded) - margin;
     }
-    if (clamp) position = std::min(std::max(position, T{0}), static_cast<T>(side - 1));
+    if (clamp) position = std::min(std::max(position, T{0}), static_cast<T>(dim - 1));
     return nearest ? std::round(position) : position;
   }
 
@@ -119,7 +119,7 @@ void AffineGrid(OpContext& op) {
   const Ints attr = op.IntsAttr("output_shape");
   const Shape image(attr.empty() ? op.IntValues(op.Input("OutputShape")) : attr);
   const int rank = image.rank() - 2;
-  Require(rank == 2 || rank == 3, "the output shape {} must have 4 or 5 sides", image);
+  Require(rank == 2 || rank == 3, "the output shape {} must have 4 or 5 dimensions", image);
   RequireRank(theta, 3, "Theta");
   RequireShape(theta, {theta.shape[0], rank, rank + 1}, "Theta");
   Shape shape = image.Slice(2, image.rank());
@@ -134,10 +134,10 @@ void AffineGrid(OpContext& op) {
       std::array<T, 3> position{};
       int64_t rest = point;
       for (int i = 0; i < rank; ++i) {
-        const int64_t side = shape[rank - i];
-        const int64_t span = std::max<int64_t>(align_corners ? side - 1 : side, 1);
-        position[i] = static_cast<T>(2 * (rest % side) + 1 - side) / static_cast<T>(span);
-        rest /= side;
+        const int64_t dim = shape[rank - i];
+        const int64_t span = std::max<int64_t>(align_corners ? dim - 1 : dim, 1);
+        position[i] = static_cast<T>(2 * (rest % dim) + 1 - dim) / static_cast<T>(span);
+        rest /= dim;
       }
       for (int i = 0; i < rank; ++i) {
         const T* row = matrices + (rest * rank + i) * (rank + 1);

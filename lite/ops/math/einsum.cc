@@ -27,7 +27,7 @@ struct Operand {
 
 struct Equation {
   std::span<Operand> operands;
-  ByLabel sides;
+  ByLabel dims;
   Shape out;  // Its labels.
 };
 
@@ -55,7 +55,7 @@ Equation ParseEquation(OpContext& op) {
   Require(std::ranges::count(terms, ',') + 1 == inputs.size(),
           "the equation does not have {} operands", inputs.size());
   Equation equation{op.Scratch<Operand>(inputs.size())};
-  equation.sides.fill(1);
+  equation.dims.fill(1);
   ByLabel uses{};
   int most_dots = 0;
   for (int64_t i = 0; i < inputs.size(); ++i) {
@@ -69,9 +69,9 @@ Equation ParseEquation(OpContext& op) {
     const Shape strides = BroadcastStrides(shape, shape);
     Operand& operand = equation.operands[i] = {};
     for (int axis = 0; axis < shape.rank(); ++axis) {
-      int64_t& side = equation.sides[labels[axis]];
-      if (side == 1) side = shape[axis];
-      Require(shape[axis] == side || shape[axis] == 1, "one label has the sides {} and {}", side,
+      int64_t& dim = equation.dims[labels[axis]];
+      if (dim == 1) dim = shape[axis];
+      Require(shape[axis] == dim || shape[axis] == 1, "one label has the dimensions {} and {}", dim,
               shape[axis]);
       operand.labels.set(labels[axis]);
       operand.strides[labels[axis]] += strides[axis];
@@ -108,7 +108,7 @@ Shape Listed(std::initializer_list<LabelSet> sets) {
 
 // Multiplies two operands, and sums over the labels that are not `wanted` later.
 template <typename T>
-Operand Contract(OpContext& op, const ByLabel& sides, const Operand& x, const Operand& y,
+Operand Contract(OpContext& op, const ByLabel& dims, const Operand& x, const Operand& y,
                  LabelSet wanted) {
   const LabelSet batch = x.labels & y.labels & wanted;
   const LabelSet rows = x.labels & ~y.labels & wanted;
@@ -119,16 +119,16 @@ Operand Contract(OpContext& op, const ByLabel& sides, const Operand& x, const Op
                   op.Scratch<std::byte>(ByteSize(kDataTypeOf<T>, shape)).data()};
   };
   const auto arrange = [&](const Operand& operand, const Shape& labels) {
-    Tensor dense = allocate(Pick(sides, labels));
+    Tensor dense = allocate(Pick(dims, labels));
     CopyStrided(dense.shape, operand.elements, Pick(operand.strides, labels), dense);
     return dense.data<T>();
   };
-  const auto count = [&](LabelSet set) { return Pick(sides, Listed({set})).size(); };
+  const auto count = [&](LabelSet set) { return Pick(dims, Listed({set})).size(); };
 
   const T* left = arrange(x, Listed({batch, rows, depth}));
   const T* right = arrange(y, Listed({batch, depth, columns}));
   const Shape labels = Listed({batch, rows, columns});
-  Tensor product = allocate(Pick(sides, labels));
+  Tensor product = allocate(Pick(dims, labels));
   const int64_t m = count(rows);
   const int64_t n = count(columns);
   const int64_t k = count(depth);
@@ -156,10 +156,10 @@ void Evaluate(OpContext& op, const Equation& equation, Tensor& out) {
   const T one = 1;
   Operand total = operands.size() == 1 ? Operand{{}, {}, &one} : operands[0];
   for (size_t i = operands.size() == 1 ? 0 : 1; i < operands.size(); ++i) {
-    total = Contract<T>(op, equation.sides, total, operands[i], wanted_after[i]);
+    total = Contract<T>(op, equation.dims, total, operands[i], wanted_after[i]);
   }
   FillAs<T>(op, out, [&](T* result) {
-    const Shape shape = Pick(equation.sides, equation.out);
+    const Shape shape = Pick(equation.dims, equation.out);
     CopyStrided(kDataTypeOf<T>, shape, total.elements, Pick(total.strides, equation.out), result,
                 shape.Strides());
   });
@@ -169,7 +169,7 @@ void Einsum(OpContext& op) {
   const Equation equation = ParseEquation(op);
   const DataType type = op.Input("Operands").dtype;
   RequireReal(type);
-  Tensor& out = op.Output("Out", type, ResultShape(op, Pick(equation.sides, equation.out)));
+  Tensor& out = op.Output("Out", type, ResultShape(op, Pick(equation.dims, equation.out)));
   if (!op.computing() || out.size() == 0) return;
   VisitDataType<RealTypes>(WorkingType(type),
                            [&]<typename T>() { Evaluate<T>(op, equation, out); });

@@ -143,17 +143,17 @@ void Invert(int64_t n, double* matrix, double* inverse) {
     }
     const double pivot = matrix[best * n + column];
     Require(pivot != 0, "a matrix is singular");
-    for (double* side : {matrix, inverse}) {
+    for (double* dim : {matrix, inverse}) {
       for (int64_t i = 0; i < n; ++i) {
-        std::swap(side[best * n + i], side[column * n + i]);
-        side[column * n + i] /= pivot;
+        std::swap(dim[best * n + i], dim[column * n + i]);
+        dim[column * n + i] /= pivot;
       }
     }
     for (int64_t row = 0; row < n; ++row) {
       if (row == column) continue;
       const double factor = matrix[row * n + column];
-      for (double* side : {matrix, inverse}) {
-        for (int64_t i = 0; i < n; ++i) side[row * n + i] -= factor * side[column * n + i];
+      for (double* dim : {matrix, inverse}) {
+        for (int64_t i = 0; i < n; ++i) dim[row * n + i] -= factor * dim[column * n + i];
       }
     }
   }

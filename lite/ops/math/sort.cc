@@ -72,8 +72,8 @@ void TopK(OpContext& op) {
   Shape shape = op.Input("X").shape;
   const AroundAxis around(shape, op.Attr<int>("axis", -1));
   const int64_t k = IntArgument(op, "K", "k", 1);
-  Require(k >= (shape.rank() == 0 ? 1 : 0) && k <= around.length, "k is {} for a side of {}", k,
-          around.length);
+  Require(k >= (shape.rank() == 0 ? 1 : 0) && k <= around.length, "k is {} for a dimension of {}",
+          k, around.length);
   if (shape.rank() > 0) shape[around.axis] = k;
   SortRows(op, around, 0, k, op.Attr<bool>("largest", true), shape);
 }
@@ -82,7 +82,7 @@ void KthValue(OpContext& op) {
   const Shape& shape = op.Input("X").shape;
   const AroundAxis around(shape, op.Attr<int>("axis", -1));
   const int64_t k = op.Attr<int64_t>("k", 1);
-  Require(k >= 1 && k <= around.length, "k is {} for a side of {}", k, around.length);
+  Require(k >= 1 && k <= around.length, "k is {} for a dimension of {}", k, around.length);
   SortRows(op, around, k - 1, k, false,
            ResultShape(
                op, DropAxes(shape, AxisSet().set(around.axis), op.Attr<bool>("keepdim", false))));
@@ -95,7 +95,7 @@ void SearchSorted(OpContext& op) {
   const int rank = sorted.rank();
   Require(rank == 1 || (rank > 1 && rank == values.rank() &&
                         sorted.shape.Slice(0, rank - 1) == values.shape.Slice(0, rank - 1)),
-          "the shapes may differ only in their last side");
+          "the shapes may differ only in their last dimension");
   Tensor& out = op.Output(
       "Out", op.Attr<bool>("out_int32", false) ? DataType::kInt32 : DataType::kInt64, values.shape);
   if (!op.computing()) return;

@@ -42,7 +42,7 @@ void FillWithValue(OpContext& op, Tensor& out) {
   }
 }
 
-// The output of an op that is told its shape, and perhaps to copy one side from an input.
+// The output of an op that is told its shape, and perhaps to copy one dimension from an input.
 Tensor& ShapedOutput(OpContext& op, DataType fallback = DataType::kFloat32) {
   Shape shape(op.IntsFrom("ShapeTensor", "ShapeTensorList", "shape"));
   if (const Tensor* like = op.OptionalInput("Input")) {
@@ -136,14 +136,14 @@ void Eye(OpContext& op) {
                   [=](int64_t i) { return i / columns == i % columns ? 1.0F : 0.0F; });
 }
 
-// one_hot replaces a last side of 1 with the depth; one_hot_v2 appends it.
+// one_hot replaces a last dimension of 1 with the depth; one_hot_v2 appends it.
 void OneHot(OpContext& op) {
   const Tensor& x = op.Input("X");
   const int64_t depth = IntArgument(op, "depth_tensor", "depth", -1);
   Require(depth > 0, "the depth is {}", depth);
   Shape shape = x.shape;
   if (op.node().Is("one_hot")) {
-    Require(x.rank() > 0 && shape.back() == 1, "the last side of X must be 1");
+    Require(x.rank() > 0 && shape.back() == 1, "the last dimension of X must be 1");
     shape.Erase(x.rank() - 1);
   }
   shape.push_back(depth);

@@ -18,11 +18,11 @@ struct Slices {
 };
 
 Shape Joined(Shape front, const Shape& back) {
-  for (const int64_t side : back) front.push_back(side);
+  for (const int64_t dim : back) front.push_back(dim);
   return front;
 }
 
-// `x` with the sides of `index` in place of one axis. A column of indices counts as a vector.
+// `x` with the dimensions of `index` in place of one axis. A column of indices counts as a vector.
 Shape ShapeOnAxis(const Shape& x, int axis, const Tensor& index) {
   Require(index.rank() <= 1 || (index.rank() == 2 && index.shape[1] == 1),
           "the indices must be a vector, but their shape is {}", index.shape);
@@ -45,7 +45,7 @@ Slices SlicesOnAxis(OpContext& op, const Shape& x, int axis, const Tensor& index
 // The last axis of `index` holds coordinates on the first axes of `x`.
 Shape ShapeAtPoints(const Shape& x, const Tensor& index) {
   Require(index.rank() > 0 && index.shape.back() <= x.rank(),
-          "the last side of the indices must be at most the rank, {}", x.rank());
+          "the last dimension of the indices must be at most the rank, {}", x.rank());
   return Joined(index.shape.Slice(0, index.rank() - 1),
                 x.Slice(static_cast<int>(index.shape.back()), x.rank()));
 }
@@ -276,9 +276,9 @@ void IndexPut(OpContext& op) {
                        const_cast<int64_t*>(values.data())};
     places = Expanded(op, places, DataType::kInt64, BroadcastShapes(places.shape, index.shape).out);
     const int64_t* each = Expanded(op, index, DataType::kInt64, places.shape).data<int64_t>();
-    const int64_t side = x.shape.Product(std::exchange(axis, next), next);
+    const int64_t dim = x.shape.Product(std::exchange(axis, next), next);
     for (int64_t& place : places.values<int64_t>())
-      place = place * side + NormalizeIndex(*each++, side);
+      place = place * dim + NormalizeIndex(*each++, dim);
   }
   const Shape rest = x.shape.Slice(axis, x.rank());
   for (int64_t& place : places.values<int64_t>()) place *= rest.size();

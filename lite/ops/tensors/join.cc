@@ -27,7 +27,7 @@ class Parts {
   std::span<const ConstantPtr> members_;
 };
 
-// Stacking is joining along a new side of 1. A part of shape [0] stands for nothing.
+// Stacking is joining along a new dimension of 1. A part of shape [0] stands for nothing.
 Tensor& Join(OpContext& op, std::string_view slot, const Parts& parts, int64_t any_axis,
              bool stack) {
   const auto shape_of = [&](const Tensor& part) {
@@ -44,12 +44,12 @@ Tensor& Join(OpContext& op, std::string_view slot, const Parts& parts, int64_t a
   for (int64_t i = first + 1; i < parts.size(); ++i) {
     const Tensor part = parts[i];
     if (is_nothing(part)) continue;
-    const Shape sides = shape_of(part);
+    const Shape dims = shape_of(part);
     const AxisSet joined = AxisSet().set(axis);
-    Require(sides.rank() == shape.rank() && DropAxes(sides, joined) == DropAxes(shape, joined),
+    Require(dims.rank() == shape.rank() && DropAxes(dims, joined) == DropAxes(shape, joined),
             "the shapes {} and {} cannot be joined on axis {}", parts[first].shape, part.shape,
             axis);
-    shape[axis] = CheckedAdd(shape[axis], sides[axis]);
+    shape[axis] = CheckedAdd(shape[axis], dims[axis]);
     type = CommonType(type, part.dtype);
   }
   Tensor& out = op.Output(slot, type, shape);
@@ -85,17 +85,17 @@ void Concat(OpContext& op) {
 
 void Stack(OpContext& op) { Join(op, "Y", Parts(op), op.Attr<int>("axis", 0), true); }
 
-// OutIndex gets each member's side along the axis.
+// OutIndex gets each member's dimension along the axis.
 void ArrayToTensor(OpContext& op) {
   Require(IsArray(op, op.Input("X")), "the tensor array is empty");
   const Parts parts(op);
   const int axis = op.Attr<int>("axis", 0);
   Join(op, "Out", parts, axis, op.Attr<bool>("use_stack", false));
-  auto* sides = op.Output("OutIndex", DataType::kInt32, {parts.size()}).data<int32_t>();
+  auto* dims = op.Output("OutIndex", DataType::kInt32, {parts.size()}).data<int32_t>();
   for (int64_t i = 0; i < parts.size(); ++i) {
     const Shape shape = parts[i].shape;
     const int at = axis < 0 ? axis + shape.rank() : axis;
-    sides[i] = at >= 0 && at < shape.rank() ? static_cast<int32_t>(shape[at]) : 1;
+    dims[i] = at >= 0 && at < shape.rank() ? static_cast<int32_t>(shape[at]) : 1;
   }
 }
 
@@ -116,14 +116,14 @@ void Split(OpContext& op) {
       num > 0 ? Ints() : op.IntsFrom("SectionsTensor", "SectionsTensorList", "sections");
   int64_t rest = around.length;
   for (const int64_t section : sections) {
-    Require(section >= -1 && section <= rest, "the sections do not fit a side of {}",
+    Require(section >= -1 && section <= rest, "the sections do not fit a dimension of {}",
             around.length);
     rest -= std::max<int64_t>(section, 0);
   }
   Require(num > 0 ? around.length % num == 0
                   : std::ranges::count(sections, -1) == 1 ||
                         (rest == 0 && std::ranges::count(sections, -1) == 0),
-          "a side of {} cannot be split into these parts", around.length);
+          "a dimension of {} cannot be split into these parts", around.length);
   const int64_t count = std::min(num > 0 ? num : std::ssize(sections), op.OutputCount("Out"));
   Shape shape = x.shape;
   for (int64_t i = 0, start = 0; i < count; start += shape[around.axis], ++i) {
@@ -138,7 +138,7 @@ void Unstack(OpContext& op) {
   const Tensor& x = op.Input("X");
   Require(x.rank() > 0, "a 0-D tensor cannot be split");
   const AroundAxis around(x.shape, op.Attr<int>("axis", 0));
-  Require(op.OutputCount(slot) == around.length, "a side of {} cannot give {} outputs",
+  Require(op.OutputCount(slot) == around.length, "a dimension of {} cannot give {} outputs",
           around.length, op.OutputCount(slot));
   const Shape shape = ResultShape(op, DropAxes(x.shape, AxisSet().set(around.axis)));
   for (int64_t i = 0; i < around.length; ++i) {

@@ -19,11 +19,11 @@ PadMode ReadPadMode(const OpContext& op) {
 
 // Negative amounts crop.
 struct Padding {
-  // Which input index an index outside [0, side) repeats.
-  int64_t Source(int64_t index, int64_t side) const {
-    if (mode == PadMode::kReflect) return index < 0 ? -index : 2 * (side - 1) - index;
-    if (mode == PadMode::kEdge) return index < 0 ? 0 : side - 1;
-    return (index % side + side) % side;
+  // Which input index an index outside [0, dimension) repeats.
+  int64_t Source(int64_t index, int64_t dim) const {
+    if (mode == PadMode::kReflect) return index < 0 ? -index : 2 * (dim - 1) - index;
+    if (mode == PadMode::kEdge) return index < 0 ? 0 : dim - 1;
+    return (index % dim + dim) % dim;
   }
 
   PadMode mode;
@@ -61,11 +61,11 @@ void ApplyPadding(OpContext& op, const Tensor& x, const Padding& padding) {
     const int64_t before = CheckedSize(padding.before[axis], INT32_MIN, "a padding");
     const int64_t after = CheckedSize(padding.after[axis], INT32_MIN, "a padding");
     const int64_t most = std::max(before, after);
-    const int64_t least_side = padding.mode == PadMode::kReflect ? most + 1 : 1;
-    Require(padding.mode == PadMode::kConstant || most <= 0 || shape[axis] >= least_side,
-            "a side of {} is too short to be padded by {} in this mode", shape[axis], most);
+    const int64_t least_dim = padding.mode == PadMode::kReflect ? most + 1 : 1;
+    Require(padding.mode == PadMode::kConstant || most <= 0 || shape[axis] >= least_dim,
+            "a dimension of {} is too short to be padded by {} in this mode", shape[axis], most);
     shape[axis] = CheckedAdd(shape[axis], before + after);
-    Require(shape[axis] >= 0, "the paddings crop more than the side of {}", x.shape[axis]);
+    Require(shape[axis] >= 0, "the paddings crop more than the dimension of {}", x.shape[axis]);
   }
   Tensor& out = op.Output("Out", x.dtype, shape);
   if (!MustFill(op, out)) return;

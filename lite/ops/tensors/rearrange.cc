@@ -37,11 +37,11 @@ void ExpandTo(OpContext& op, const Tensor& x, const Shape& shape) {
   if (op.computing()) CopyStrided(shape, x.bytes, strides, out);
 }
 
-// A side of -1 keeps the input's.
-void ExpandToSides(OpContext& op, Shape shape) {
+// A dimension of -1 keeps the input's.
+void ExpandToDims(OpContext& op, Shape shape) {
   const Tensor& x = op.Input("X");
   const int added = shape.rank() - x.rank();
-  Require(added >= 0, "the shape {} has fewer sides than the input", shape);
+  Require(added >= 0, "the shape {} has fewer dimensions than the input", shape);
   for (int i = 0; i < x.rank(); ++i) {
     if (shape[added + i] == -1) shape[added + i] = x.shape[i];
   }
@@ -49,12 +49,12 @@ void ExpandToSides(OpContext& op, Shape shape) {
 }
 
 void Expand(OpContext& op) {
-  ExpandToSides(op, Shape(op.IntsFrom("Shape", "expand_shapes_tensor", "shape")));
+  ExpandToDims(op, Shape(op.IntsFrom("Shape", "expand_shapes_tensor", "shape")));
 }
 
 void ExpandAs(OpContext& op) {
   const Tensor* y = op.OptionalInput("Y");
-  ExpandToSides(op, y != nullptr ? y->shape : Shape(op.IntsAttr("target_shape")));
+  ExpandToDims(op, y != nullptr ? y->shape : Shape(op.IntsAttr("target_shape")));
 }
 
 void TileBy(OpContext& op, const Tensor& x, const Shape& given) {
@@ -91,7 +91,7 @@ void Tile(OpContext& op) {
                          : IntsArgument(op, "repeat_times")));
 }
 
-// Fluid's expand and expand_as repeat sides of any size, as tile does.
+// Fluid's expand and expand_as repeat dimensions of any size, as tile does.
 void FluidExpand(OpContext& op) {
   TileBy(op, op.Input("X"),
          Shape(op.IntsFrom("ExpandTimes", "expand_times_tensor", "expand_times")));
@@ -180,7 +180,7 @@ void RepeatInterleave(OpContext& op) {
   const Tensor* tensor = op.OptionalInput("RepeatsTensor");
   const Ints repeats = tensor != nullptr ? Indices(op, *tensor) : op.IntsAttr("Repeats");
   Require(repeats.size() == 1 || std::ssize(repeats) == around.length,
-          "{} repeats are given for a side of {}", repeats.size(), around.length);
+          "{} repeats are given for a dimension of {}", repeats.size(), around.length);
   int64_t total = 0;
   for (const int64_t count : repeats) {
     Require(count >= 0, "an element cannot be repeated {} times", count);

@@ -8,14 +8,14 @@
 namespace oarlock::ops {
 namespace {
 
-int64_t ProductOfNonzeroSides(const Shape& shape) {
+int64_t ProductOfNonzeroDims(const Shape& shape) {
   int64_t product = 1;
-  for (const int64_t side : shape) product = CheckedMul(product, std::max<int64_t>(side, 1));
+  for (const int64_t dim : shape) product = CheckedMul(product, std::max<int64_t>(dim, 1));
   return product;
 }
 
-// A side of -1 takes what is left, and a side of 0 copies the input's.
-Shape ResolveSides(const Shape& x, const Shape& wanted) {
+// A dimension of -1 takes what is left, and a dimension of 0 copies the input's.
+Shape ResolveDims(const Shape& x, const Shape& wanted) {
   Shape shape = wanted;
   int open = -1;
   for (int i = 0; i < shape.rank(); ++i) {
@@ -24,8 +24,8 @@ Shape ResolveSides(const Shape& x, const Shape& wanted) {
     if (shape[i] == 0 && i < x.rank()) shape[i] = x[i];
   }
   if (open >= 0) {
-    const int64_t total = shape.size() == 0 ? ProductOfNonzeroSides(x) : x.size();
-    shape[open] = total / ProductOfNonzeroSides(shape);
+    const int64_t total = shape.size() == 0 ? ProductOfNonzeroDims(x) : x.size();
+    shape[open] = total / ProductOfNonzeroDims(shape);
   } else if (x.size() == 0 && shape.size() != 0) {
     shape = wanted;  // The zeros were meant as sizes.
   }
@@ -35,12 +35,12 @@ Shape ResolveSides(const Shape& x, const Shape& wanted) {
 
 void Reshape(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const Ints sides =
+  const Ints dims =
       op.IntsFrom(op.Inputs("ShapeTensor").empty() ? "Shape" : "", "ShapeTensor", "shape");
-  op.OutputView("Out", x, ResultShape(op, ResolveSides(x.shape, Shape(sides))));
+  op.OutputView("Out", x, ResultShape(op, ResolveDims(x.shape, Shape(dims))));
 }
 
-// An axis whose side is not 1 stays.
+// An axis whose dimension is not 1 stays.
 void Squeeze(OpContext& op) {
   const Tensor& x = op.Input("X");
   const Ints axes = IntsArgument(op, "axes");

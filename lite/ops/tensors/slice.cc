@@ -16,13 +16,13 @@ struct Window {
   // As Python's slices, except that going backwards an end of -1 lies before the first element.
   void Narrow(int axis, int64_t start, int64_t end, int64_t step) {
     Require(step != 0, "a step is 0");
-    const int64_t side = shape[axis];
-    step = std::clamp(step, -side - 1, side + 1);
-    if (start < 0) start += side;
-    if (end < (step > 0 ? 0 : -1)) end += side;
+    const int64_t dim = shape[axis];
+    step = std::clamp(step, -dim - 1, dim + 1);
+    if (start < 0) start += dim;
+    if (end < (step > 0 ? 0 : -1)) end += dim;
     const int64_t lowest = step > 0 ? 0 : -1;
-    start = std::clamp(start, lowest, side + lowest);
-    end = std::clamp(end, lowest, side + lowest);
+    start = std::clamp(start, lowest, dim + lowest);
+    end = std::clamp(end, lowest, dim + lowest);
     const int64_t span = step > 0 ? end - start : start - end;
     shape[axis] = span > 0 ? (span - 1) / std::abs(step) + 1 : 0;
     if (span > 0) offset += start * strides[axis];
@@ -85,11 +85,11 @@ void Slice(OpContext& op) {
   }
 }
 
-// The window as the value sees it: without the picked axes, and with sides of 1 at `new_axes`.
+// The window as the value sees it: without the picked axes, and with dimensions of 1 at `new_axes`.
 Window AsAssigned(const Window& window, Ints new_axes) {
   Window assigned({});
-  const auto add = [&](int64_t side, int64_t stride) {
-    assigned.shape.push_back(side);
+  const auto add = [&](int64_t dim, int64_t stride) {
+    assigned.shape.push_back(dim);
     assigned.strides.push_back(stride);
   };
   auto next = new_axes.begin();
@@ -123,22 +123,22 @@ void SetValue(OpContext& op) {
               BroadcastStrides(value.shape, target.shape), At(out, window.offset), target.strides);
 }
 
-// A side of -1 reaches to the end.
+// A dimension of -1 reaches to the end.
 void Crop(OpContext& op) {
   const Tensor& x = op.Input("X");
   const Tensor* like = op.OptionalInput("Y");
-  const Shape sides =
+  const Shape dims =
       like != nullptr ? like->shape : Shape(op.IntsFrom("Shape", "ShapeTensor", "shape"));
   Shape offsets(op.IntsFrom("Offsets", "OffsetsTensor", "offsets"));
   if (offsets.rank() == 0) offsets = Shape::Filled(x.rank(), 0);
-  Require(sides.rank() == x.rank() && offsets.rank() == x.rank(),
-          "the shape {} and the offsets {} must have {} values each", sides, offsets, x.rank());
+  Require(dims.rank() == x.rank() && offsets.rank() == x.rank(),
+          "the shape {} and the offsets {} must have {} values each", dims, offsets, x.rank());
   Window window(x.shape);
   for (int i = 0; i < x.rank(); ++i) {
-    Require(offsets[i] >= 0 && offsets[i] <= x.shape[i] && sides[i] >= -1 &&
-                sides[i] <= x.shape[i] - offsets[i],
-            "the shape {} at {} reaches outside the input", sides, offsets);
-    window.Narrow(i, offsets[i], sides[i] < 0 ? x.shape[i] : offsets[i] + sides[i], 1);
+    Require(offsets[i] >= 0 && offsets[i] <= x.shape[i] && dims[i] >= -1 &&
+                dims[i] <= x.shape[i] - offsets[i],
+            "the shape {} at {} reaches outside the input", dims, offsets);
+    window.Narrow(i, offsets[i], dims[i] < 0 ? x.shape[i] : offsets[i] + dims[i], 1);
   }
   CopyWindow(op, x, window);
 }

@@ -22,7 +22,7 @@ FORMS = {
     "nb-arm": ("model.nb", ["--to", "nb", "--target", "arm"]),
     "nb-x86": ("model.nb", ["--to", "nb", "--target", "x86"]),
 }
-# ONNX Runtime alone insists on the declared sides.
+# ONNX Runtime alone insists on the declared dimensions.
 ENGINE_FORMS = {"paddle": "pb", "onnx": "pb-sized", "lite": "nb-x86"}
 UNSUPPORTED = 3
 

@@ -121,7 +121,7 @@ def tap_json(path: Path, count: int) -> tuple[list[Input], list[str]]:
 def make_up(port: Input, rng: np.random.Generator) -> NDArray[Any]:
     """Images for real inputs; for integer ones, ids, or lengths where there is one axis."""
     if port.dtype.startswith("float"):
-        shape = [OPEN_SIDE if side < 0 else side for side in port.shape]
+        shape = [OPEN_SIDE if dim < 0 else dim for dim in port.shape]
         if port.shape[0] < 0:
             shape[0] = BATCH if -1 in port.shape[1:] else 1
         return rng.standard_normal(shape).astype(port.dtype)

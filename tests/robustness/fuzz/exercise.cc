@@ -30,10 +30,10 @@ T Element(std::minstd_rand& random) {
   }
 }
 
-void SetInput(Session& session, size_t index, int64_t open_side, std::minstd_rand& random) {
+void SetInput(Session& session, size_t index, int64_t open_dim, std::minstd_rand& random) {
   const Port& port = session.model().inputs()[index];
   const DataType dtype = port.dtype.value_or(DataType::kFloat32);
-  const Shape shape = InputShape(port, open_side);
+  const Shape shape = InputShape(port, open_dim);
   if (ByteSize(dtype, shape) > kLimits.max_tensor_bytes) Fail(ErrorCode::kLimit, "a large input");
   std::vector<int64_t> lod;
   if (port.lod_level > 0 && shape.rank() > 0) lod = {0, shape[0] / 2, shape[0]};
@@ -54,10 +54,10 @@ Trial Run(const Model& model, const SessionOptions& options, size_t seed) try {
   Session session(model, options);
   Trial trial;
   // The second run changes the shapes, and may follow a failed one.
-  for (const int64_t open_side : {2, 9}) {
+  for (const int64_t open_dim : {2, 9}) {
     try {
-      std::minstd_rand random(seed + open_side);
-      for (size_t i = 0; i < model.inputs().size(); ++i) SetInput(session, i, open_side, random);
+      std::minstd_rand random(seed + open_dim);
+      for (size_t i = 0; i < model.inputs().size(); ++i) SetInput(session, i, open_dim, random);
       session.Run();
       // Copying lets the sanitizer see an output that is shorter than its shape.
       for (size_t i = 0; i < model.outputs().size(); ++i)
@@ -75,7 +75,7 @@ Trial Run(const Model& model, const SessionOptions& options, size_t seed) try {
 void Convert(const Model& model, convert::Target target) {
   convert::Files files;
   try {
-    // Closed shapes spare the search for sides that the model takes.
+    // Closed shapes spare the search for dimensions that the model takes.
     convert::Options options{.target = target};
     for (const Port& port : model.inputs()) options.input_shapes.push_back(InputShape(port, 2));
     files = convert::Convert(model, options);
@@ -107,9 +107,9 @@ Model OpenJoined(std::span<const std::byte> joined) {
   return Model::FromBytes(program, weights, Ownership::kBorrow, kLimits);
 }
 
-Shape InputShape(const Port& port, int64_t open_side) {
+Shape InputShape(const Port& port, int64_t open_dim) {
   Shape shape(port.shape.value_or(std::vector<int64_t>{-1, 2}));
-  std::ranges::replace_if(shape, [](int64_t side) { return side < 0; }, open_side);
+  std::ranges::replace_if(shape, [](int64_t dim) { return dim < 0; }, open_dim);
   return shape;
 }
 

@@ -30,8 +30,8 @@ Parts Split(std::span<const std::byte> joined);
 // The model borrows `joined`, and has kLimits.
 Model OpenJoined(std::span<const std::byte> joined);
 
-// The declared shape, with `open_side` for each side that is open.
-Shape InputShape(const Port& port, int64_t open_side);
+// The declared shape, with `open_side` for each dimension that is open.
+Shape InputShape(const Port& port, int64_t open_dim);
 // Makes every choice depend on the bytes alone, so that a finding can be replayed.
 size_t SeedOf(std::span<const std::byte> joined);
 

@@ -107,7 +107,7 @@ class Mutator {
       ChangeElement(weight->second);
     } else {
       ChangeList(var.shape);
-      for (int64_t& side : var.shape) side = side < -1 || side > 4096 ? 1 : side;
+      for (int64_t& dim : var.shape) dim = dim < -1 || dim > 4096 ? 1 : dim;
     }
     if (weight == program_.weights.end()) return;
     std::ranges::replace(var.shape, -1, 0);

@@ -198,11 +198,11 @@ TEST_CASE("memory is flat over 10,000 runs at random sizes", "[.][soak]") {
     constexpr int64_t kLargest = 64;
     const Image largest(kLargest, kLargest, 2);
     std::minstd_rand random(1);
-    const auto side = [&] { return 2 * static_cast<int64_t>(1 + random() % (kLargest / 2)); };
+    const auto dim = [&] { return 2 * static_cast<int64_t>(1 + random() % (kLargest / 2)); };
     Session session(model, options);
     const auto run = [&](int count) {
       for (int i = 0; i < count; ++i) {
-        session.SetInput("x", TensorView(largest.pixels.data(), {1 + i % 2, 3, side(), side()}));
+        session.SetInput("x", TensorView(largest.pixels.data(), {1 + i % 2, 3, dim(), dim()}));
         session.Run();
       }
       RunOn(session, largest);

@@ -23,9 +23,9 @@ convert::Target ParseTarget(const std::string& format, const std::string& proces
 
 std::vector<Shape> ParseOpenShapes(const std::string& text) {
   std::vector<Shape> shapes;
-  for (const std::string& sides : Split(text, ':')) {
+  for (const std::string& dims : Split(text, ':')) {
     Shape& shape = shapes.emplace_back();
-    for (const std::string& side : ParseList(sides)) shape.push_back(ParseInt(side, -1));
+    for (const std::string& dim : ParseList(dims)) shape.push_back(ParseInt(dim, -1));
   }
   return shapes;
 }

@@ -47,11 +47,11 @@ void ChoosePictureSizes(std::span<Port> ports, const Console& console) {
   constexpr int64_t kSide = 224;
   for (Port& port : ports) {
     if (!port.shape || port.shape->size() != 4 || (*port.shape)[1] < 0) continue;
-    const std::span<int64_t> sides = std::span(*port.shape).subspan(2);
-    if (sides[0] >= 0 && sides[1] >= 0) continue;
-    std::ranges::replace_if(sides, [](int64_t side) { return side < 0; }, kSide);
+    const std::span<int64_t> dims = std::span(*port.shape).subspan(2);
+    if (dims[0] >= 0 && dims[1] >= 0) continue;
+    std::ranges::replace_if(dims, [](int64_t dim) { return dim < 0; }, kSide);
     console.Note(fmt::format("input {} is taken as {}x{}; --input_shape changes that", port.name,
-                             sides[0], sides[1]));
+                             dims[0], dims[1]));
   }
 }
 

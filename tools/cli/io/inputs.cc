@@ -68,12 +68,12 @@ std::vector<double> ParseReals(const std::string& text) {
 }
 
 void SetSize(PictureOptions& picture, const std::string& text) {
-  const std::vector<std::string> sides = Split(text, 'x');
-  if (sides.size() > 2 || text.find(',') != std::string::npos) {
+  const std::vector<std::string> dims = Split(text, 'x');
+  if (dims.size() > 2 || text.find(',') != std::string::npos) {
     Fail(ErrorCode::kInvalidInput, "\"{}\" is not WIDTHxHEIGHT", text);
   }
-  picture.width = ParseInt(sides.front(), 1);
-  picture.height = ParseInt(sides.back(), 1);
+  picture.width = ParseInt(dims.front(), 1);
+  picture.height = ParseInt(dims.back(), 1);
 }
 
 void SetMean(PictureOptions& picture, const std::string& text) {
@@ -116,7 +116,7 @@ Array ParseInput(const std::string& path, std::string_view file, const Port& por
 Shape DefaultShape(const Port& port) {
   Shape shape = port.shape ? Shape(*port.shape) : Shape();
   if (shape.rank() > 0 && shape[0] < 0) shape[0] = 1;
-  if (!port.shape || std::ranges::any_of(shape, [](int64_t side) { return side < 0; })) {
+  if (!port.shape || std::ranges::any_of(shape, [](int64_t dim) { return dim < 0; })) {
     Fail(ErrorCode::kInvalidInput, "its shape is open ({}); give --input_shape", TypeOf(port));
   }
   return shape;

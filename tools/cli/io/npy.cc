@@ -88,9 +88,9 @@ const ElementType& FindElementType(std::string_view descr) {
 
 Shape ParseShape(std::string_view header) {
   Shape shape;
-  for (std::string& side : ParseList(Field(header, "'shape':(", ")"))) {
-    if (side.ends_with('L')) side.pop_back();  // Python 2's long integers.
-    shape.push_back(ParseInt(side));
+  for (std::string& dim : ParseList(Field(header, "'shape':(", ")"))) {
+    if (dim.ends_with('L')) dim.pop_back();  // Python 2's long integers.
+    shape.push_back(ParseInt(dim));
   }
   return shape;
 }
@@ -149,12 +149,12 @@ void WriteNpy(const std::string& path, const Array& array) {
     WriteNpy(path, Convert(array, DataType::kFloat32));
     return;
   }
-  std::string sides;
-  for (const int64_t side : array.shape) sides += fmt::format("{},", side);
+  std::string dims;
+  for (const int64_t dim : array.shape) dims += fmt::format("{},", dim);
   std::string header =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
                   SizeOf(array.dtype) == 1 ? '|' : '<',
-                  std::ranges::find(kElementTypes, array.dtype, &ElementType::stored)->code, sides);
+                  std::ranges::find(kElementTypes, array.dtype, &ElementType::stored)->code, dims);
   // The data starts at a multiple of 64 bytes.
   header.append(63 - (kMagic.size() + 4 + header.size()) % 64, ' ').push_back('\n');
   const std::string version_and_length = {1, 0, static_cast<char>(header.size() % 256),

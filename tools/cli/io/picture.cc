@@ -121,7 +121,7 @@ std::vector<double> ForEachChannel(const std::vector<double>& values, int channe
   return values;
 }
 
-bool IsChannelCount(int64_t side) { return side == 1 || side == 3 || side == 4; }
+bool IsChannelCount(int64_t dim) { return dim == 1 || dim == 3 || dim == 4; }
 
 }  // namespace
 

@@ -24,7 +24,7 @@ struct PictureOptions {
 bool IsPicture(std::string_view file);
 
 // Turns the picture upright, resizes it as OpenCV's INTER_LINEAR does, and normalises it. `wanted`
-// is NCHW or NHWC, with negative sides where they are open. A uint8 result is not normalised.
+// is NCHW or NHWC, with negative dimensions where they are open. A uint8 result is not normalised.
 Array PictureToArray(std::string_view file, const PictureOptions& options, const Shape& wanted,
                      DataType dtype, const Limits& limits);
 

@@ -151,9 +151,9 @@ std::string FormatCount(double count) {
 }
 
 std::string FormatShape(std::span<const int64_t> dims) {
-  std::vector<std::string> sides;
-  for (const int64_t side : dims) sides.push_back(side < 0 ? "?" : std::to_string(side));
-  return fmt::format("[{}]", Join(sides));
+  std::vector<std::string> texts;
+  for (const int64_t dim : dims) texts.push_back(dim < 0 ? "?" : std::to_string(dim));
+  return fmt::format("[{}]", Join(texts));
 }
 
 std::string Counted(int64_t count, std::string_view thing) {

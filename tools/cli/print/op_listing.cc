@@ -67,7 +67,7 @@ int64_t WeightBytes(const ModelFile& model, OpDesc op) {
       if (const ParamDesc* param = model.FindParam(name)) bytes += std::ssize(param->bytes());
       const std::optional<VarDesc> var = model.program().block(0).FindVar(name);
       if (model.has_weights() || !var || !var->persistable() || !var->dtype() || !var->shape() ||
-          std::ranges::any_of(*var->shape(), [](int64_t side) { return side < 0; })) {
+          std::ranges::any_of(*var->shape(), [](int64_t dim) { return dim < 0; })) {
         continue;
       }
       bytes = CheckedAdd(bytes, ByteSize(*var->dtype(), Shape(*var->shape())));

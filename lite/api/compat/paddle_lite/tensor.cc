@@ -44,9 +44,9 @@ std::optional<DataType> DataTypeOf(PrecisionType precision) {
 
 size_t BytesNeeded(const Tensor::Contents& tensor, size_t element_size) {
   auto bytes = static_cast<int64_t>(element_size);
-  for (const int64_t side : tensor.shape) {
-    if (side < 0) tensor.Refuse("has the negative side " + std::to_string(side));
-    if (__builtin_mul_overflow(bytes, side, &bytes)) tensor.Refuse("has too many elements");
+  for (const int64_t dim : tensor.shape) {
+    if (dim < 0) tensor.Refuse("has the negative dimension " + std::to_string(dim));
+    if (__builtin_mul_overflow(bytes, dim, &bytes)) tensor.Refuse("has too many elements");
   }
   return static_cast<size_t>(bytes);
 }

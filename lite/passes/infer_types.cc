@@ -1,4 +1,4 @@
-#include "lite/runtime/static_types.h"
+#include "lite/passes/infer_types.h"
 
 #include <algorithm>
 #include <string_view>
@@ -7,15 +7,15 @@
 #include "lite/ops/math/unary.h"
 #include "model_parser/base/paddle_types.h"
 
-namespace oarlock::runtime {
+namespace oarlock::ir {
 namespace {
 
 using Rank = std::optional<int>;
 
 struct Facts {
-  StaticType Of(std::string_view slot) const {
+  Type Of(std::string_view slot) const {
     const ir::ValueId value = node.Input(slot);
-    return value == ir::kNoValue ? StaticType{} : types[value];
+    return value == ir::kNoValue ? Type{} : types[value];
   }
   bool Has(std::string_view slot) const { return node.Input(slot) != ir::kNoValue; }
   int Length(std::string_view attr) const {
@@ -24,54 +24,54 @@ struct Facts {
   bool OnlyInput() const { return node.inputs.size() == 1; }
 
   const ir::Graph& graph;
-  const StaticTypes& types;
+  const std::vector<Type>& types;
   const ir::Node& node;
 };
 
 Rank Plus(Rank rank, int more) { return rank ? Rank(*rank + more) : std::nullopt; }
 
-StaticType LikeX(const Facts& op) { return op.Of("X"); }
-StaticType Image(const Facts& op) { return {op.Of("X").dtype, 4}; }
-StaticType SameType(const Facts& op) { return {op.Of("X").dtype, std::nullopt}; }
-StaticType Convolution(const Facts& op) { return {op.Of("Filter").dtype, 4}; }
-StaticType Embedding(const Facts& op) { return {op.Of("W").dtype, Plus(op.Of("Ids").rank, 1)}; }
-StaticType Recurrent(const Facts& op) { return {op.Of("WeightList").dtype, 3}; }
-StaticType Stack(const Facts& op) { return {op.Of("X").dtype, Plus(op.Of("X").rank, 1)}; }
-StaticType Transpose(const Facts& op) { return {op.Of("X").dtype, op.Length("axis")}; }
-StaticType Matrix(const Facts& op) { return {op.Of("X").dtype, 2}; }
+Type LikeX(const Facts& op) { return op.Of("X"); }
+Type Image(const Facts& op) { return {op.Of("X").dtype, 4}; }
+Type SameType(const Facts& op) { return {op.Of("X").dtype, std::nullopt}; }
+Type Convolution(const Facts& op) { return {op.Of("Filter").dtype, 4}; }
+Type Embedding(const Facts& op) { return {op.Of("W").dtype, Plus(op.Of("Ids").rank, 1)}; }
+Type Recurrent(const Facts& op) { return {op.Of("WeightList").dtype, 3}; }
+Type Stack(const Facts& op) { return {op.Of("X").dtype, Plus(op.Of("X").rank, 1)}; }
+Type Transpose(const Facts& op) { return {op.Of("X").dtype, op.Length("axis")}; }
+Type Matrix(const Facts& op) { return {op.Of("X").dtype, 2}; }
 
-StaticType Arithmetic(const Facts& op) {
-  const StaticType x = op.Of("X");
-  const StaticType y = op.Of("Y");
+Type Arithmetic(const Facts& op) {
+  const Type x = op.Of("X");
+  const Type y = op.Of("Y");
   return {x.dtype ? x.dtype : y.dtype, x.rank && y.rank ? std::max(x.rank, y.rank) : std::nullopt};
 }
 
-StaticType Matmul(const Facts& op) {
+Type Matmul(const Facts& op) {
   const bool matrices = op.Of("X").rank >= 2 && op.Of("Y").rank >= 2;
   return {Arithmetic(op).dtype, matrices ? Arithmetic(op).rank : std::nullopt};
 }
 
-StaticType Mul(const Facts& op) {
+Type Mul(const Facts& op) {
   const int rows = op.node.attrs.GetAttr<int>("x_num_col_dims", 1);
   const int inner = op.node.attrs.GetAttr<int>("y_num_col_dims", 1);
   const bool sane = rows > 0 && rows <= kMaxRank && inner > 0 && inner <= kMaxRank;
   return {Arithmetic(op).dtype, sane ? Plus(op.Of("Y").rank, rows - inner) : std::nullopt};
 }
 
-StaticType Reshape(const Facts& op) {
+Type Reshape(const Facts& op) {
   Rank rank;
   if (op.OnlyInput()) rank = op.Length("shape");
   if (op.Has("ShapeTensor") && !op.Has("Shape")) rank = op.node.Inputs("ShapeTensor").size();
   return {op.Of("X").dtype, rank};
 }
 
-StaticType Unsqueeze(const Facts& op) {
+Type Unsqueeze(const Facts& op) {
   return {op.Of("X").dtype,
           op.OnlyInput() ? Plus(op.Of("X").rank, op.Length("axes")) : std::nullopt};
 }
 
-StaticType Flatten(const Facts& op) {
-  const StaticType x = op.Of("X");
+Type Flatten(const Facts& op) {
+  const Type x = op.Of("X");
   const int rank = x.rank.value_or(0);
   const int first = op.node.attrs.GetAttr<int>("start_axis", 1);
   const int last = op.node.attrs.GetAttr<int>("stop_axis", 1);
@@ -80,24 +80,24 @@ StaticType Flatten(const Facts& op) {
   return {x.dtype, rank - (last + rank) % rank + (first + rank) % rank};
 }
 
-StaticType Slice(const Facts& op) {
-  const StaticType x = op.Of("Input");
+Type Slice(const Facts& op) {
+  const Type x = op.Of("Input");
   return {x.dtype, op.Length("decrease_axis") == 0 ? x.rank : std::nullopt};
 }
 
-StaticType Reduce(const Facts& op) {
-  const StaticType x = op.Of("X");
+Type Reduce(const Facts& op) {
+  const Type x = op.Of("X");
   if (!x.IsFloat() || op.node.attrs.GetAttr<int>("out_dtype", -1) != -1) return {};
   return {x.dtype, op.node.attrs.GetAttr<bool>("keep_dim", false) ? x.rank : std::nullopt};
 }
 
-StaticType Cast(const Facts& op) {
+Type Cast(const Facts& op) {
   const bool to_float =
       op.node.attrs.GetAttr<int>("out_dtype", -1) == ToPaddleType(DataType::kFloat32);
   return {to_float ? std::optional(DataType::kFloat32) : std::nullopt, op.Of("X").rank};
 }
 
-using Rule = StaticType (*)(const Facts&);
+using Rule = Type (*)(const Facts&);
 
 // Only the ops that lie between the layers of common networks; the rest give unknown types.
 Rule RuleFor(const ir::Node& node) {
@@ -154,8 +154,8 @@ Rule RuleFor(const ir::Node& node) {
 
 // The oldest files declare nothing about their inputs, but what a convolution reads must be an
 // image of its filter's type, and so must whatever is mapped to that element by element.
-void InferInputsFromUses(const ir::Graph& graph, StaticTypes& types) {
-  StaticTypes needed(types.size());
+void InferInputsFromUses(const ir::Graph& graph, std::vector<Type>& types) {
+  std::vector<Type> needed(types.size());
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     if (node->refusal || node->inputs.empty() || node->outputs.empty()) continue;
     if (node->Is("conv2d") && node->Input("Input") != ir::kNoValue) {
@@ -171,8 +171,8 @@ void InferInputsFromUses(const ir::Graph& graph, StaticTypes& types) {
 
 }  // namespace
 
-StaticTypes InferStaticTypes(const ir::Graph& graph) {
-  StaticTypes types(graph.values.size());
+void InferTypes(Graph& graph) {
+  std::vector<Type> types(graph.values.size());
   for (size_t i = 0; i < types.size(); ++i) {
     if (const ConstantPtr& constant = graph.values[i].constant) {
       types[i] = {constant->dtype(), constant->shape().rank()};
@@ -181,21 +181,21 @@ StaticTypes InferStaticTypes(const ir::Graph& graph) {
   for (const ir::ValueId input : graph.inputs) {
     const ir::Value& value = graph.values[input];
     types[input].dtype = value.dtype;
-    // Files write no sides both for a scalar and for an unknown shape.
+    // Files write no dimensions both for a scalar and for an unknown shape.
     if (value.shape && value.shape->rank() > 0) types[input].rank = value.shape->rank();
   }
   InferInputsFromUses(graph, types);
   for (const ir::Node& node : graph.nodes) {
     const Rule rule = node.refusal ? nullptr : RuleFor(node);
     if (rule == nullptr) continue;
-    StaticType type = rule({graph, types, node});
+    Type type = rule({graph, types, node});
     if (type.rank < 1) type.rank.reset();  // Old models give [1] for a scalar.
     for (const auto [slot, value] : node.outputs) {
       if (slot.value() == "Out" || slot.value() == "Output" || slot.value() == "Y")
         types[value] = type;
     }
   }
-  return types;
+  for (size_t i = 0; i < types.size(); ++i) graph.values[i].type = types[i];
 }
 
-}  // namespace oarlock::runtime
+}  // namespace oarlock::ir
