@@ -63,7 +63,9 @@ class Frame final : private KernelContext {
   ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
     return workspace_.NewMember(dtype, shape, elements);
   }
-  std::shared_ptr<void> LastingBytes(int64_t size) override { return workspace_.Lasting(size); }
+  std::shared_ptr<void> AllocateWeights(int64_t size) override {
+    return workspace_.AllocateWeights(size);
+  }
 
   void BindConstant(ir::ValueId value);
   Tensor& DescribeInput(size_t index, DataType dtype, const Shape& shape,

@@ -32,7 +32,7 @@ class KernelContext : public ops::OpContext {
 
   // Aligned memory that may outlast the session, for packed weights. Requests in a row get
   // neighbouring addresses, so that a run reads its weights as one stream.
-  virtual std::shared_ptr<void> LastingBytes(int64_t size) = 0;
+  virtual std::shared_ptr<void> AllocateWeights(int64_t size) = 0;
 
   // This step's state in this session, made at the first call.
   template <typename T>

@@ -67,7 +67,7 @@ void* Workspace::Scratch(int64_t size) {
   return scratch_[scratch_used_++].data();
 }
 
-std::shared_ptr<void> Workspace::Lasting(int64_t size) {
+std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {
   if (slab_ == nullptr || size > Capacity(*slab_) - slab_used_) {
     // The first slab spares a tiny model a huge page. What a slab leaves unused is never resident.
     const int64_t least = slab_ == nullptr ? 256 << 10 : 16 << 20;

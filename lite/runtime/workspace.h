@@ -16,7 +16,7 @@ class Observer;
 
 // What the frames of one executor share. All their memory grows through it, within the limit. No
 // buffer is given back, so it is bounded by the largest run. It outlives all that it hands out but
-// Lasting() memory.
+// the memory of AllocateWeights().
 class Workspace : private std::pmr::memory_resource {
  public:
   Workspace(ThreadPool& thread_pool, const Limits& bounds) : pool(thread_pool), limits(bounds) {}
@@ -36,8 +36,8 @@ class Workspace : private std::pmr::memory_resource {
   void Borrow(Buffer& buffer, int64_t size);
   void GiveBack(Buffer& buffer);
 
-  // See KernelContext::LastingBytes().
-  std::shared_ptr<void> Lasting(int64_t size);
+  // See KernelContext::AllocateWeights().
+  std::shared_ptr<void> AllocateWeights(int64_t size);
 
   ThreadPool& pool;
   const Limits limits;

@@ -28,7 +28,7 @@ class Packed {
       const std::scoped_lock lock(mutex_);
       if (!ready_) {
         floats_ =
-            std::static_pointer_cast<float>(op.LastingBytes(CheckedMul(count, sizeof(float))));
+            std::static_pointer_cast<float>(op.AllocateWeights(CheckedMul(count, sizeof(float))));
         fill(floats_.get());
         ready_ = true;
       }
