@@ -1,6 +1,5 @@
 #include "model_parser/locate.h"
 
-#include <dirent.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +8,7 @@
 #include <limits>
 
 #include "model_parser/base/checks.h"
+#include "model_parser/platform/file.h"
 #include "model_parser/recognise.h"
 
 namespace oarlock::parser {
@@ -34,16 +34,10 @@ std::string Lower(std::string text) {
 std::string Ending(const fs::path& path) { return Lower(path.extension().string()); }
 
 // In order of name; none if the folder cannot be read. Hidden files, such as the ._model.pdmodel
-// that macOS adds, are left out. libstdc++'s directory_iterator would end the process on
-// std::bad_alloc.
+// that macOS adds, are left out.
 std::vector<fs::path> List(const fs::path& folder) {
-  const auto close = [](DIR* open) { closedir(open); };
-  const std::unique_ptr<DIR, decltype(close)> listing(
-      opendir(folder.empty() ? "." : folder.c_str()));
-  std::vector<std::string> names;
-  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
-    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
-  }
+  std::vector<std::string> names = platform::ListFolder(folder.empty() ? "." : folder);
+  std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
   std::ranges::sort(names);
   std::vector<fs::path> entries;
   entries.reserve(names.size());

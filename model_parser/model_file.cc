@@ -1,13 +1,11 @@
 #include "oarlock/model_file.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "model_parser/base/checks.h"
 #include "model_parser/locate.h"
+#include "model_parser/platform/memory.h"
 #include "model_parser/program_index.h"
 #include "model_parser/readers.h"
 #include "model_parser/recognise.h"
@@ -220,18 +218,13 @@ const ParamDesc* ModelFile::FindParam(std::string_view name) const {
 }
 
 void DropResidentPages(const ModelFile& model, std::span<const std::byte> bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  if (bytes.size() < page) return;
   for (const parser::Bytes& file : ContentsOf(model).files) {
     // Wraps around, and so fails the test below, if `bytes` lie before the file.
     const size_t start =
         reinterpret_cast<uintptr_t>(bytes.data()) - reinterpret_cast<uintptr_t>(file.view.data());
     if (!file.mapped || start > file.view.size() || bytes.size() > file.view.size() - start)
       continue;
-    // Only whole pages: the others are shared with neighbours, which may still be in use.
-    const size_t first = (start + page - 1) / page * page;
-    const size_t last = (start + bytes.size()) / page * page;
-    madvise(const_cast<std::byte*>(file.view.data()) + first, last - first, MADV_DONTNEED);
+    platform::DropPages(bytes);
     return;
   }
 }

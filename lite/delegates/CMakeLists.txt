@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc external/*.cc)
 add_library(oarlock_delegates STATIC ${sources})
 oarlock_configure(oarlock_delegates)
-target_link_libraries(oarlock_delegates PUBLIC oarlock_runtime ${CMAKE_DL_LIBS}
+target_link_libraries(oarlock_delegates PUBLIC oarlock_runtime
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_subdirectory(simd)

@@ -1,10 +1,8 @@
-#include <sys/resource.h>
-
-#include <fstream>
 #include <ostream>
 
 #include "lite/api/session_access.h"
 #include "lite/delegates/plan_report.h"
+#include "model_parser/platform/memory.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
@@ -19,18 +17,6 @@ using Clock = Profiler::Clock;
 
 double MillisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
-double PeakResidentMebibytes() {
-  // On Linux, getrusage() would count the peak of the process that started this one.
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    double kibibytes = 0;
-    if (word == "VmHWM:" && status >> kibibytes) return kibibytes / 1024;
-  }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / (1 << 20);  // macOS counts bytes.
 }
 
 struct Timings {
@@ -68,7 +54,7 @@ class Bench {
     timings.first_run = Time(session, 1, "first run")[0];
     Time(session, warmup_, "warming up");
     timings.runs = Time(session, repeats_, "timing");
-    timings.peak_mebibytes = PeakResidentMebibytes();
+    timings.peak_mebibytes = static_cast<double>(platform::PeakResidentBytes()) / (1 << 20);
 
     Json json = ToJson(session, inputs, timings);
     session_.ShowPlan(session, console_, as_json_ ? &json : nullptr);

@@ -1,13 +1,12 @@
 #include "tools/cli/print/console.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
 
 #include "model_parser/base/text.h"
+#include "model_parser/platform/terminal.h"
 
 namespace oarlock::cli {
 namespace {
@@ -42,8 +41,8 @@ std::string WithUnit(double amount, double step, std::span<const std::string_vie
 Console Console::Standard() {
   return {.out = std::cout,
           .err = std::cerr,
-          .color = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr,
-          .progress = isatty(STDERR_FILENO) != 0};
+          .color = platform::IsTerminal(stdout) && std::getenv("NO_COLOR") == nullptr,
+          .progress = platform::IsTerminal(stderr)};
 }
 
 void Console::Line(std::string_view text, Style style) const {

@@ -1,0 +1,39 @@
+#include "model_parser/platform/memory.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <string>
+
+namespace oarlock::platform {
+
+void AdviseHugePages([[maybe_unused]] std::span<std::byte> bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes.size() < kHugePageSize) return;
+  madvise(bytes.data(), bytes.size() / kHugePageSize * kHugePageSize, MADV_HUGEPAGE);
+#endif
+}
+
+void DropPages(std::span<const std::byte> bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
+  if (bytes.size() < skipped + page) return;
+  madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
+          MADV_DONTNEED);
+}
+
+int64_t PeakResidentBytes() {
+  // On Linux, getrusage() would count the peak of the process that started this one.
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    int64_t kibibytes = 0;
+    if (word == "VmHWM:" && status >> kibibytes) return kibibytes << 10;
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;  // macOS counts bytes.
+}
+
+}  // namespace oarlock::platform

@@ -1,0 +1,22 @@
+#include "model_parser/platform/shared_library.h"
+
+#include <dlfcn.h>
+
+#include "model_parser/base/fail.h"
+
+namespace oarlock::platform {
+
+std::shared_ptr<void> LoadSharedLibrary(const std::string& path) {
+  // Without a slash, dlopen would search the system's folders and not the current one.
+  const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+  void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc and musl keep the message for each thread.
+  if (handle == nullptr) Fail(ErrorCode::kIo, "{}", dlerror());
+  return {handle, dlclose};
+}
+
+void* FindSymbol(const std::shared_ptr<void>& library, const char* name) {
+  return dlsym(library.get(), name);
+}
+
+}  // namespace oarlock::platform
