@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lite/delegates/simd/lowering.h"
-#include "lite/delegates/simd/rules.h"
+#include "lite/delegates/simd/lowering/lowering.h"
+#include "lite/delegates/simd/lowering/rules.h"
 #include "lite/ops/registry.h"
 
 namespace oarlock::simd {

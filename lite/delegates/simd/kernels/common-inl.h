@@ -1,0 +1,160 @@
+// What the vector kernels share. Highway includes this file once for each instruction set.
+//
+// Kernels load whole vectors past the end of a row, which Buffer::kSlack allows, but never store
+// there: another thread may own those elements.
+#if defined(OARLOCK_SIMD_COMMON_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OARLOCK_SIMD_COMMON_INL_H
+#undef OARLOCK_SIMD_COMMON_INL_H
+#else
+#define OARLOCK_SIMD_COMMON_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+
+#include "lite/delegates/simd/kernels/map.h"
+
+#ifndef OARLOCK_UNROLL
+// Loops over arrays of vectors must vanish for the arrays to live in registers.
+#define OARLOCK_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace oarlock::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<float>;
+using Vec = hn::Vec<Tag>;
+inline constexpr int64_t kLanes = hn::MaxLanes(Tag());
+inline constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || kLanes == 16;
+
+HWY_INLINE Vec Splat(float value) { return hn::Set(Tag(), value); }
+#if HWY_IS_TSAN
+// The lanes past a row's end are thrown away, so it is no fault if another thread is writing them.
+// ThreadSanitizer is shown the first lane alone, which always counts.
+__attribute__((no_sanitize("thread"), noinline)) inline void CopyUnseen(const volatile float* from,
+                                                                        float* to) {
+  for (int64_t i = 1; i < kLanes; ++i) to[i] = from[i];
+}
+HWY_INLINE Vec Get(const float* from) {
+  HWY_ALIGN float lanes[kLanes] = {*from};
+  CopyUnseen(from, lanes);
+  return hn::Load(Tag(), lanes);
+}
+#else
+HWY_INLINE Vec Get(const float* from) { return hn::LoadU(Tag(), from); }
+#endif
+HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, Tag(), to); }
+
+// Stores fewer lanes than a vector has. Masked stores are slow on AMD's cores, and elsewhere
+// Highway emulates them by rewriting the neighbours.
+HWY_INLINE void PutFew(Vec value, float* to, int64_t count) {
+  HWY_ALIGN float lanes[kLanes];
+  hn::Store(value, Tag(), lanes);
+  int64_t done = 0;
+  OARLOCK_UNROLL
+  for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
+    if ((count & piece) == 0) continue;
+    __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
+    done += piece;
+  }
+}
+
+HWY_INLINE void PutUpTo(Vec value, float* to, int64_t count) {
+  if (HWY_LIKELY(count >= kLanes)) {
+    Put(value, to);
+  } else {
+    PutFew(value, to, count);
+  }
+}
+
+// With the bounds first, x86 passes a NaN through.
+HWY_INLINE Vec Bound(Vec x, Vec low, Vec high) { return hn::Min(high, hn::Max(low, x)); }
+
+// e^x to about 2e-7 relative for x up to 88, where it saturates; 0 below -87.
+HWY_INLINE Vec Exp(Vec x) {
+  const hn::RebindToSigned<Tag> ints;
+  const Vec bounded = Bound(x, Splat(-88.0F), Splat(88.0F));
+  // Adding 1.5 * 2^23 rounds to an integer, and leaves it, with the exponent's bias, in the low
+  // bits.
+  const Vec magic = Splat(12582912.0F + 127);
+  const Vec shifted = hn::MulAdd(bounded, Splat(1.44269504F), magic);
+  const Vec n = hn::Sub(shifted, magic);
+  const Vec r = hn::MulAdd(n, Splat(2.12194440e-4F), hn::MulAdd(n, Splat(-0.693359375F), bounded));
+  Vec series = Splat(1.0F / 720);
+  OARLOCK_UNROLL
+  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+    series = hn::MulAdd(series, r, Splat(term));
+  }
+  return hn::Mul(series, hn::BitCast(Tag(), hn::ShiftLeft<23>(hn::BitCast(ints, shifted))));
+}
+
+HWY_INLINE Vec Sigmoid(Vec x) { return hn::Div(Splat(1), hn::Add(Splat(1), Exp(hn::Neg(x)))); }
+
+HWY_INLINE Vec Tanh(Vec x) {
+  const Vec far = hn::MulSub(Splat(2), Sigmoid(hn::Add(x, x)), Splat(1));
+  // That form cancels near zero, where the Taylor series is good.
+  const Vec square = hn::Mul(x, x);
+  Vec series = hn::MulAdd(square, Splat(-17.0F / 315), Splat(2.0F / 15));
+  series = hn::MulAdd(square, hn::MulAdd(square, series, Splat(-1.0F / 3)), Splat(1));
+  return hn::IfThenElse(hn::Lt(square, Splat(0.04F)), hn::Mul(x, series), far);
+}
+
+// Applies one light map to `values`. `residual(i)` is where the residual of values[i] lies.
+template <size_t kCount, typename Residual>
+HWY_INLINE void ApplyLight(const Map& map, Vec (&values)[kCount], const Residual& residual) {
+#define OARLOCK_FOR_EACH(result)        \
+  OARLOCK_UNROLL                        \
+  for (size_t i = 0; i < kCount; ++i) { \
+    const Vec x = values[i];            \
+    values[i] = (result);               \
+  }
+  if (map.kind == Map::kAtLeast) {
+    const Vec low = Splat(map.low);
+    OARLOCK_FOR_EACH(hn::Max(low, x))
+  } else if (map.kind == Map::kGated) {
+    const Vec a = Splat(map.a);
+    const Vec b = Splat(map.b);
+    const Vec low = Splat(map.low);
+    const Vec high = Splat(map.high);
+    const Vec c = Splat(map.c);
+    OARLOCK_FOR_EACH(hn::MulAdd(x, Bound(hn::MulAdd(x, a, b), low, high), c))
+  } else if (map.kind == Map::kAddResidual) {
+    OARLOCK_FOR_EACH(hn::Add(x, Get(residual(i))))
+  } else if (map.kind == Map::kClamp) {
+    const Vec low = Splat(map.low);
+    const Vec high = Splat(map.high);
+    OARLOCK_FOR_EACH(Bound(x, low, high))
+  } else if (map.kind == Map::kAffine) {
+    const Vec a = Splat(map.a);
+    const Vec b = Splat(map.b);
+    OARLOCK_FOR_EACH(hn::MulAdd(x, a, b))
+  } else if (map.kind == Map::kRound) {
+    // Just under a half, so that the float before 0.5 does not round up.
+    const Vec half = Splat(0.49999997F);
+    if (map.low >= 0) {
+      OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, half)))
+    } else {
+      OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, hn::CopySignToAbs(half, x))))
+    }
+  } else if (map.kind == Map::kLeaky) {
+    const Vec a = Splat(map.a);
+    OARLOCK_FOR_EACH(hn::Max(hn::Mul(x, a), x))
+  } else {
+    OARLOCK_FOR_EACH(hn::Round(x))
+  }
+#undef OARLOCK_FOR_EACH
+}
+
+// Applies the part of a sink's epilogue that did not run in registers.
+HWY_INLINE void ApplyRest(const Sink& sink, int64_t offset, int64_t count) {
+  if (sink.epilogue.rest.empty()) return;
+  const Sink part = sink.At(offset);
+  simd::ApplyMaps(sink.epilogue.rest, part.out, part.residual, part.out, count);
+}
+
+}  // namespace oarlock::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,130 @@
+#include "lite/delegates/simd/kernels/depthwise.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lite/delegates/simd/kernels/depthwise.cc"
+#include <hwy/foreach_target.h>
+
+#include "lite/delegates/simd/kernels/common-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace oarlock::simd::HWY_NAMESPACE {
+namespace {
+
+constexpr int kPixels = 8;
+
+// Adds one row of taps to kPixels neighbouring outputs, loading each input once. `in` is the row's
+// start and `x` the column under the first tap. Only an edge block may reach outside the row.
+template <int kWidth, int kStride, bool kEdge>
+HWY_INLINE void AddTaps(const DepthwiseRow& job, const float* in, int64_t x, const float* taps,
+                        Vec (&sums)[kPixels]) {
+  if constexpr (kWidth == 0) {
+    for (int64_t t = 0; t < job.kernel_width; ++t) {
+      const Vec w = Get(taps + t * kLanes);
+      OARLOCK_UNROLL
+      for (int p = 0; p < kPixels; ++p) {
+        const int64_t column = x + p * job.stride + t * job.dilation;
+        if (kEdge && (column < 0 || column >= job.in_width)) continue;
+        sums[p] = hn::MulAdd(Get(in + column * job.in_pixel_stride), w, sums[p]);
+      }
+    }
+  } else {
+    Vec w[kWidth];
+    OARLOCK_UNROLL
+    for (int t = 0; t < kWidth; ++t) w[t] = Get(taps + t * kLanes);
+    int64_t at = x * job.in_pixel_stride;
+    OARLOCK_UNROLL
+    for (int i = 0; i < (kPixels - 1) * kStride + kWidth; ++i, at += job.in_pixel_stride) {
+      // Keeps one running offset; the compiler would otherwise spill one for each column.
+      asm("" : "+r"(at));
+      if (kEdge &&
+          static_cast<uint64_t>(at) >= static_cast<uint64_t>(job.in_width * job.in_pixel_stride)) {
+        continue;
+      }
+      const Vec value = Get(in + at);
+      OARLOCK_UNROLL
+      for (int t = 0; t < kWidth; ++t) {
+        const int p = (i - t) / kStride;
+        if (i >= t && (i - t) % kStride == 0 && p < kPixels)
+          sums[p] = hn::MulAdd(value, w[t], sums[p]);
+      }
+    }
+  }
+}
+
+template <int kWidth, int kStride, bool kEdge>
+HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
+  const int64_t pixels = kEdge ? std::min<int64_t>(kPixels, job.out_width - first) : kPixels;
+  const int64_t x = first * job.stride - job.pad;
+  const int64_t row_taps = (kWidth > 0 ? kWidth : job.kernel_width) * kLanes;
+  const float* weights = job.weights;
+  for (int64_t c = 0; c < job.channels; c += kLanes) {
+    Vec sums[kPixels];
+    OARLOCK_UNROLL
+    for (Vec& sum : sums) sum = Get(weights);
+    const float* taps = weights + kLanes + job.first_tap_row * row_taps;
+    for (const float* row : job.rows) {
+      AddTaps<kWidth, kStride, kEdge>(job, row + c, x, taps, sums);
+      taps += row_taps;
+    }
+    weights += kLanes + job.kernel_height * row_taps;
+
+    const int64_t offset = first * job.channels + c;
+    for (const Map& map : job.sink.epilogue.light) {
+      ApplyLight(map, sums, [&](int64_t p) {
+        return job.sink.residual + offset + std::min(p, pixels - 1) * job.channels;
+      });
+    }
+    float* out = job.sink.out + offset;
+    OARLOCK_UNROLL
+    for (int p = 0; p < kPixels; ++p, out += job.channels) {
+      if (p >= pixels) break;
+      PutUpTo(sums[p], out, job.channels - c);
+    }
+  }
+}
+
+// A kWidth of 0 stands for any window.
+template <int kWidth, int kStride>
+HWY_NOINLINE void Row(const DepthwiseRow& shared) {
+  const DepthwiseRow job = shared;  // The compiler cannot tell that stores leave `shared` alone.
+  const int64_t reach = (kPixels - 1) * job.stride + (job.kernel_width - 1) * job.dilation;
+  for (int64_t first = 0; first < job.out_width; first += kPixels) {
+    const int64_t x = first * job.stride - job.pad;
+    if (x >= 0 && x + reach < job.in_width && first + kPixels <= job.out_width) {
+      Block<kWidth, kStride, false>(job, first);
+    } else {
+      Block<kWidth, kStride, true>(job, first);
+    }
+  }
+}
+
+void Depthwise(const DepthwiseRow& job) {
+  const auto is = [&](int width, int stride) {
+    return job.kernel_width == width && job.stride == stride && job.dilation == 1;
+  };
+  if (is(3, 1)) {
+    Row<3, 1>(job);
+  } else if (is(3, 2)) {
+    Row<3, 2>(job);
+  } else if (is(5, 1)) {
+    Row<5, 1>(job);
+  } else if (is(5, 2)) {
+    Row<5, 2>(job);
+  } else {
+    Row<0, 0>(job);
+  }
+  ApplyRest(job.sink, 0, job.out_width * job.channels);
+}
+
+}  // namespace
+}  // namespace oarlock::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace oarlock::simd {
+
+HWY_EXPORT(Depthwise);
+void RunDepthwiseRow(const DepthwiseRow& row) { HWY_DYNAMIC_DISPATCH(Depthwise)(row); }
+
+}  // namespace oarlock::simd
+#endif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "lite/delegates/simd/kernels/map.h"
+
+namespace oarlock::simd {
+
+// One output row of a depthwise convolution, channels last.
+struct DepthwiseRow {
+  // The input rows under the window that lie inside the image, and the window's row for the first.
+  std::span<const float* const> rows;
+  int64_t first_tap_row;
+  int64_t in_width;
+  int64_t out_width;
+  int64_t channels;
+  int64_t in_pixel_stride;
+
+  // For each vector of channels: the bias, and then a vector for each tap.
+  const float* weights;
+  int64_t kernel_height;
+  int64_t kernel_width;
+  int64_t stride;  // This and the next two are horizontal.
+  int64_t dilation;
+  int64_t pad;
+
+  Sink sink;
+};
+
+void RunDepthwiseRow(const DepthwiseRow& row);
+
+}  // namespace oarlock::simd

@@ -1,0 +1,51 @@
+// The matrix product behind dense convolutions, Winograd's form and matmul.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "lite/delegates/simd/kernels/map.h"
+
+namespace oarlock::simd {
+
+// The right-hand matrix is packed as panels of up to three vectors' width, each stored row by row
+// and padded with zeros to whole vectors. The panel at `column` starts at element column * depth.
+// Returns the padded width of that panel, for a product that covers `remaining` more columns.
+inline int64_t PanelWidth(int64_t remaining, int64_t lanes) {
+  const int64_t vectors = (remaining + lanes - 1) / lanes;
+  // A lone vector makes a slow tile, so four are split evenly.
+  return lanes * (vectors == 4 ? 2 : vectors < 3 ? vectors : 3);
+}
+
+// A multiple of every tile's height.
+inline constexpr int64_t kGemmRowStep = 24;
+
+// Memory that will be needed soon. A product has time to fetch it while it multiplies.
+struct Upcoming {
+  uintptr_t next = 0;
+  uintptr_t end = 0;
+};
+
+struct Gemm {
+  // A row of the left-hand matrix is made of runs of `run_length` floats, which start at the
+  // offsets `runs` from its pointer. That lets a convolution read its windows where they lie.
+  std::span<const float* const> rows;
+  std::span<const int64_t> runs;
+  int64_t run_length;
+
+  const float* packed;
+  const float* bias;  // Padded like the panels, or null.
+  int64_t columns;
+  // The columns to compute. Both ends lie between panels, or at `columns`.
+  int64_t first_column;
+  int64_t last_column;
+
+  Sink sink;  // At the first row and column 0.
+  int64_t out_stride;
+
+  std::span<Upcoming> upcoming;
+};
+
+void RunGemm(const Gemm& gemm);
+
+}  // namespace oarlock::simd

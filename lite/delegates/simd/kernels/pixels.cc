@@ -1,0 +1,222 @@
+#include "lite/delegates/simd/kernels/pixels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lite/delegates/simd/kernels/pixels.cc"
+#include <hwy/foreach_target.h>
+
+#include "lite/delegates/simd/kernels/common-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace oarlock::simd::HWY_NAMESPACE {
+namespace {
+
+#if HWY_TARGET != HWY_SCALAR
+HWY_INLINE void Transpose4x4(const float* in, int64_t in_stride, float* out, int64_t out_stride) {
+  const hn::FixedTag<float, 4> four;
+  const auto row0 = hn::LoadU(four, in);
+  const auto row1 = hn::LoadU(four, in + in_stride);
+  const auto row2 = hn::LoadU(four, in + 2 * in_stride);
+  const auto row3 = hn::LoadU(four, in + 3 * in_stride);
+  const auto low01 = hn::InterleaveLower(four, row0, row1);
+  const auto low23 = hn::InterleaveLower(four, row2, row3);
+  const auto high01 = hn::InterleaveUpper(four, row0, row1);
+  const auto high23 = hn::InterleaveUpper(four, row2, row3);
+  hn::StoreU(hn::ConcatLowerLower(four, low23, low01), four, out);
+  hn::StoreU(hn::ConcatUpperUpper(four, low23, low01), four, out + out_stride);
+  hn::StoreU(hn::ConcatLowerLower(four, high23, high01), four, out + 2 * out_stride);
+  hn::StoreU(hn::ConcatUpperUpper(four, high23, high01), four, out + 3 * out_stride);
+}
+#endif
+
+void TransposeBlock(const float* in, int64_t in_stride, float* out, int64_t out_stride,
+                    int64_t rows, int64_t columns) {
+  int64_t column = 0;
+#if HWY_TARGET != HWY_SCALAR
+  if (rows == 3 && out_stride == 3) {  // A colour picture.
+    for (; column + kLanes <= columns; column += kLanes) {
+      hn::StoreInterleaved3(Get(in + column), Get(in + in_stride + column),
+                            Get(in + 2 * in_stride + column), Tag(), out + column * 3);
+    }
+  } else if (rows >= 4 && columns >= 4) {
+    // The last blocks move back to fit, and write some elements twice.
+    for (; column < columns; column += 4) {
+      const int64_t x = std::min(column, columns - 4);
+      for (int64_t row = 0; row < rows; row += 4) {
+        const int64_t y = std::min(row, rows - 4);
+        Transpose4x4(in + y * in_stride + x, in_stride, out + x * out_stride + y, out_stride);
+      }
+    }
+  }
+#endif
+  for (int64_t y = 0; y < rows; ++y) {
+    for (int64_t x = column; x < columns; ++x) out[x * out_stride + y] = in[y * in_stride + x];
+  }
+}
+
+void TransposeMatrix(const float* in, int64_t in_stride, float* out, int64_t out_stride,
+                     int64_t rows, int64_t columns) {
+  // Blocks keep the lines being read and written in the first cache.
+  constexpr int64_t kRows = 32;
+  constexpr int64_t kColumns = 64;
+  for (int64_t x = 0; x < columns; x += kColumns) {
+    for (int64_t y = 0; y < rows; y += kRows) {
+      TransposeBlock(in + y * in_stride + x, in_stride, out + x * out_stride + y, out_stride,
+                     std::min(kRows, rows - y), std::min(kColumns, columns - x));
+    }
+  }
+}
+
+void Copy(const float* in, const int64_t* sources, int64_t in_stride, float* out,
+          int64_t out_stride, int64_t count, int64_t length) {
+  for (int64_t run = 0; run < count; ++run, out += out_stride) {
+    const float* from = in + (sources != nullptr ? sources[run] : run) * in_stride;
+    for (int64_t i = 0; i < length; i += kLanes) PutUpTo(Get(from + i), out + i, length - i);
+  }
+}
+
+void Repeat(const float* in, int64_t in_channels, int64_t times, float* out, int64_t count) {
+  const int64_t channels = in_channels * times;
+  for (int64_t c = 0; c < channels; c += kLanes) {
+    const float* from = in + c / times;
+    HWY_ALIGN int32_t lanes[kLanes];
+    for (int64_t i = 0; i < kLanes; ++i)
+      lanes[i] = static_cast<int32_t>((c + i) / times - c / times);
+    const auto order = hn::SetTableIndices(Tag(), lanes);
+    for (int64_t i = 0; i < count; ++i) {
+      PutUpTo(hn::TableLookupLanes(Get(from + i * in_channels), order), out + i * channels + c,
+              channels - c);
+    }
+  }
+}
+
+void Sum(const float* pixels, int64_t count, int64_t channels, float* sums) {
+  for (; count >= 8; count -= 8, pixels += 8 * channels) {
+    for (int64_t c = 0; c < channels; c += kLanes) {
+      Vec pairs[4];
+      OARLOCK_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        pairs[i] = hn::Add(Get(pixels + i * channels + c), Get(pixels + (i + 4) * channels + c));
+      }
+      const Vec all = hn::Add(hn::Add(pairs[0], pairs[1]), hn::Add(pairs[2], pairs[3]));
+      Put(hn::Add(Get(sums + c), all), sums + c);
+    }
+  }
+  for (; count > 0; --count, pixels += channels) {
+    for (int64_t c = 0; c < channels; c += kLanes) {
+      Put(hn::Add(Get(sums + c), Get(pixels + c)), sums + c);
+    }
+  }
+}
+
+template <bool kIsMax, int kVectors>
+HWY_INLINE void PoolChannels(const Image& image, int64_t first, int64_t channels,
+                             const Window& rows, const Window& columns, float* out, int64_t count) {
+  Vec results[kVectors];
+  OARLOCK_UNROLL
+  for (Vec& result : results) result = Splat(kIsMax ? std::numeric_limits<float>::lowest() : 0);
+  for (int64_t y = rows.begin; y < rows.end; ++y) {
+    const float* row = image.Row(y) + first;
+    for (int64_t x = columns.begin; x < columns.end; ++x) {
+      OARLOCK_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const Vec value = Get(row + x * channels + v * kLanes);
+        results[v] = kIsMax ? hn::Max(results[v], value) : hn::Add(results[v], value);
+      }
+    }
+  }
+  OARLOCK_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    const Vec result = kIsMax ? results[v] : hn::Mul(results[v], Splat(rows.share * columns.share));
+    PutUpTo(result, out + v * kLanes, kVectors == 1 ? count : kLanes);
+  }
+}
+
+template <bool kIsMax>
+void PoolPixels(const Image& image, int64_t channels, Window rows, std::span<const Window> columns,
+                float* out) {
+  for (const Window column : columns) {
+    int64_t c = 0;
+    for (; c + 4 * kLanes <= channels; c += 4 * kLanes) {
+      PoolChannels<kIsMax, 4>(image, c, channels, rows, column, out + c, channels - c);
+    }
+    for (; c < channels; c += kLanes) {
+      PoolChannels<kIsMax, 1>(image, c, channels, rows, column, out + c, channels - c);
+    }
+    out += channels;
+  }
+}
+
+void Pool(bool is_max, const Image& image, int64_t channels, const Window& rows,
+          std::span<const Window> columns, float* out) {
+  (is_max ? PoolPixels<true> : PoolPixels<false>)(image, channels, rows, columns, out);
+}
+
+HWY_INLINE void Mix(const float* first, const float* second, float weight, float* out,
+                    int64_t length) {
+  const Vec far = Splat(weight);
+  const Vec near = Splat(1 - weight);
+  for (int64_t i = 0; i < length; i += kLanes) {
+    PutUpTo(hn::MulAdd(Get(second + i), far, hn::Mul(Get(first + i), near)), out + i, length - i);
+  }
+}
+
+void MixRows(const float* first, const float* second, float weight, float* out, int64_t length) {
+  Mix(first, second, weight, out, length);
+}
+
+void MixPixels(const float* row, int64_t channels, std::span<const Blend> columns, float* out) {
+  for (const Blend& column : columns) {
+    Mix(row + column.first * channels, row + column.second * channels, column.weight, out,
+        channels);
+    out += channels;
+  }
+}
+
+}  // namespace
+}  // namespace oarlock::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace oarlock::simd {
+
+HWY_EXPORT(TransposeMatrix);
+void Transpose(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
+               int64_t columns) {
+  HWY_DYNAMIC_DISPATCH(TransposeMatrix)(in, in_stride, out, out_stride, rows, columns);
+}
+
+HWY_EXPORT(Copy);
+void CopyRuns(const float* in, const int64_t* sources, int64_t in_stride, float* out,
+              int64_t out_stride, int64_t count, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(Copy)(in, sources, in_stride, out, out_stride, count, length);
+}
+
+HWY_EXPORT(Repeat);
+void RepeatChannels(const float* in, int64_t in_channels, int64_t times, float* out,
+                    int64_t count) {
+  HWY_DYNAMIC_DISPATCH(Repeat)(in, in_channels, times, out, count);
+}
+
+HWY_EXPORT(Sum);
+void AddPixels(const float* pixels, int64_t count, int64_t channels, float* sums) {
+  HWY_DYNAMIC_DISPATCH(Sum)(pixels, count, channels, sums);
+}
+
+HWY_EXPORT(Pool);
+void PoolRow(bool is_max, const Image& image, int64_t channels, const Window& rows,
+             std::span<const Window> columns, float* out) {
+  HWY_DYNAMIC_DISPATCH(Pool)(is_max, image, channels, rows, columns, out);
+}
+
+HWY_EXPORT(MixRows);
+void BlendRows(const float* first, const float* second, float weight, float* out, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(MixRows)(first, second, weight, out, length);
+}
+
+HWY_EXPORT(MixPixels);
+void BlendPixels(const float* row, int64_t channels, std::span<const Blend> columns, float* out) {
+  HWY_DYNAMIC_DISPATCH(MixPixels)(row, channels, columns, out);
+}
+
+}  // namespace oarlock::simd
+#endif

@@ -1,0 +1,84 @@
+#include "lite/delegates/simd/kernels/depthwise.h"
+#include "lite/delegates/simd/layers/image_layers.h"
+#include "lite/delegates/simd/layers/packing.h"
+
+namespace oarlock::simd {
+namespace {
+
+class DepthwiseConv : public Layer {
+ public:
+  DepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias)
+      : attrs_(attrs),
+        filter_(std::move(filter)),
+        bias_(PaddedParts(bias, 1, filter_->shape()[0])) {}
+
+  std::string_view name() const override { return "depthwise"; }
+  int64_t weight_count() const override { return filter_->shape().size(); }
+
+  double growth() const override { return 1.0 / attrs_.strides.size(); }
+
+  bool WantsGaps() const override { return filter_->shape()[0] % 64 == 0; }
+
+  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
+    Placement placement{ops::ConvGeometry(attrs_, input, filter_->shape())};
+    const ops::WindowGeometry& g = placement.geometry;
+    placement.cost = 2 * g.taps();
+    if (op.computing()) {
+      placement.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
+                                      [&](float* packed) { Pack(g.taps(), packed); });
+    }
+    return placement;
+  }
+
+  void Compute(const Placement& placement, const Band& band) const override {
+    const ops::WindowGeometry& g = placement.geometry;
+    std::array<const float*, kTallestDepthwiseWindow> rows;
+    size_t count = 0;
+    int64_t first_tap = 0;
+    for (int64_t tap = 0; tap < g.h.kernel; ++tap) {
+      const int64_t y = g.h.Source(band.rows.begin, tap);
+      if (y < 0) {
+        ++first_tap;
+      } else if (y < g.h.in) {
+        rows[count++] = band.in.Row(y);
+      }
+    }
+    RunDepthwiseRow({.rows = std::span(rows).first(count),
+                     .first_tap_row = first_tap,
+                     .in_width = g.w.in,
+                     .out_width = g.w.out,
+                     .channels = g.out_channels,
+                     .in_pixel_stride = g.in_channels + placement.in_gap,
+                     .weights = placement.weights,
+                     .kernel_height = g.h.kernel,
+                     .kernel_width = g.w.kernel,
+                     .stride = g.w.stride,
+                     .dilation = g.w.dilation,
+                     .pad = g.w.pad_begin,
+                     .sink = band.sink});
+  }
+
+ private:
+  void Pack(int64_t taps, float* packed) const {
+    const Buffer filters = ReadFloats(*filter_);
+    const int64_t channels = filter_->shape()[0];
+    const int64_t lanes = VectorLanes();
+    for (int64_t c = 0; c < channels; c += lanes) {
+      float* block = std::copy_n(&bias_[c], lanes, packed + c * (1 + taps));
+      PackTransposed(filters.data<float>() + c * taps, taps, std::min(lanes, channels - c), block);
+    }
+  }
+
+  ops::ConvAttrs attrs_;
+  ConstantPtr filter_;
+  std::vector<float> bias_;
+  Packed packed_;
+};
+
+}  // namespace
+
+LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias) {
+  return std::make_shared<DepthwiseConv>(attrs, std::move(filter), bias);
+}
+
+}  // namespace oarlock::simd

@@ -1,0 +1,151 @@
+// Kernels that map elements, or rows, by themselves.
+#include "lite/delegates/simd/layers/layer.h"
+#include "lite/delegates/simd/layers/operators.h"
+
+namespace oarlock::simd {
+namespace {
+
+// Elements that stay in the first cache between passes.
+constexpr int64_t kChunk = 2048;
+
+class Maps : public runtime::Kernel {
+ public:
+  explicit Maps(Tail tail) : tail_(std::move(tail)) {}
+
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    const float* in = x.data<float>();
+    float* out = op.Output("Out", x.dtype, x.shape).data<float>();
+    if (!op.computing()) return;
+    ForStretches(op, x.size(), 16, [&](int64_t first, int64_t count) {
+      for (const int64_t end = first + count; first < end; first += kChunk) {
+        ApplyMaps(tail_.maps(), in + first, nullptr, out + first, std::min(kChunk, end - first));
+      }
+    });
+  }
+
+ private:
+  Tail tail_;
+};
+
+class Binary : public runtime::Kernel {
+ public:
+  Binary(BinaryKind kind, int64_t axis, bool channels_last, Tail tail)
+      : kind_(kind), axis_(axis), channels_last_(channels_last), tail_(std::move(tail)) {}
+
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    const Tensor& y = op.Input("Y");
+    const float* left = x.data<float>();
+    const float* right = y.data<float>();
+    // So that an Error shows the shapes as the model has them.
+    if (channels_last_) ops::BroadcastShapes(ChannelsFirst(x.shape), ChannelsFirst(y.shape));
+    const ops::Broadcast shapes = ops::BroadcastShapes(x.shape, y.shape, axis_);
+    ops::Require(kind_ != BinaryKind::kPrelu || shapes.out == x.shape, "Alpha does not fit");
+    float* out = op.Output("Out", x.dtype, shapes.out).data<float>();
+    if (op.computing()) RunBinary(op, kind_, shapes, left, right, {out, nullptr, tail_.Whole()});
+  }
+
+ private:
+  BinaryKind kind_;
+  int64_t axis_;
+  bool channels_last_;
+  Tail tail_;
+};
+
+class Softmax : public runtime::Kernel {
+ public:
+  explicit Softmax(int64_t axis) : axis_(axis) {}
+
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    const Shape shape = x.rank() == 0 ? Shape{1} : x.shape;
+    const int axis = ops::NormalizeAxis(axis_, shape.rank());
+    const float* in = x.data<float>();
+    float* out = op.Output("Out", x.dtype, x.shape).data<float>();
+    if (!op.computing() || shape.size() == 0) return;
+    const int64_t length = shape[axis];
+    const int64_t inner = shape.Product(axis + 1, shape.rank());
+    const int64_t size = length * inner;
+    float* turned = inner > 1 ? op.Scratch<float>(shape.size()).data() : nullptr;
+    ForStretches(op, shape.Product(0, axis), 32 * size, [&](int64_t first, int64_t count) {
+      if (inner == 1) return SoftmaxRows(in + first * size, out + first * size, count, length);
+      for (int64_t at = first * size; count > 0; --count, at += size) {
+        Transpose(in + at, inner, turned + at, length, length, inner);
+        SoftmaxRows(turned + at, turned + at, inner, length);
+        Transpose(turned + at, length, out + at, inner, inner, length);
+      }
+    });
+  }
+
+ private:
+  int64_t axis_;
+};
+
+class LayerNorm : public runtime::Kernel {
+ public:
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& x = op.Input("X");
+    const int axis = ops::NormalizeAxis(op.Attr<int64_t>("begin_norm_axis", 1), x.rank());
+    const int64_t length = x.shape.Product(axis, x.rank());
+    const auto part = [&](std::string_view slot) -> const float* {
+      const Tensor* tensor = op.OptionalInput(slot);
+      if (tensor == nullptr) return nullptr;
+      ops::Require(tensor->size() == length, "{} must hold {} values", slot, length);
+      return tensor->data<float>();
+    };
+    const float* scale = part("Scale");
+    const float* bias = part("Bias");
+    const float* in = x.data<float>();
+    const auto epsilon = op.Attr<float>("epsilon", 1e-5F);
+    float* out = op.Output("Y", x.dtype, x.shape).data<float>();
+    if (!op.computing() || x.size() == 0) return;
+    ForStretches(op, x.size() / length, 16 * length, [&](int64_t first, int64_t count) {
+      LayerNormRows(in + first * length, scale, bias, epsilon, out + first * length, count, length);
+    });
+  }
+};
+
+}  // namespace
+
+void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast& shapes,
+               const float* x, const float* y, const Sink& sink) {
+  if (shapes.out.size() == 0) return;
+  const ops::StridedWalk walk(shapes.out, {ops::BroadcastStrides(shapes.x, shapes.out),
+                                           ops::BroadcastStrides(shapes.y, shapes.out)});
+  const Shape& shape = walk.shape();
+  const int last = shape.rank() - 1;
+  const int64_t length = shape[last];
+  ForStretches(op, shapes.out.size(), 16, [&](int64_t at, int64_t count) {
+    // Each turn takes part of a long row, or several short ones that lie evenly.
+    for (const int64_t end = at + count; at < end;) {
+      std::array<BinaryOperand, 2> operands{{{x, 0, walk.step(0) != 0}, {y, 0, walk.step(1) != 0}}};
+      Shape index = shape;
+      for (int64_t axis = last, rest = at; axis >= 0; rest /= shape[axis--]) {
+        index[axis] = rest % shape[axis];
+        for (int i = 0; i < 2; ++i) operands[i].data += index[axis] * walk.strides(i)[axis];
+      }
+      const int64_t room = std::min(end - at, kChunk);
+      const int64_t taken = std::min(length - index[last], room);
+      int64_t rows = 1;
+      if (taken == length && last > 0) {
+        rows = std::min(room / length, shape[last - 1] - index[last - 1]);
+        for (int i = 0; i < 2; ++i) operands[i].row_stride = walk.strides(i)[last - 1];
+      }
+      BinaryRows(kind, operands[0], operands[1], sink.out + at, rows, taken);
+      Finish(sink.At(at), rows * taken);
+      at += rows * taken;
+    }
+  });
+}
+
+KernelPtr MakeMaps(Tail tail) { return std::make_shared<Maps>(std::move(tail)); }
+
+KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, Tail tail) {
+  return std::make_shared<Binary>(kind, axis, channels_last, std::move(tail));
+}
+
+KernelPtr MakeSoftmax(int64_t axis) { return std::make_shared<Softmax>(axis); }
+KernelPtr MakeLayerNorm() { return std::make_shared<LayerNorm>(); }
+
+}  // namespace oarlock::simd

@@ -1,0 +1,55 @@
+// The makers of all layers. Filters and biases are float32 constants of fitting shapes; a bias may
+// be null.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lite/delegates/simd/layers/layer.h"
+#include "lite/ops/layers/conv.h"
+#include "lite/ops/layers/pool.h"
+
+namespace oarlock::simd {
+
+using LayerPtr = std::shared_ptr<const Layer>;
+
+LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
+// The filter is [channels, 1, height, width].
+inline constexpr int64_t kTallestDepthwiseWindow = 64;
+LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
+
+// A transposed convolution of one group and no dilation is a dense one, which makes a block of
+// stride x stride pixels for each position, and then a layer that lays those blocks out.
+struct TransposedConv {
+  LayerPtr blocks;
+  LayerPtr spread;
+};
+TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ConstantPtr& filter,
+                                  const Constant* bias);
+
+LayerPtr MakePool(const ops::PoolAttrs& attrs);
+// `node` is the bilinear_interp_v2.
+LayerPtr MakeBilinearResize(ir::Node node);
+
+// Joins images along their channels, each after the nearest_interp_v2 `resize`, if it has one.
+struct JoinedImage {
+  ir::ValueId value;
+  std::optional<ir::Node> resize;
+};
+LayerPtr MakeJoin(std::vector<JoinedImage> images);
+
+// Reads a channels-first tensor. One of a lower rank starts at `axis`, as in broadcasting, or is an
+// Error if `axis` is kWholeImage.
+inline constexpr int64_t kWholeImage = INT64_MIN;
+LayerPtr MakeFromPlanes(ir::ValueId planes, int64_t axis);
+// One channel, which holds the index of the first largest. It takes no epilogue.
+LayerPtr MakeArgMax();
+// Only applies its epilogue.
+LayerPtr MakeIdentity();
+// Multiplies by `gate`, an image of one pixel with the input's batch and channels, plus `offset`.
+LayerPtr MakeGate(ir::ValueId gate, float offset);
+// Repeats each of the input's `channels` in place.
+LayerPtr MakeChannelRepeat(int64_t channels, int64_t times);
+
+}  // namespace oarlock::simd

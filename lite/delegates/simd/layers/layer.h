@@ -1,0 +1,93 @@
+// A layer maps a channels-last image to another, a band of rows at a time. That lets a chain of
+// them hand rows on while those are still in the cache.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "lite/delegates/simd/kernels/gemm.h"
+#include "lite/delegates/simd/kernels/pixels.h"
+#include "lite/ops/common/window.h"
+#include "lite/runtime/kernel.h"
+
+namespace oarlock::simd {
+
+struct RowRange {
+  int64_t size() const { return end - begin; }
+  int64_t begin;
+  int64_t end;
+};
+
+// How a layer runs at one input shape. It lasts for one call of the kernel.
+struct Placement {
+  int64_t in_row_size() const { return geometry.w.in * (geometry.in_channels + in_gap); }
+  int64_t out_row_size() const { return geometry.w.out * (geometry.out_channels + out_gap); }
+
+  ops::WindowGeometry geometry;
+  int64_t row_step = 1;  // Bands start at its multiples, and end there or at the last row.
+  int64_t band = 1;      // The most rows in a band; a multiple of row_step.
+  int64_t scratch = 0;   // Floats that a band needs.
+  int64_t cost = 1;      // Roughly, multiplications for each output element.
+  // Threads should share out the channels, as the weights outweigh the image.
+  bool split_channels = false;
+  // Unused floats after each pixel. The chain sets them, between a layer that can leave gaps and
+  // one that wants them.
+  bool can_leave_gaps = false;
+  int64_t in_gap = 0;
+  int64_t out_gap = 0;
+  // Set only when computing.
+  const float* weights = nullptr;
+  const void* table = nullptr;
+};
+
+struct Band {
+  int64_t image;  // In the batch.
+  Image in;
+  RowRange rows;
+  Sink sink;  // At the first of `rows`, which are contiguous.
+  float* scratch;
+  std::span<Upcoming> upcoming;
+  // The share of the channels to compute, if split_channels.
+  int64_t part = 0;
+  int64_t parts = 1;
+};
+
+class Layer {
+ public:
+  virtual ~Layer() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual int64_t weight_count() const { return 0; }
+  // Roughly, its output's size over its input's.
+  virtual double growth() const { return 1; }
+  // If so, the mean pixel of its output is its output for the mean pixel of its input.
+  virtual bool IsLinearByPixel() const { return false; }
+  // If so, it reads many pixels at once that would otherwise fall into the same few cache sets.
+  virtual bool WantsGaps() const { return false; }
+
+  // Checks the channels-first `input` shape.
+  virtual Placement Place(runtime::KernelContext& op, const Shape& input) const = 0;
+
+  // The input rows that `rows` need. Both ends only move forward as `rows` does.
+  virtual RowRange InputRows(const Placement& placement, RowRange rows) const {
+    const ops::WindowAxis& h = placement.geometry.h;
+    return {std::clamp<int64_t>(h.Source(rows.begin, 0), 0, h.in),
+            std::clamp<int64_t>(h.Source(rows.end - 1, h.kernel - 1) + 1, 0, h.in)};
+  }
+
+  // Any thread calls it, and it must not throw.
+  virtual void Compute(const Placement& placement, const Band& band) const = 0;
+};
+
+// The placement of a layer whose output has the shape `nchw`, row for row.
+inline Placement PlaceRowForRow(const Shape& nchw) {
+  Placement placement{{.batch = nchw[0], .in_channels = nchw[1], .out_channels = nchw[1]}};
+  placement.geometry.h = {.in = nchw[2], .out = nchw[2]};
+  placement.geometry.w = {.in = nchw[3], .out = nchw[3]};
+  // Enough elements to hide the cost of a call.
+  placement.band = 1 + 2048 / std::max<int64_t>(placement.out_row_size(), 1);
+  return placement;
+}
+
+}  // namespace oarlock::simd

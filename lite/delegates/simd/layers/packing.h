@@ -1,0 +1,79 @@
+// Laying out weights for the vector kernels.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <span>
+
+#include "lite/core/buffer.h"
+#include "lite/core/constant.h"
+#include "lite/delegates/simd/kernels/gemm.h"
+#include "lite/runtime/kernel.h"
+
+namespace oarlock::simd {
+
+inline int64_t CeilDiv(int64_t value, int64_t step) { return (value + step - 1) / step; }
+inline int64_t RoundUp(int64_t value, int64_t step) { return CeilDiv(value, step) * step; }
+// Rounds up to whole vectors.
+int64_t Padded(int64_t count);
+
+// Floats that are made when a run first needs them, and that sessions then share.
+class Packed {
+ public:
+  // `fill(float*)` writes `count` floats. If it throws, the next call tries again.
+  template <typename Fill>
+  const float* Get(runtime::KernelContext& op, int64_t count, const Fill& fill) const {
+    if (!ready_.load(std::memory_order_acquire)) {
+      const std::scoped_lock lock(mutex_);
+      if (!ready_) {
+        floats_ =
+            std::static_pointer_cast<float>(op.AllocateWeights(CheckedMul(count, sizeof(float))));
+        fill(floats_.get());
+        ready_ = true;
+      }
+    }
+    return floats_.get();
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> ready_{false};
+  mutable std::shared_ptr<float> floats_;
+};
+
+// The elements of a float32 constant, in memory that only the caller keeps.
+Buffer ReadFloats(const Constant& constant);
+
+// A constant's elements in `groups` equal parts, each padded with zeros to whole vectors; all zeros
+// if `constant` is null.
+std::vector<float> PaddedParts(const Constant* constant, int64_t groups, int64_t part_size);
+
+// Both write depth * Padded(columns) floats, as gemm.h describes them. The matrix is dense, and is
+// depth by columns for the first and columns by depth for the second.
+void PackMatrix(const float* matrix, int64_t depth, int64_t columns, float* packed);
+void PackTransposed(const float* matrix, int64_t depth, int64_t columns, float* packed);
+
+// Packs `columns` filters of [channels, taps] as one panel whose rows are [taps, channels].
+// `scratch` is as large as the panel.
+void PackFilterPanel(const float* filters, int64_t channels, int64_t taps, int64_t columns,
+                     float* scratch, float* panel);
+
+// Calls visit(column, width, used) for each panel: `used` of its `width` columns are real.
+template <typename Visit>
+void ForEachPanel(int64_t columns, const Visit& visit) {
+  const int lanes = VectorLanes();
+  for (int64_t column = 0; column < columns; column += PanelWidth(columns - column, lanes)) {
+    const int64_t width = PanelWidth(columns - column, lanes);
+    visit(column, width, std::min(width, columns - column));
+  }
+}
+
+// The panels in part `part` of `parts` nearly equal ones, as the columns [first, last).
+struct Columns {
+  int64_t first;
+  int64_t last;
+};
+Columns ShareOfColumns(int64_t columns, int64_t part, int64_t parts);
+
+}  // namespace oarlock::simd

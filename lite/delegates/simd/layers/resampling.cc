@@ -1,0 +1,181 @@
+// The layers that pool, resize and join images.
+#include "lite/delegates/simd/kernels/pixels.h"
+#include "lite/delegates/simd/layers/image_layers.h"
+#include "lite/delegates/simd/layers/packing.h"
+#include "lite/ops/layers/resize.h"
+
+namespace oarlock::simd {
+namespace {
+
+class Pool : public Layer {
+ public:
+  explicit Pool(const ops::PoolAttrs& attrs) : attrs_(attrs) {}
+
+  std::string_view name() const override { return "pool"; }
+  double growth() const override { return 1.0 / attrs_.strides.size(); }
+
+  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
+    Placement placement{ops::PoolGeometry(attrs_, input)};
+    const ops::WindowGeometry& g = placement.geometry;
+    placement.cost = 8;
+    if (!op.computing()) return placement;
+    const std::span<Window> columns = op.Scratch<Window>(g.w.out);
+    for (int64_t x = 0; x < g.w.out; ++x) columns[x] = WindowAt(g.w, x);
+    placement.table = columns.data();
+    return placement;
+  }
+
+  RowRange InputRows(const Placement& placement, RowRange rows) const override {
+    const ops::WindowAxis& h = placement.geometry.h;
+    return {std::min(WindowAt(h, rows.begin).begin, h.in),
+            std::max<int64_t>(WindowAt(h, rows.end - 1).end, 0)};
+  }
+
+  void Compute(const Placement& placement, const Band& band) const override {
+    const ops::WindowGeometry& g = placement.geometry;
+    const Window rows = WindowAt(g.h, band.rows.begin);
+    const std::span columns(static_cast<const Window*>(placement.table), g.w.out);
+    PoolRow(attrs_.is_max, band.in, g.in_channels, rows, columns, band.sink.out);
+    Finish(band.sink, placement.out_row_size());
+  }
+
+ private:
+  Window WindowAt(const ops::WindowAxis& axis, int64_t index) const {
+    const ops::PoolWindow window = ops::PoolWindowAt(attrs_, axis, index);
+    return {window.start, window.end, 1 / static_cast<float>(window.divisor)};
+  }
+
+  ops::PoolAttrs attrs_;
+};
+
+ops::ResizeGeometry ResizeOf(runtime::KernelContext& op, const ir::Node& node, const Shape& input) {
+  return op.AsNode(node, [&] { return ops::ResizeGeometryOf(op, input); });
+}
+
+class BilinearResize : public Layer {
+ public:
+  explicit BilinearResize(ir::Node node) : node_(std::move(node)), attrs_(node_.attrs) {}
+
+  std::string_view name() const override { return "bilinear"; }
+  double growth() const override { return 4; }
+
+  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
+    const ops::ResizeGeometry resize = ResizeOf(op, node_, input);
+    Placement placement = PlaceRowForRow(resize.output);
+    ops::WindowGeometry& g = placement.geometry;
+    g.h.in = input[2];
+    g.w.in = input[3];
+    placement.band = 1;
+    placement.cost = 4;
+    placement.scratch = g.w.in * g.in_channels;
+    // The table holds the columns and then the rows. InputRows() needs it only when computing.
+    if (!op.computing()) return placement;
+    const std::span<Blend> table = op.Scratch<Blend>(g.w.out + g.h.out);
+    for (int64_t i = 0; i < std::ssize(table); ++i) {
+      const ops::LinearSource source =
+          i < g.w.out ? ops::LinearSourceAt(attrs_, resize.axes[1], i)
+                      : ops::LinearSourceAt(attrs_, resize.axes[0], i - g.w.out);
+      table[i] = {source.low, source.high, source.weight};
+    }
+    placement.table = table.data();
+    return placement;
+  }
+
+  RowRange InputRows(const Placement& placement, RowRange rows) const override {
+    return {RowAt(placement, rows.begin).first, RowAt(placement, rows.end - 1).second + 1};
+  }
+
+  void Compute(const Placement& placement, const Band& band) const override {
+    const ops::WindowGeometry& g = placement.geometry;
+    const Blend& row = RowAt(placement, band.rows.begin);
+    BlendRows(band.in.Row(row.first), band.in.Row(row.second), row.weight, band.scratch,
+              placement.scratch);
+    BlendPixels(band.scratch, g.in_channels,
+                std::span(static_cast<const Blend*>(placement.table), g.w.out), band.sink.out);
+    Finish(band.sink, placement.out_row_size());
+  }
+
+ private:
+  static const Blend& RowAt(const Placement& placement, int64_t y) {
+    return static_cast<const Blend*>(placement.table)[placement.geometry.w.out + y];
+  }
+
+  ir::Node node_;
+  ops::ResizeAttrs attrs_;
+};
+
+class Join : public Layer {
+ public:
+  explicit Join(std::vector<JoinedImage> images) : images_(std::move(images)) {}
+
+  std::string_view name() const override { return images_.size() == 1 ? "nearest" : "join"; }
+
+  Placement Place(runtime::KernelContext& op, const Shape& /*input*/) const override {
+    const std::span<Source> sources = op.Scratch<Source>(std::ssize(images_));
+    Shape joined;
+    for (size_t i = 0; i < images_.size(); ++i) {
+      const Tensor& image = op.tensor(images_[i].value);
+      Shape shape = ChannelsFirst(image.shape);
+      sources[i] = {&image, nullptr};
+      if (const std::optional<ir::Node>& node = images_[i].resize) {
+        const ops::ResizeGeometry resize = ResizeOf(op, *node, shape);
+        shape = resize.output;
+        if (op.computing()) sources[i].positions = Positions(op, *node, resize);
+      }
+      if (i == 0) joined = {shape[0], 0, shape[2], shape[3]};
+      ops::Require(shape == Shape{joined[0], shape[1], joined[2], joined[3]},
+                   "the shapes {} and {} differ outside axis 1", joined, shape);
+      joined[1] += shape[1];
+    }
+    Placement placement = PlaceRowForRow(joined);
+    placement.band = 1;
+    placement.table = sources.data();
+    return placement;
+  }
+
+  void Compute(const Placement& placement, const Band& band) const override {
+    const ops::WindowGeometry& g = placement.geometry;
+    float* out = band.sink.out;
+    for (const auto [image, positions] :
+         std::span(static_cast<const Source*>(placement.table), images_.size())) {
+      const Shape& shape = image->shape;
+      const int64_t y =
+          positions != nullptr ? positions[g.w.out + band.rows.begin] : band.rows.begin;
+      const float* row = image->data<float>() + (band.image * shape[1] + y) * shape[2] * shape[3];
+      CopyRuns(row, positions, shape[3], out, g.out_channels, g.w.out, shape[3]);
+      out += shape[3];
+    }
+    Finish(band.sink, placement.out_row_size());
+  }
+
+ private:
+  struct Source {
+    const Tensor* image;
+    const int64_t* positions;  // Of each output column and then of each row; null if not resized.
+  };
+
+  static const int64_t* Positions(runtime::KernelContext& op, const ir::Node& node,
+                                  const ops::ResizeGeometry& resize) {
+    const ops::ResizeAttrs attrs(node.attrs);
+    const std::span<int64_t> positions = op.Scratch<int64_t>(resize.output[3] + resize.output[2]);
+    int64_t* next = positions.data();
+    for (const ops::ResizeAxis& axis : {resize.axes[1], resize.axes[0]}) {
+      for (int64_t i = 0; i < axis.out; ++i) *next++ = ops::NearestSource(attrs, axis, i);
+    }
+    return positions.data();
+  }
+
+  std::vector<JoinedImage> images_;
+};
+
+}  // namespace
+
+LayerPtr MakePool(const ops::PoolAttrs& attrs) { return std::make_shared<Pool>(attrs); }
+LayerPtr MakeBilinearResize(ir::Node node) {
+  return std::make_shared<BilinearResize>(std::move(node));
+}
+LayerPtr MakeJoin(std::vector<JoinedImage> images) {
+  return std::make_shared<Join>(std::move(images));
+}
+
+}  // namespace oarlock::simd

@@ -1,0 +1,134 @@
+// LSTM and GRU layers. The inputs of all steps are multiplied at once, and the two directions
+// run side by side.
+#include "lite/ops/layers/rnn.h"
+
+#include "lite/delegates/simd/kernels/pixels.h"
+#include "lite/delegates/simd/layers/matrix_product.h"
+#include "lite/delegates/simd/layers/operators.h"
+#include "lite/ops/common/lod.h"
+
+namespace oarlock::simd {
+namespace {
+
+constexpr Map kAddInputSums{Map::kAddResidual};
+
+class Rnn : public runtime::Kernel {
+ public:
+  Rnn(const ir::Node& node, std::vector<ConstantPtr> weights)
+      : attrs_(node.attrs), weights_(std::move(weights)), packed_(weights_.size()) {}
+
+  void Run(runtime::KernelContext& op) const override {
+    const Tensor& input = op.Input("Input");
+    const ops::TensorList initial = op.Inputs("PreState");
+    ops::RequireRank(input, 3, "Input");
+    const int64_t steps = input.shape[0];
+    const int64_t batch = input.shape[1];
+    const Shape state_shape{attrs_.cells(), batch, attrs_.hidden};
+    ops::Require(input.shape[2] == weights_[0]->shape()[1], "Input does not fit the weights {}",
+                 weights_[0]->shape());
+    ops::Require(initial.size() == attrs_.states(), "PreState must hold {} tensors",
+                 attrs_.states());
+    const float* in = input.data<float>();
+    Tensor& out = op.Output("Out", input.dtype, {steps, batch, attrs_.directions * attrs_.hidden});
+    std::array<float*, 2> states{};
+    for (int64_t i = 0; i < attrs_.states(); ++i) {
+      ops::Require(initial[i].shape == state_shape, "PreState must have the shape {}", state_shape);
+      states[i] = op.Output("State", input.dtype, state_shape, i).data<float>();
+      if (op.computing()) std::ranges::copy(initial[i].values<float>(), states[i]);
+    }
+    const Tensor* lengths = op.OptionalInput("SequenceLength");
+    ops::Require(lengths == nullptr || lengths->size() == batch,
+                 "SequenceLength must hold {} values", batch);
+    if (!op.computing()) return;
+    const ops::Ints ends = lengths != nullptr ? ops::StepCounts(op, *lengths, steps) : ops::Ints{};
+    if (out.size() == 0) return;
+
+    const int64_t gates = attrs_.gates() * attrs_.hidden;
+    const int64_t sums_size = CheckedMul(steps + 1, batch * gates) + 16;
+    float* sums = op.Scratch<float>(CheckedMul(attrs_.directions, sums_size)).data();
+    float* spare = op.Scratch<float>(out.size()).data();
+    for (int64_t layer = 0; layer < attrs_.layers; ++layer) {
+      float* result = (attrs_.layers - layer) % 2 == 1 ? out.data<float>() : spare;
+      std::array<Direction, 2> directions{};
+      for (int64_t d = 0; d < attrs_.directions; ++d) {
+        const int64_t cell = layer * attrs_.directions + d;
+        const ops::RnnWeights w = attrs_.WeightsOf(cell);
+        const int64_t state = cell * batch * attrs_.hidden;
+        float* own = sums + d * sums_size;
+        directions[d] = {
+            .inputs = Product(op, in, steps * batch, w.input_weight, w.input_bias, own),
+            .recurrence = Product(op, states[0] + state, batch, w.hidden_weight, w.hidden_bias,
+                                  own + steps * batch * gates),
+            .hidden = states[0] + state,
+            .cell = states[1] != nullptr ? states[1] + state : nullptr};
+      }
+      op.pool().For(attrs_.directions, [&](int64_t d, int /*thread*/) {
+        Sweep(directions[d], d == 1, steps, ends, result + d * attrs_.hidden);
+      });
+      in = result;
+    }
+  }
+
+ private:
+  struct Direction {
+    MatrixProduct inputs;
+    MatrixProduct recurrence;
+    float* hidden;
+    float* cell;  // Null for a GRU.
+  };
+
+  MatrixProduct Product(runtime::KernelContext& op, const float* left, int64_t rows, int64_t weight,
+                        int64_t bias, float* out) const {
+    const int64_t columns = weights_[weight]->shape()[0];
+    const int64_t depth = weights_[weight]->shape()[1];
+    const float* packed = packed_[weight].Get(op, depth * Padded(columns), [&](float* floats) {
+      PackTransposed(ReadFloats(*weights_[weight]).data<float>(), depth, columns, floats);
+    });
+    const float* padded_bias = packed_[bias].Get(op, Padded(columns), [&](float* floats) {
+      std::ranges::copy(PaddedParts(weights_[bias].get(), 1, columns), floats);
+    });
+    return {left, rows, depth, columns, packed, padded_bias, {out}};
+  }
+
+  void Sweep(Direction direction, bool backwards, int64_t steps, ops::Ints ends, float* out) const {
+    MatrixProduct& recurrence = direction.recurrence;
+    const int64_t batch = recurrence.rows;
+    const int64_t gates = recurrence.columns;
+    const int64_t size = attrs_.hidden;
+    direction.inputs.Run();
+    for (int64_t turn = 0; turn < steps; ++turn) {
+      const int64_t step = backwards ? steps - 1 - turn : turn;
+      const float* from_input = direction.inputs.sink.out + step * batch * gates;
+      if (direction.cell != nullptr)
+        recurrence.sink = {recurrence.sink.out, from_input, {{&kAddInputSums, 1}}};
+      recurrence.Run();
+      for (int64_t row = 0; row < batch; ++row) {
+        float* hidden = direction.hidden + row * size;
+        float* result = out + (step * batch + row) * attrs_.directions * size;
+        const float* from_hidden = recurrence.sink.out + row * gates;
+        if (!ends.empty() && step >= ends[row]) {
+          std::fill_n(result, size, 0);
+          continue;
+        }
+        if (direction.cell != nullptr) {
+          LstmCell(from_hidden, direction.cell + row * size, hidden, size);
+        } else {
+          GruCell(from_input + row * gates, from_hidden, hidden, size);
+        }
+        std::copy_n(hidden, size, result);
+      }
+    }
+  }
+
+  ops::RnnAttrs attrs_;
+  std::vector<ConstantPtr> weights_;
+  std::vector<Packed> packed_;
+};
+
+}  // namespace
+
+KernelPtr MakeRnn(const ir::Node& node, std::vector<ConstantPtr> weights) {
+  return std::make_shared<Rnn>(node, std::move(weights));
+}
+
+}  // namespace oarlock::simd

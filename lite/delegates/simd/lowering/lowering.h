@@ -1,0 +1,100 @@
+// Turns the claimed nodes into steps, in one pass over them.
+//
+// A value of the graph has up to two forms: the plain one, which is the value itself, and the
+// image, a new channels-last value. Each is made from the other when something first asks for it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/lowering/draft.h"
+#include "lite/runtime/plan.h"
+
+namespace oarlock::simd {
+
+// What holds for an image in every run.
+struct ImageFacts {
+  int64_t channels = 0;              // 0 if unknown.
+  ir::ValueId batch = ir::kNoValue;  // Images with the same one have the same batch size.
+  bool is_pixel = false;             // Its dimensions are 1.
+};
+
+struct NewLayers {
+  std::vector<LayerPtr> layers;
+  ir::ValueId input = ir::kNoValue;  // A value of the graph; none if the layers read whole tensors.
+  std::vector<ir::ValueId> reads;    // The forms that the layers read besides.
+  ImageFacts facts;                  // Of the result.
+};
+
+class Lowering {
+ public:
+  Lowering(ir::Graph& graph, std::vector<bool> claimed);
+
+  // Starts on a node. False if it is not claimed, or an earlier step has absorbed it.
+  bool Begin(int node);
+  std::vector<runtime::Step> Finish();
+
+  ir::Graph& graph() { return graph_; }
+
+  bool HasImage(ir::ValueId value) const { return forms_[value].image != ir::kNoValue; }
+  bool IsOnlyImage(ir::ValueId value) const { return !forms_[value].has_plain; }
+  ImageFacts FactsOf(ir::ValueId value) const;
+  // These return the form, adding a step to make it if need be. `axis` is as for MakeFromPlanes.
+  ir::ValueId Plain(ir::ValueId value);
+  ir::ValueId Image(ir::ValueId value, int64_t axis = kWholeImage);
+  // A value with the plain form's shape, whose elements must not be read.
+  ir::ValueId ShapeOf(ir::ValueId value);
+  // Declares that the step at hand gives `value` as an image, and returns that.
+  ir::ValueId NewImage(ir::ValueId value, ImageFacts facts);
+
+  // The only user of `value` if the step at hand may absorb it, or null.
+  const ir::Node* Absorbable(ir::ValueId value) const;
+  // Returns the node's result.
+  ir::ValueId Absorb(const ir::Node& node);
+  // Absorbs the elementwise nodes after `value`, and returns their result.
+  ir::ValueId AbsorbMaps(ir::ValueId value, Tail& tail);
+
+  // Each of these ends the node at hand. A null kernel stands for the node's reference kernel.
+  void AddStep(ir::Node node, KernelPtr kernel);
+  // The layers give `result`. They absorb what follows, and join the chain before them.
+  void AddLayers(NewLayers layers, ir::ValueId result, Tail tail = {});
+  // The layer gives a new image, which is returned, and absorbs nothing.
+  ir::ValueId AddUnnamedLayer(LayerPtr layer, ir::ValueId input);
+  // The mean pixel of `input`, as the image of `result` or, if that is kNoValue, of a new value.
+  ir::ValueId AddMean(ir::ValueId input, ir::ValueId result);
+
+  // What to join for `value`. If only a nearest resize for this node makes it, absorbs that.
+  JoinedImage TakeForJoin(ir::ValueId value, std::vector<ir::ValueId>& reads);
+  // Lets TakeForJoin() absorb the layer that was just added.
+  void OfferForJoin(ir::ValueId value, JoinedImage image);
+
+ private:
+  struct Forms {
+    ir::ValueId image = ir::kNoValue;
+    bool has_plain = true;
+    ImageFacts facts;
+    int chain = -1;            // The draft whose output is the image.
+    size_t excused_users = 0;  // Those that turned out not to need it.
+  };
+
+  ir::ValueId AddImageValue(std::string name);
+  ir::ValueId ConstantImage(ir::ValueId value, int64_t axis);
+  bool IsOpen(int node) const { return node >= 0 && claimed_[node] && !absorbed_[node]; }
+  ir::ValueId AbsorbSelfGate(ir::ValueId value, Tail& tail);
+  ir::ValueId AbsorbResidual(ir::ValueId value, Tail& tail, NewLayers& layers);
+  Draft* SoleChain(ir::ValueId value);
+  Draft ContinueFrom(ir::ValueId input);
+  void AddMeanBeforeLastLink(ir::ValueId input, ir::ValueId mean);
+  void AddHelperStep(ir::Node node, KernelPtr kernel);
+
+  ir::Graph& graph_;
+  const ir::Uses uses_;
+  const std::vector<bool> claimed_;
+  std::vector<bool> absorbed_;
+  std::vector<Forms> forms_;
+  std::vector<Draft> drafts_;
+  std::vector<int> replaced_;  // By the step at hand.
+};
+
+}  // namespace oarlock::simd

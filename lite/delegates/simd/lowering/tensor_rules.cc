@@ -1,0 +1,272 @@
+// The ops that work on tensors of any rank, and on images too where the layout does not matter.
+#include <algorithm>
+
+#include "lite/delegates/simd/lowering/lowering.h"
+#include "lite/delegates/simd/lowering/rules.h"
+#include "lite/ops/common/layout.h"
+#include "lite/ops/layers/rnn.h"
+#include "lite/passes/channel_affine.h"
+
+namespace oarlock::simd {
+namespace {
+
+const char* DeclineUnlessFloat(const Site& site) {
+  return site.TypeOf("X").IsFloat() ? nullptr : kNotFloat;
+}
+
+void LowerMaps(Lowering& lowering, const Site& site, ir::ValueId x, const ops::Unary& first) {
+  Tail tail;
+  tail.Append(first);
+  if (lowering.HasImage(x)) {
+    return lowering.AddLayers({{MakeIdentity()}, x, {}, lowering.FactsOf(x)}, site.result(),
+                              std::move(tail));
+  }
+  const ir::ValueId out = lowering.AbsorbMaps(site.result(), tail);
+  lowering.AddStep(site.graph.MakeNode("simd.map", {{"X", x}}, {{"Out", out}}),
+                   MakeMaps(std::move(tail)));
+}
+
+void LowerUnary(Lowering& lowering, const Site& site) {
+  const ir::ValueId x = site.node.Input("X");
+  if (const auto unary = AsUnary(site, x)) return LowerMaps(lowering, site, x, *unary);
+  // A rare formula runs its reference kernel, on whichever form is there.
+  ir::Node node = site.node;
+  if (lowering.IsOnlyImage(x)) {
+    node.inputs[0].value = lowering.Image(x);
+    node.outputs[0].value = lowering.NewImage(site.result(), lowering.FactsOf(x));
+  }
+  lowering.AddStep(std::move(node), nullptr);
+}
+
+const char* DeclineBinary(const Site& site) {
+  if (!site.TypeOf("X").IsFloat() || !site.TypeOf("Y").IsFloat()) return kNotFloat;
+  const int rank_x = site.TypeOf("X").rank.value_or(0);
+  const int rank_y = site.TypeOf("Y").rank.value_or(0);
+  if (site.TypeOf("X").rank && site.TypeOf("Y").rank) {
+    ops::BroadcastShapes(Shape::Filled(rank_x, 1), Shape::Filled(rank_y, 1),
+                         site.Attr<int64_t>("axis", -1));
+  }
+  return nullptr;
+}
+
+// Squeeze-and-excitation: x * gate, and in some networks x + x * gate.
+bool TryLowerGate(Lowering& lowering, const Site& site, ir::ValueId x, ir::ValueId gate) {
+  const ImageFacts facts = lowering.FactsOf(x);
+  const ImageFacts pixel = lowering.FactsOf(gate);
+  if (x == gate || !pixel.is_pixel || facts.channels == 0 || pixel.channels != facts.channels ||
+      pixel.batch != facts.batch) {
+    return false;
+  }
+  ir::ValueId result = site.result();
+  const ir::Node* add = lowering.Absorbable(result);
+  const bool adds_x = add != nullptr && add->Is("elementwise_add") &&
+                      (add->Input("X") == x || add->Input("Y") == x);
+  if (adds_x) result = lowering.Absorb(*add);
+  const ir::ValueId image = lowering.Image(gate);
+  lowering.AddLayers({{MakeGate(image, adds_x ? 1 : 0)}, x, {image}, facts}, result);
+  return true;
+}
+
+void AddBinary(Lowering& lowering, const Site& site, BinaryKind kind, ir::ValueId left,
+               ir::ValueId right, int64_t axis, std::optional<ImageFacts> image) {
+  Tail tail;
+  ir::ValueId out = lowering.AbsorbMaps(site.result(), tail);
+  if (image) out = lowering.NewImage(out, *image);
+  lowering.AddStep(site.graph.MakeNode("simd." + std::string(site.node.type.value()),
+                                       {{"X", left}, {"Y", right}}, {{"Out", out}}),
+                   MakeBinary(kind, image ? -1 : axis, image.has_value(), std::move(tail)));
+}
+
+template <BinaryKind kKind>
+void LowerBinary(Lowering& lowering, const Site& site) {
+  const ir::ValueId x = site.node.Input("X");
+  const ir::ValueId y = site.node.Input("Y");
+  for (const auto& [first, second] : {std::pair(x, y), std::pair(y, x)}) {
+    if (const auto unary = AsUnary(site, first)) return LowerMaps(lowering, site, first, *unary);
+    if (kKind == BinaryKind::kMul && TryLowerGate(lowering, site, first, second)) return;
+  }
+  const auto axis = site.Attr<int64_t>("axis", -1);
+  if (site.graph.TypeOf(site.result()).rank != 4 ||
+      !(lowering.IsOnlyImage(x) || lowering.IsOnlyImage(y))) {
+    return AddBinary(lowering, site, kKind, lowering.Plain(x), lowering.Plain(y), axis,
+                     std::nullopt);
+  }
+  // An image with several channels keeps their number, whatever it is combined with.
+  const int64_t channels = std::max(lowering.FactsOf(x).channels, lowering.FactsOf(y).channels);
+  const ir::ValueId left = lowering.Image(x, axis);
+  AddBinary(lowering, site, kKind, left, lowering.Image(y, axis), axis,
+            ImageFacts{.channels = channels > 1 ? channels : 0});
+}
+
+const char* DeclinePrelu(const Site& site) {
+  if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
+  const Constant* alpha = site.Weights("Alpha");
+  if (alpha == nullptr) return "Alpha is not a float32 constant";
+  const std::string_view mode = site.Attr<std::string>("mode", "all");
+  // A single slope would be spread over any number of channels.
+  const bool fits = alpha->shape().size() == 1
+                        ? mode == "all"
+                        : mode == "channel" && !ops::IsChannelsLast(site.node.attrs, "data_format");
+  return fits ? nullptr : "its slopes are not one for all or one for each NCHW channel";
+}
+
+void LowerPrelu(Lowering& lowering, const Site& site) {
+  const ir::ValueId x = site.node.Input("X");
+  if (const auto unary = AsUnary(site, x)) return LowerMaps(lowering, site, x, *unary);
+  const ir::Value alpha = site.graph.values[site.node.Input("Alpha")];
+  const ir::ValueId slopes = lowering.graph().AddValue(
+      alpha.name, Constant::Reshape(alpha.constant, {1, 1, 1, alpha.constant->shape().size()}));
+  lowering.graph().values[slopes].channels_last = true;
+  AddBinary(lowering, site, BinaryKind::kPrelu, lowering.Image(x), slopes, -1, lowering.FactsOf(x));
+}
+
+const char* DeclineMatmul(const Site& site) {
+  return site.Has("X") && site.Has("Y") && site.graph.TypeOf(site.result()).IsFloat() ? nullptr
+                                                                                      : kNotFloat;
+}
+
+// The constant that `add` adds to each row of `product`, or null.
+const Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns) {
+  if (!add.node.Is("elementwise_add")) return nullptr;
+  const Constant* bias = add.Weights(add.node.Input("X") == product ? "Y" : "X");
+  if (bias == nullptr || bias->shape().size() != columns) return nullptr;
+  const int bias_rank = bias->shape().rank();
+  const std::optional<int> rank = add.graph.TypeOf(product).rank;
+  const auto axis = add.Attr<int64_t>("axis", -1);
+  const bool ends_meet = bias_rank > 0 && bias_rank <= rank.value_or(1) &&
+                         bias->shape().back() == columns &&
+                         (axis == -1 || (rank && axis == *rank - bias_rank));
+  return ends_meet ? bias : nullptr;
+}
+
+void LowerMatmul(Lowering& lowering, const Site& site) {
+  const Constant* weights = site.Weights("Y");
+  if (weights != nullptr && weights->shape().rank() != 2) weights = nullptr;
+  const ir::ValueId x = lowering.Plain(site.node.Input("X"));
+  const ir::ValueId y = lowering.Plain(site.node.Input("Y"));
+  ir::ValueId out = site.result();
+  const Constant* bias = nullptr;
+  if (const ir::Node* next = lowering.Absorbable(out); next != nullptr && weights != nullptr) {
+    const int64_t columns =
+        weights->shape()[site.node.Is("matmul_v2") && site.Attr<bool>("trans_y", false) ? 0 : 1];
+    bias = BiasOf({site.graph, *next}, out, columns);
+    if (bias != nullptr) out = lowering.Absorb(*next);
+  }
+  Tail tail;
+  out = lowering.AbsorbMaps(out, tail);
+  lowering.AddStep(
+      site.graph.MakeNode("simd.matmul", {{"X", x}, {"Y", weights != nullptr ? ir::kNoValue : y}},
+                          {{"Out", out}}),
+      MakeMatmul(site.node, weights != nullptr ? site.graph.values[y].constant : nullptr, bias,
+                 std::move(tail)));
+}
+
+void LowerSoftmax(Lowering& lowering, const Site& site) {
+  ir::ValueId x = site.node.Input("X");
+  ir::ValueId out = site.result();
+  auto axis = site.Attr<int64_t>("axis", -1);
+  if (lowering.IsOnlyImage(x) && (axis == 1 || axis == -3)) {
+    out = lowering.NewImage(out, lowering.FactsOf(x));
+    x = lowering.Image(x);
+    axis = 3;
+  } else {
+    lowering.Plain(x);
+  }
+  lowering.AddStep(site.graph.MakeNode("simd.softmax", {{"X", x}}, {{"Out", out}}),
+                   MakeSoftmax(axis));
+}
+
+// The node under a name of the delegate's, on plain inputs, less those in the slot `without`.
+ir::Node Renamed(Lowering& lowering, const Site& site, std::string_view without = "") {
+  ir::Node node = site.node;
+  node.type = site.graph.context->Str("simd." + std::string(node.type.value()));
+  std::erase_if(node.inputs, [&](ir::Operand input) { return input.slot.value() == without; });
+  for (const ir::Operand& input : node.inputs) lowering.Plain(input.value);
+  return node;
+}
+
+const char* DeclineLayerNorm(const Site& site) {
+  const auto is_float = [&](ir::Operand input) { return site.graph.TypeOf(input.value).IsFloat(); };
+  return std::ranges::all_of(site.node.inputs, is_float) ? nullptr : kNotFloat;
+}
+
+void LowerLayerNorm(Lowering& lowering, const Site& site) {
+  lowering.AddStep(Renamed(lowering, site), MakeLayerNorm());
+}
+
+const char* DeclineRnn(const Site& site) {
+  const ops::RnnAttrs attrs(site.node.attrs);
+  if (attrs.gates() == 1) return "it is neither an LSTM nor a GRU";
+  const std::span<const ir::Operand> list = site.node.Inputs("WeightList");
+  const auto shape_of = [&](int64_t index) {
+    const ir::ValueId value = list[index].value;
+    const Constant* weight = site.graph.ConstantOf(value);
+    return weight != nullptr && site.graph.TypeOf(value).IsFloat() && weight->byte_size() > 0
+               ? weight->shape()
+               : Shape{};
+  };
+  const int64_t gates = attrs.gates() * attrs.hidden;
+  bool fits = std::ssize(list) == 4 * attrs.cells() && shape_of(0).rank() == 2;
+  for (int64_t cell = 0; fits && cell < attrs.cells(); ++cell) {
+    const ops::RnnWeights w = attrs.WeightsOf(cell);
+    const int64_t width =
+        cell < attrs.directions ? shape_of(0)[1] : attrs.directions * attrs.hidden;
+    fits = shape_of(w.input_weight) == Shape{gates, width} &&
+           shape_of(w.hidden_weight) == Shape{gates, attrs.hidden} &&
+           shape_of(w.input_bias) == Shape{gates} && shape_of(w.hidden_bias) == Shape{gates};
+  }
+  return fits ? nullptr : "its weights are not float32 constants of the usual shapes";
+}
+
+void LowerRnn(Lowering& lowering, const Site& site) {
+  std::vector<ConstantPtr> weights;
+  for (const ir::Operand& weight : site.node.Inputs("WeightList")) {
+    weights.push_back(site.graph.values[weight.value].constant);
+  }
+  lowering.AddStep(Renamed(lowering, site, "WeightList"), MakeRnn(site.node, std::move(weights)));
+}
+
+}  // namespace
+
+std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x) {
+  std::optional<ops::Unary> unary = ops::ParseUnary(site.node);
+  if (site.node.Is("prelu")) {
+    const Constant* alpha = site.Weights("Alpha");
+    if (alpha != nullptr && alpha->shape().size() == 1)
+      unary = {ops::Unary::kLeakyRelu, alpha->ToFloats()[0]};
+  } else if (site.node.Is("elementwise_div") && !site.graph.TypeOf(x).IsFloatImage()) {
+    // The quotient may become a size, and multiplying by the inverse could fall just short of it.
+    return std::nullopt;
+  } else if (site.node.type.value().starts_with("elementwise_")) {
+    const Constant* other = site.Weights(site.node.Input("X") == x ? "Y" : "X");
+    if (other != nullptr && other->shape().size() == 1 &&
+        other->shape().rank() <= site.graph.TypeOf(x).rank.value_or(0)) {
+      if (const auto map = ir::AsChannelAffine(site.graph, site.node, x)) {
+        unary = {ops::Unary::kScale, map->factors[0], map->offsets[0]};
+      }
+    }
+  }
+  return unary && Tail::Takes(*unary) ? unary : std::nullopt;
+}
+
+const Rule kUnaryRule{"", DeclineUnlessFloat, LowerUnary};
+
+std::span<const Rule> TensorRules() {
+  static constexpr Rule kRules[] = {
+      {"elementwise_add", DeclineBinary, LowerBinary<BinaryKind::kAdd>},
+      {"elementwise_sub", DeclineBinary, LowerBinary<BinaryKind::kSub>},
+      {"elementwise_mul", DeclineBinary, LowerBinary<BinaryKind::kMul>},
+      {"elementwise_div", DeclineBinary, LowerBinary<BinaryKind::kDiv>},
+      {"elementwise_max", DeclineBinary, LowerBinary<BinaryKind::kMax>},
+      {"elementwise_min", DeclineBinary, LowerBinary<BinaryKind::kMin>},
+      {"prelu", DeclinePrelu, LowerPrelu},
+      {"matmul_v2", DeclineMatmul, LowerMatmul},
+      {"mul", DeclineMatmul, LowerMatmul},
+      {"softmax", DeclineUnlessFloat, LowerSoftmax},
+      {"layer_norm", DeclineLayerNorm, LowerLayerNorm},
+      {"rnn", DeclineRnn, LowerRnn},
+  };
+  return kRules;
+}
+
+}  // namespace oarlock::simd
