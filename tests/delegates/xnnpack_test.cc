@@ -29,10 +29,10 @@ void CheckAgainstReference(const Net& net, const std::vector<Shape>& shapes, int
 }
 
 // Three sizes of image, and then the first again in another batch.
-std::vector<Shape> Images(Net& net, int64_t channels, int least_dim, bool channels_last = false) {
+std::vector<Shape> Images(Net& net, int64_t channels, int least_size, bool channels_last = false) {
   std::vector<Shape> shapes;
   for (int i = 0; i < 3; ++i) {
-    Shape shape{net.Pick(1, 2), least_dim + net.Pick(0, 7), least_dim + net.Pick(0, 7)};
+    Shape shape{net.Pick(1, 2), least_size + net.Pick(0, 7), least_size + net.Pick(0, 7)};
     shape.Insert(channels_last ? 3 : 1, channels);
     shapes.push_back(shape);
   }

@@ -51,7 +51,7 @@ class SimdDelegate : public runtime::Delegate {
       const ir::Node& node = graph.nodes[index];
       FindRule(node)->lower(lowering, {graph, node});
     }
-    return lowering.Finish();
+    return lowering.TakeSteps();
   }
 };
 

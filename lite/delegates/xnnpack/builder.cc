@@ -52,19 +52,19 @@ ir::ValueId Builder::Constant(ConstantPtr constant) {
   return graph.AddValue(fmt::format("xnnpack#{}", graph.values.size()), std::move(constant));
 }
 
-Finish Builder::Fuse() {
-  Finish finish;
+OperatorOptions Builder::Fuse() {
+  OperatorOptions options;
   if (const int user = uses_.SoleUser(result_); user >= 0 && is_ours_[user]) {
     const std::optional<ops::Unary> unary = ops::ParseUnary(graph.nodes[user]);
-    if (const std::optional<Finish> bounds = unary ? BoundsOf(*unary) : std::nullopt) {
-      finish = *bounds;
+    if (const std::optional<OperatorOptions> bounds = unary ? BoundsOf(*unary) : std::nullopt) {
+      options = *bounds;
       is_fused_[user] = true;
       replaces_.push_back(user);
       result_ = graph.nodes[user].outputs.front().value;
     }
   }
-  finish.flags = flags();
-  return finish;
+  options.flags = flags();
+  return options;
 }
 
 // Where other kernels follow, XNNPACK's workers must not spin on the cores that those need.

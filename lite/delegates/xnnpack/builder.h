@@ -29,7 +29,7 @@ class Builder {
   ir::ValueId Constant(ConstantPtr constant);
 
   // Fuses a relu or clip that is the only user of the node's result, and returns its bounds.
-  Finish Fuse();
+  OperatorOptions Fuse();
   uint32_t flags() const;
 
   // `inputs` is X and whatever else the kernel reads.

@@ -30,7 +30,7 @@ xnn_status CreateWithFactor(const ops::Unary& unary, uint32_t flags, xnn_operato
 }
 
 xnn_status CreateClamp(const ops::Unary& unary, uint32_t flags, xnn_operator_t* made) {
-  const Finish bounds = BoundsOf(unary).value_or(Finish{});
+  const OperatorOptions bounds = BoundsOf(unary).value_or(OperatorOptions{});
   return xnn_create_clamp_nc_f32(1, 1, 1, bounds.min, bounds.max, flags, made);
 }
 
@@ -82,9 +82,10 @@ std::array<size_t, kMaxRank> SizesOf(const Shape& shape) {
 
 }  // namespace
 
-std::optional<Finish> BoundsOf(const ops::Unary& unary) {
-  if (unary.kind == Kind::kRelu) return Finish{.min = 0};
-  const Finish bounds{.min = static_cast<float>(unary.a), .max = static_cast<float>(unary.b)};
+std::optional<OperatorOptions> BoundsOf(const ops::Unary& unary) {
+  if (unary.kind == Kind::kRelu) return OperatorOptions{.min = 0};
+  const OperatorOptions bounds{.min = static_cast<float>(unary.a),
+                               .max = static_cast<float>(unary.b)};
   if (unary.kind == Kind::kClip && bounds.min < bounds.max) return bounds;
   return std::nullopt;
 }
@@ -119,9 +120,9 @@ KernelPtr Unary(const ops::Unary& unary, uint32_t flags) {
   });
 }
 
-KernelPtr Binary(std::string_view type, Finish finish) {
+KernelPtr Binary(std::string_view type, OperatorOptions options) {
   const auto* functions = std::ranges::find(kBinaryOperators, type, &BinaryOperator::type);
-  return MakeKernel([functions, finish](KernelContext& op) {
+  return MakeKernel([functions, options](KernelContext& op) {
     const Tensor& x = op.Input("X");
     const Tensor& y = op.Input("Y");
     ops::Broadcast shapes = ops::BroadcastShapes(x.shape, y.shape, op.Attr<int64_t>("axis", -1));
@@ -131,7 +132,7 @@ KernelPtr Binary(std::string_view type, Finish finish) {
     Operator::Run(
         op, {}, x, y, out,
         [&](xnn_operator_t* made) {
-          return functions->create(finish.min, finish.max, finish.flags, made);
+          return functions->create(options.min, options.max, options.flags, made);
         },
         [&](xnn_operator_t handle, pthreadpool_t threads) {
           return functions->setup(handle, shapes.x.rank(), SizesOf(shapes.x).data(),

@@ -27,13 +27,13 @@ bool CanSlide(const ops::PoolAttrs& attrs, const WindowAxis& axis) {
          (attrs.is_max || attrs.exclusive || axis.pad_begin == 0);
 }
 
-void AverageAll(KernelContext& op, const Tensor& x, Tensor& out, Finish finish) {
+void AverageAll(KernelContext& op, const Tensor& x, Tensor& out, OperatorOptions options) {
   const int64_t channels = x.shape[3];
   Operator::Run(
       op, {channels}, x, x, out,
       [&](xnn_operator_t* made) {
-        return xnn_create_global_average_pooling_nwc_f32(channels, channels, channels, finish.min,
-                                                         finish.max, finish.flags, made);
+        return xnn_create_global_average_pooling_nwc_f32(channels, channels, channels, options.min,
+                                                         options.max, options.flags, made);
       },
       [&](xnn_operator_t handle, pthreadpool_t threads) {
         return xnn_setup_global_average_pooling_nwc_f32(
@@ -42,7 +42,7 @@ void AverageAll(KernelContext& op, const Tensor& x, Tensor& out, Finish finish) 
 }
 
 void Slide(KernelContext& op, const WindowGeometry& g, bool is_max, const Tensor& x, Tensor& out,
-           Finish finish) {
+           OperatorOptions options) {
   const int64_t channels = g.in_channels;
   Operator::Run(
       op, x.shape, x, x, out,
@@ -50,11 +50,11 @@ void Slide(KernelContext& op, const WindowGeometry& g, bool is_max, const Tensor
         return is_max ? xnn_create_max_pooling2d_nhwc_f32(
                             g.h.pad_begin, PadEnd(g.w), PadEnd(g.h), g.w.pad_begin, g.h.kernel,
                             g.w.kernel, g.h.stride, g.w.stride, 1, 1, channels, channels, channels,
-                            ops::kMaxPoolStart, finish.max, finish.flags, made)
+                            ops::kMaxPoolStart, options.max, options.flags, made)
                       : xnn_create_average_pooling2d_nhwc_f32(
                             g.h.pad_begin, PadEnd(g.w), PadEnd(g.h), g.w.pad_begin, g.h.kernel,
                             g.w.kernel, g.h.stride, g.w.stride, channels, channels, channels,
-                            finish.min, finish.max, finish.flags, made);
+                            options.min, options.max, options.flags, made);
       },
       [&](xnn_operator_t handle, pthreadpool_t threads) {
         return (is_max ? xnn_setup_max_pooling2d_nhwc_f32 : xnn_setup_average_pooling2d_nhwc_f32)(
@@ -68,8 +68,8 @@ ops::ResizeGeometry ResizeGeometryOf(KernelContext& op) {
   return ops::ResizeGeometryOf(op, ops::LogicalShape(x.shape, /*channels_last=*/true));
 }
 
-// XNNPACK takes the ratio from the dimensions, whereas Paddle may take it from a scale.
-bool HasRatioOfDims(const ops::ResizeAttrs& attrs, const ops::ResizeAxis& axis) {
+// XNNPACK takes the ratio from the images' sizes, whereas Paddle may take it from a scale.
+bool RatioFollowsSizes(const ops::ResizeAttrs& attrs, const ops::ResizeAxis& axis) {
   return attrs.align_corners ||
          axis.ratio == static_cast<float>(axis.in) / static_cast<float>(axis.out);
 }
@@ -102,7 +102,7 @@ void ChangeLayout(KernelContext& op, const Shape& shape, int64_t rows, int64_t c
 }  // namespace
 
 KernelPtr Pool(uint32_t flags) {
-  return MakeKernel([finish = Finish{.flags = flags}](KernelContext& op) {
+  return MakeKernel([options = OperatorOptions{.flags = flags}](KernelContext& op) {
     ops::PoolAttrs attrs(op.node().attrs);
     const Tensor& x = op.Input("X");
     ops::RequireRank(x, 4, "X");
@@ -117,10 +117,10 @@ KernelPtr Pool(uint32_t flags) {
     Tensor& out = op.Output("Out", x.dtype, ops::StoredShape(g.OutputShape(), true));
     if (!ops::MustFill(op, out)) return;
     if (averages_all) {
-      AverageAll(op, x, out, finish);
+      AverageAll(op, x, out, options);
     } else {
       CheckPointerTable(op, g);
-      Slide(op, g, attrs.is_max, x, out, finish);
+      Slide(op, g, attrs.is_max, x, out, options);
     }
   });
 }
@@ -131,7 +131,7 @@ KernelPtr BilinearResize(uint32_t flags) {
     const ops::ResizeGeometry g = ResizeGeometryOf(op);
     const ops::ResizeAxis& h = g.axes[0];
     const ops::ResizeAxis& w = g.axes[1];
-    if (!HasRatioOfDims(attrs, h) || !HasRatioOfDims(attrs, w)) {
+    if (!RatioFollowsSizes(attrs, h) || !RatioFollowsSizes(attrs, w)) {
       RunReference(op);
       return;
     }

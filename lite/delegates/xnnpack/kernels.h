@@ -25,9 +25,9 @@ KernelPtr MakeKernel(Function function) {
 }
 
 // These have weights, and take their attributes from the step's node. `bias` may be null.
-KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, Finish finish);
-KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, Finish finish);
-KernelPtr FullyConnected(ConstantPtr weights, Finish finish);
+KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, OperatorOptions options);
+KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, OperatorOptions options);
+KernelPtr FullyConnected(ConstantPtr weights, OperatorOptions options);
 KernelPtr Prelu(ConstantPtr slopes, uint32_t flags);  // One for each of the last axis.
 
 // For these the step's node is a valid NHWC form of the op, so that its reference kernel can take
@@ -39,14 +39,14 @@ KernelPtr NearestResize();
 KernelPtr Softmax(uint32_t flags);  // Along the last axis.
 
 // Those of a relu, or of a clip that XNNPACK can do.
-std::optional<Finish> BoundsOf(const ops::Unary& unary);
+std::optional<OperatorOptions> BoundsOf(const ops::Unary& unary);
 // Whether one operator computes it.
 bool HasOperator(const ops::Unary& unary);
 KernelPtr Unary(const ops::Unary& unary, uint32_t flags);
 
 // `type` is elementwise_add or the like. Only add, sub, mul and div can bound their outputs. The
 // ranks must be at most XNN_MAX_TENSOR_DIMS unless an operand has one element.
-KernelPtr Binary(std::string_view type, Finish finish);
+KernelPtr Binary(std::string_view type, OperatorOptions options);
 
 KernelPtr ToChannelsLast();
 KernelPtr ToChannelsFirst();

@@ -43,9 +43,9 @@ int64_t Adjustment(const WindowAxis& axis) {
 
 }  // namespace
 
-KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, Finish finish) {
+KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, OperatorOptions options) {
   return MakeKernel(
-      [filter = std::move(filter), bias = std::move(bias), finish](KernelContext& op) {
+      [filter = std::move(filter), bias = std::move(bias), options](KernelContext& op) {
         const ops::ConvAttrs attrs(op.node().attrs);
         const Tensor& x = op.Input("X");
         const WindowGeometry g = ops::ConvGeometry(attrs, LogicalImage(x), filter->shape());
@@ -62,7 +62,7 @@ KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, Finish finish) {
                   g.w.stride, g.h.dilation, g.w.dilation, attrs.groups, inputs,
                   g.out_channels / attrs.groups, g.in_channels, g.out_channels,
                   InputChannelsLast(*filter, g.out_channels, inputs).data(), DataOrNull(bias),
-                  finish.min, finish.max, finish.flags, made);
+                  options.min, options.max, options.flags, made);
             },
             [&](xnn_operator_t handle, pthreadpool_t threads) {
               return xnn_setup_convolution2d_nhwc_f32(handle, g.batch, g.h.in, g.w.in,
@@ -71,9 +71,9 @@ KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, Finish finish) {
       });
 }
 
-KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, Finish finish) {
+KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, OperatorOptions options) {
   return MakeKernel([filter = std::move(filter), bias = std::move(bias),
-                     finish](KernelContext& op) {
+                     options](KernelContext& op) {
     const ops::ConvAttrs attrs(op.node().attrs);
     const Tensor& x = op.Input("X");
     const WindowGeometry g = ops::ConvTransposeGeometry(attrs, LogicalImage(x), filter->shape());
@@ -89,8 +89,8 @@ KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, Finish fin
               pads[0], pads[1], pads[2], pads[3], g.h.kernel, g.w.kernel, g.h.stride, g.w.stride,
               g.h.dilation, g.w.dilation, attrs.groups, inputs, g.out_channels / attrs.groups,
               g.in_channels, g.out_channels,
-              InputChannelsLast(*filter, attrs.groups, inputs).data(), DataOrNull(bias), finish.min,
-              finish.max, finish.flags, made);
+              InputChannelsLast(*filter, attrs.groups, inputs).data(), DataOrNull(bias),
+              options.min, options.max, options.flags, made);
         },
         [&](xnn_operator_t handle, pthreadpool_t threads) {
           return xnn_setup_deconvolution2d_nhwc_f32(handle, g.batch, g.h.in, g.w.in,
@@ -100,8 +100,8 @@ KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, Finish fin
   });
 }
 
-KernelPtr FullyConnected(ConstantPtr weights, Finish finish) {
-  return MakeKernel([weights = std::move(weights), finish](KernelContext& op) {
+KernelPtr FullyConnected(ConstantPtr weights, OperatorOptions options) {
+  return MakeKernel([weights = std::move(weights), options](KernelContext& op) {
     const Tensor& x = op.Input("X");
     const ops::MatmulGeometry g = ops::ParseMatmul(op.node(), x.shape, weights->shape());
     Tensor& out = op.Output("Out", x.dtype, g.out);
@@ -112,8 +112,8 @@ KernelPtr FullyConnected(ConstantPtr weights, Finish finish) {
           // XNNPACK's own order is that of Paddle's transposed weights.
           const uint32_t order = g.transpose_y ? 0 : XNN_FLAG_TRANSPOSE_WEIGHTS;
           return xnn_create_fully_connected_nc_f32(g.k, g.n, g.k, g.n, weights->ToFloats().data(),
-                                                   nullptr, finish.min, finish.max,
-                                                   finish.flags | order, made);
+                                                   nullptr, options.min, options.max,
+                                                   options.flags | order, made);
         },
         [&](xnn_operator_t handle, pthreadpool_t threads) {
           return xnn_setup_fully_connected_nc_f32(handle, out.size() / g.n, x.data<float>(),

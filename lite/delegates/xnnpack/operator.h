@@ -17,7 +17,7 @@ void Check(xnn_status status);
 void CheckPointerTable(const ops::OpContext& op, const ops::WindowGeometry& g);
 
 // What an operator is made with, whatever its kind.
-struct Finish {
+struct OperatorOptions {
   // Bounds on the outputs, which stand for a fused relu or clip.
   float min = -std::numeric_limits<float>::infinity();
   float max = std::numeric_limits<float>::infinity();

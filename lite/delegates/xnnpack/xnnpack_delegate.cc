@@ -210,19 +210,20 @@ void AddBinary(Builder& b, const ir::Node& node) {
                                        : b.Input(value, last);
   };
   const bool can_bound = !node.Is("elementwise_max") && !node.Is("elementwise_min");
-  KernelPtr kernel = Binary(node.type.value(), can_bound ? b.Fuse() : Finish{.flags = b.flags()});
+  KernelPtr kernel =
+      Binary(node.type.value(), can_bound ? b.Fuse() : OperatorOptions{.flags = b.flags()});
   b.Add(std::move(kernel), {b.Slot("X", operand(x)), b.Slot("Y", operand(y))}, b.Output(last),
         last ? ir::DictionaryAttribute() : node.attrs);
 }
 
 // Adds out = x * factors + offsets, with constants that are broadcast from the last axis.
 void AddAffine(Builder& b, ir::ValueId x, bool last, const Shape& shape,
-               const ir::ChannelAffine& map, Finish finish) {
+               const ir::ChannelAffine& map, OperatorOptions options) {
   const ir::ValueId product = b.Temporary();
   b.Add(Binary("elementwise_mul", {}),
         {b.Slot("X", b.Input(x, last)), b.Slot("Y", b.Constant(Constant::Of(shape, map.factors)))},
         product);
-  b.Add(Binary("elementwise_add", finish),
+  b.Add(Binary("elementwise_add", options),
         {b.Slot("X", product), b.Slot("Y", b.Constant(Constant::Of(shape, map.offsets)))},
         b.Output(last));
 }

@@ -17,7 +17,8 @@ struct ConvSpec {
   int64_t stride = 1;
   int64_t groups = 1;
 };
-// With a bias, the padding that keeps the dimensions, and weights that keep the values' scale.
+// With a bias, the padding that keeps the height and width, and weights that keep the values'
+// scale.
 ir::ValueId Conv(Net& net, ir::ValueId x, const ConvSpec& spec);
 // One of the activations that the delegate fuses, or a few in a row, or none.
 ir::ValueId SomeActivation(Net& net, ir::ValueId x);

@@ -29,7 +29,7 @@ ir::ValueId SqueezeExcite(Net& net, ir::ValueId x, int channels) {
                 net.Op("hard_sigmoid", {{"X", Conv(net, squeezed, {3, channels})}}));
 }
 
-// A layer that keeps the number of channels and, unless `resizes`, the dimensions.
+// A layer that keeps the number of channels and, unless `resizes`, the height and width.
 ir::ValueId SomeLayer(Net& net, ir::ValueId x, int channels, bool resizes) {
   const int stride = resizes ? net.Pick(1, 2) : 1;
   switch (net.Pick(0, resizes ? 8 : 4)) {

@@ -13,7 +13,7 @@
 
 #include <algorithm>
 
-#include "lite/delegates/simd/kernels/map.h"
+#include "lite/delegates/simd/kernels/post_ops.h"
 
 #ifndef OARLOCK_UNROLL
 // Loops over arrays of vectors must vanish for the arrays to live in registers.
@@ -101,45 +101,46 @@ HWY_INLINE Vec Tanh(Vec x) {
   return hn::IfThenElse(hn::Lt(square, Splat(0.04F)), hn::Mul(x, series), far);
 }
 
-// Applies one light map to `values`. `residual(i)` is where the residual of values[i] lies.
+// Applies one post-op to `values`. `residual(i)` is where the residual of values[i] lies.
 template <size_t kCount, typename Residual>
-HWY_INLINE void ApplyLight(const Map& map, Vec (&values)[kCount], const Residual& residual) {
+HWY_INLINE void ApplyInRegisters(const PostOp& post_op, Vec (&values)[kCount],
+                                 const Residual& residual) {
 #define OARLOCK_FOR_EACH(result)        \
   OARLOCK_UNROLL                        \
   for (size_t i = 0; i < kCount; ++i) { \
     const Vec x = values[i];            \
     values[i] = (result);               \
   }
-  if (map.kind == Map::kAtLeast) {
-    const Vec low = Splat(map.low);
+  if (post_op.kind == PostOp::kAtLeast) {
+    const Vec low = Splat(post_op.low);
     OARLOCK_FOR_EACH(hn::Max(low, x))
-  } else if (map.kind == Map::kGated) {
-    const Vec a = Splat(map.a);
-    const Vec b = Splat(map.b);
-    const Vec low = Splat(map.low);
-    const Vec high = Splat(map.high);
-    const Vec c = Splat(map.c);
+  } else if (post_op.kind == PostOp::kGated) {
+    const Vec a = Splat(post_op.a);
+    const Vec b = Splat(post_op.b);
+    const Vec low = Splat(post_op.low);
+    const Vec high = Splat(post_op.high);
+    const Vec c = Splat(post_op.c);
     OARLOCK_FOR_EACH(hn::MulAdd(x, Bound(hn::MulAdd(x, a, b), low, high), c))
-  } else if (map.kind == Map::kAddResidual) {
+  } else if (post_op.kind == PostOp::kAddResidual) {
     OARLOCK_FOR_EACH(hn::Add(x, Get(residual(i))))
-  } else if (map.kind == Map::kClamp) {
-    const Vec low = Splat(map.low);
-    const Vec high = Splat(map.high);
+  } else if (post_op.kind == PostOp::kClamp) {
+    const Vec low = Splat(post_op.low);
+    const Vec high = Splat(post_op.high);
     OARLOCK_FOR_EACH(Bound(x, low, high))
-  } else if (map.kind == Map::kAffine) {
-    const Vec a = Splat(map.a);
-    const Vec b = Splat(map.b);
+  } else if (post_op.kind == PostOp::kAffine) {
+    const Vec a = Splat(post_op.a);
+    const Vec b = Splat(post_op.b);
     OARLOCK_FOR_EACH(hn::MulAdd(x, a, b))
-  } else if (map.kind == Map::kRound) {
+  } else if (post_op.kind == PostOp::kRound) {
     // Just under a half, so that the float before 0.5 does not round up.
     const Vec half = Splat(0.49999997F);
-    if (map.low >= 0) {
+    if (post_op.low >= 0) {
       OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, half)))
     } else {
       OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, hn::CopySignToAbs(half, x))))
     }
-  } else if (map.kind == Map::kLeaky) {
-    const Vec a = Splat(map.a);
+  } else if (post_op.kind == PostOp::kLeaky) {
+    const Vec a = Splat(post_op.a);
     OARLOCK_FOR_EACH(hn::Max(hn::Mul(x, a), x))
   } else {
     OARLOCK_FOR_EACH(hn::Round(x))
@@ -147,11 +148,11 @@ HWY_INLINE void ApplyLight(const Map& map, Vec (&values)[kCount], const Residual
 #undef OARLOCK_FOR_EACH
 }
 
-// Applies the part of a sink's epilogue that did not run in registers.
-HWY_INLINE void ApplyRest(const Sink& sink, int64_t offset, int64_t count) {
-  if (sink.epilogue.rest.empty()) return;
+// Applies those of a sink's post-ops that did not run in registers.
+HWY_INLINE void ApplyAfterStore(const Sink& sink, int64_t offset, int64_t count) {
+  if (sink.post_ops.after_store.empty()) return;
   const Sink part = sink.At(offset);
-  simd::ApplyMaps(sink.epilogue.rest, part.out, part.residual, part.out, count);
+  simd::ApplyPostOps(sink.post_ops.after_store, part.out, part.residual, part.out, count);
 }
 
 }  // namespace oarlock::simd::HWY_NAMESPACE

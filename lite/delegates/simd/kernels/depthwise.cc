@@ -69,8 +69,8 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
     weights += kLanes + job.kernel_height * row_taps;
 
     const int64_t offset = first * job.channels + c;
-    for (const Map& map : job.sink.epilogue.light) {
-      ApplyLight(map, sums, [&](int64_t p) {
+    for (const PostOp& post_op : job.sink.post_ops.in_registers) {
+      ApplyInRegisters(post_op, sums, [&](int64_t p) {
         return job.sink.residual + offset + std::min(p, pixels - 1) * job.channels;
       });
     }
@@ -113,7 +113,7 @@ void Depthwise(const DepthwiseRow& job) {
   } else {
     Row<0, 0>(job);
   }
-  ApplyRest(job.sink, 0, job.out_width * job.channels);
+  ApplyAfterStore(job.sink, 0, job.out_width * job.channels);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "lite/delegates/simd/kernels/map.h"
+#include "lite/delegates/simd/kernels/post_ops.h"
 
 namespace oarlock::simd {
 

@@ -10,8 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
-// A tile fetches this many bytes for each step of its depth, about as fast as memory gives them.
-constexpr uintptr_t kFetchStep = 16;
+// A tile prefetches this many bytes for each step of its depth, about as fast as memory gives them.
+constexpr uintptr_t kPrefetchStep = 16;
 
 // Computes kRows x kVectors vectors of the result in registers.
 template <int kRows, int kVectors>
@@ -32,7 +32,7 @@ HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const 
     const int64_t end = k + gemm.run_length;
     do {  // Unrolled, this loop spills a register and loses 7%.
       __builtin_prefetch(reinterpret_cast<const void*>(fetch), 0, 2);  // NOLINT(*-int-to-ptr)
-      fetch += kFetchStep;
+      fetch += kPrefetchStep;
       Vec w[kVectors];
       OARLOCK_UNROLL
       for (int v = 0; v < kVectors; ++v) w[v] = Get(weights + v * kLanes);
@@ -50,8 +50,8 @@ HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const 
 
   const int64_t stride = gemm.out_stride;
   const int64_t offset = first_row * stride + column;
-  for (const Map& map : gemm.sink.epilogue.light) {
-    ApplyLight(map, sums, [&](int64_t i) {
+  for (const PostOp& post_op : gemm.sink.post_ops.in_registers) {
+    ApplyInRegisters(post_op, sums, [&](int64_t i) {
       return gemm.sink.residual + offset + i / kVectors * stride + i % kVectors * kLanes;
     });
   }
@@ -83,10 +83,10 @@ HWY_NOINLINE void Panel(const Gemm& shared, int64_t column) {
   // First comes what lies after these weights: the next panel, or the next layer's first.
   const auto own = reinterpret_cast<uintptr_t>(weights);
   const uintptr_t size = depth * kVectors * kLanes * sizeof(float);
-  const uintptr_t fetched = depth * kFetchStep;
-  Upcoming next_panel{own + size, own + 2 * size};
-  Upcoming* source = &next_panel;
-  std::span<Upcoming> others = gemm.upcoming;
+  const uintptr_t fetched = depth * kPrefetchStep;
+  PrefetchRange next_panel{own + size, own + 2 * size};
+  PrefetchRange* source = &next_panel;
+  std::span<PrefetchRange> others = gemm.prefetch;
 
   const int64_t count = std::ssize(gemm.rows);
   int64_t row = 0;
@@ -117,11 +117,11 @@ void Multiply(const Gemm& gemm) {
     }
     column += width;
   }
-  if (gemm.sink.epilogue.rest.empty()) return;
+  if (gemm.sink.post_ops.after_store.empty()) return;
   const int64_t width = gemm.last_column - gemm.first_column;
-  if (width == gemm.out_stride) return ApplyRest(gemm.sink, 0, width * std::ssize(gemm.rows));
+  if (width == gemm.out_stride) return ApplyAfterStore(gemm.sink, 0, width * std::ssize(gemm.rows));
   for (int64_t row = 0; row < std::ssize(gemm.rows); ++row) {
-    ApplyRest(gemm.sink, row * gemm.out_stride + gemm.first_column, width);
+    ApplyAfterStore(gemm.sink, row * gemm.out_stride + gemm.first_column, width);
   }
 }
 

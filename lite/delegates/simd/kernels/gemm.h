@@ -1,10 +1,10 @@
-// The matrix product behind dense convolutions, Winograd's form and matmul.
+// The matrix product behind dense convolutions, Winograd's algorithm and matmul.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
-#include "lite/delegates/simd/kernels/map.h"
+#include "lite/delegates/simd/kernels/post_ops.h"
 
 namespace oarlock::simd {
 
@@ -20,8 +20,8 @@ inline int64_t PanelWidth(int64_t remaining, int64_t lanes) {
 // A multiple of every tile's height.
 inline constexpr int64_t kGemmRowStep = 24;
 
-// Memory that will be needed soon. A product has time to fetch it while it multiplies.
-struct Upcoming {
+// Memory that will be needed soon. A product has time to prefetch it while it multiplies.
+struct PrefetchRange {
   uintptr_t next = 0;
   uintptr_t end = 0;
 };
@@ -43,7 +43,7 @@ struct Gemm {
   Sink sink;  // At the first row and column 0.
   int64_t out_stride;
 
-  std::span<Upcoming> upcoming;
+  std::span<PrefetchRange> prefetch;
 };
 
 void RunGemm(const Gemm& gemm);

@@ -55,7 +55,7 @@ void TransposeBlock(const float* in, int64_t in_stride, float* out, int64_t out_
 
 void TransposeMatrix(const float* in, int64_t in_stride, float* out, int64_t out_stride,
                      int64_t rows, int64_t columns) {
-  // Blocks keep the lines being read and written in the first cache.
+  // Blocks keep the lines being read and written in L1.
   constexpr int64_t kRows = 32;
   constexpr int64_t kColumns = 64;
   for (int64_t x = 0; x < columns; x += kColumns) {

@@ -16,7 +16,7 @@ namespace {
 constexpr float kNear = 0.70710678F;
 constexpr float kFar = 1.41421356F;
 
-HWY_INLINE void Spread(const Vec (&g)[3], Vec (&out)[4]) {
+HWY_INLINE void TransformTaps(const Vec (&g)[3], Vec (&out)[4]) {
   const Vec ends = hn::Add(g[0], g[2]);
   out[0] = g[0];
   out[1] = hn::Mul(hn::Add(ends, g[1]), Splat(0.5F));
@@ -24,7 +24,7 @@ HWY_INLINE void Spread(const Vec (&g)[3], Vec (&out)[4]) {
   out[3] = g[2];
 }
 
-HWY_INLINE void Spread(const Vec (&g)[3], Vec (&out)[6]) {
+HWY_INLINE void TransformTaps(const Vec (&g)[3], Vec (&out)[6]) {
   const Vec near = hn::MulAdd(g[0], Splat(-2.0F / 3), hn::Mul(g[2], Splat(-1.0F / 3)));
   const Vec far = hn::MulAdd(g[0], Splat(1.0F / 6), hn::Mul(g[2], Splat(1.0F / 3)));
   out[0] = g[0];
@@ -78,99 +78,101 @@ HWY_INLINE void TakeColumn(const Vec (&matrix)[kRows][kColumns], size_t column, 
   for (size_t row = 0; row < kRows; ++row) out[row] = matrix[row][column];
 }
 
-template <int kSide>
+template <int kInputTile>
 void Filter(const float* taps, int64_t count, float* points, int64_t point_stride) {
   for (int64_t i = 0; i < count; i += kLanes) {
-    Vec columns[3][kSide];
+    Vec columns[3][kInputTile];
     for (int x = 0; x < 3; ++x) {
       const float* top = taps + x * count + i;
       const Vec column[3] = {Get(top), Get(top + 3 * count), Get(top + 6 * count)};
-      Spread(column, columns[x]);
+      TransformTaps(column, columns[x]);
     }
-    for (int y = 0; y < kSide; ++y) {
+    for (int y = 0; y < kInputTile; ++y) {
       Vec row[3];
-      Vec out[kSide];
+      Vec out[kInputTile];
       TakeColumn(columns, y, row);
-      Spread(row, out);
+      TransformTaps(row, out);
       OARLOCK_UNROLL
-      for (int x = 0; x < kSide; ++x) Put(out[x], points + (y * kSide + x) * point_stride + i);
+      for (int x = 0; x < kInputTile; ++x)
+        Put(out[x], points + (y * kInputTile + x) * point_stride + i);
     }
   }
 }
 
-template <int kSide>
+template <int kInputTile>
 void Input(const WinogradTile& tile, const float* const* rows, const float* zeros, float* points,
            int64_t point_stride) {
   const int64_t channels = tile.channels;
-  const float* pixels[kSide][kSide];
-  for (int y = 0; y < kSide; ++y) {
+  const float* pixels[kInputTile][kInputTile];
+  for (int y = 0; y < kInputTile; ++y) {
     OARLOCK_UNROLL
-    for (int x = 0; x < kSide; ++x) {
+    for (int x = 0; x < kInputTile; ++x) {
       const bool inside = rows[y] != nullptr && tile.x + x >= 0 && tile.x + x < tile.width;
       pixels[x][y] = inside ? rows[y] + (tile.x + x) * tile.pixel_stride : zeros;
     }
   }
   for (int64_t c = 0; c < channels; c += kLanes) {
-    Vec columns[kSide][kSide];
-    for (int x = 0; x < kSide; ++x) {
-      Vec column[kSide];
+    Vec columns[kInputTile][kInputTile];
+    for (int x = 0; x < kInputTile; ++x) {
+      Vec column[kInputTile];
       OARLOCK_UNROLL
-      for (int y = 0; y < kSide; ++y) column[y] = Get(pixels[x][y] + c);
+      for (int y = 0; y < kInputTile; ++y) column[y] = Get(pixels[x][y] + c);
       Forward(column, columns[x]);
     }
     float* to = points + c;
-    for (int y = 0; y < kSide; ++y) {
-      Vec row[kSide];
-      Vec out[kSide];
+    for (int y = 0; y < kInputTile; ++y) {
+      Vec row[kInputTile];
+      Vec out[kInputTile];
       TakeColumn(columns, y, row);
       Forward(row, out);
       OARLOCK_UNROLL
-      for (int x = 0; x < kSide; ++x, to += point_stride) Put(out[x], to);
+      for (int x = 0; x < kInputTile; ++x, to += point_stride) Put(out[x], to);
     }
   }
 }
 
-template <int kSide>
+template <int kInputTile>
 void Output(const WinogradTile& tile, const float* points, int64_t point_stride, const float* bias,
             const Sink& shared) {
-  constexpr int kOut = kSide - 2;
+  constexpr int kOutputTile = kInputTile - 2;
   const Sink sink = shared.At(tile.x * tile.pixel_stride);
   const int64_t pixel_stride = tile.pixel_stride;
   const int64_t channels = tile.channels;
   const int64_t row_stride = tile.width * pixel_stride;
-  const int64_t height = std::min<int64_t>(kOut, tile.height);
-  const int64_t width = std::min<int64_t>(kOut, tile.width - tile.x);
+  const int64_t height = std::min<int64_t>(kOutputTile, tile.height);
+  const int64_t width = std::min<int64_t>(kOutputTile, tile.width - tile.x);
   for (int64_t c = 0; c < channels; c += kLanes) {
-    Vec columns[kSide][kOut];
-    for (int x = 0; x < kSide; ++x) {
-      Vec column[kSide];
+    Vec columns[kInputTile][kOutputTile];
+    for (int x = 0; x < kInputTile; ++x) {
+      Vec column[kInputTile];
       OARLOCK_UNROLL
-      for (int y = 0; y < kSide; ++y) column[y] = Get(points + (y * kSide + x) * point_stride + c);
+      for (int y = 0; y < kInputTile; ++y)
+        column[y] = Get(points + (y * kInputTile + x) * point_stride + c);
       Backward(column, columns[x]);
     }
     for (int64_t y = 0; y < height; ++y) {
-      Vec row[kSide];
-      Vec out[kOut];
+      Vec row[kInputTile];
+      Vec out[kOutputTile];
       TakeColumn(columns, y, row);
       Backward(row, out);
       OARLOCK_UNROLL
       for (Vec& value : out) value = hn::Add(value, Get(bias + c));
       const int64_t offset = y * row_stride + c;
-      for (const Map& map : sink.epilogue.light) {
-        ApplyLight(map, out, [&](int64_t x) {
+      for (const PostOp& post_op : sink.post_ops.in_registers) {
+        ApplyInRegisters(post_op, out, [&](int64_t x) {
           return sink.residual + offset + std::min(x, width - 1) * pixel_stride;
         });
       }
       OARLOCK_UNROLL
-      for (int x = 0; x < kOut; ++x) {
+      for (int x = 0; x < kOutputTile; ++x) {
         if (x < width) PutUpTo(out[x], sink.out + offset + x * pixel_stride, channels - c);
       }
     }
   }
-  if (sink.epilogue.rest.empty()) return;
+  if (sink.post_ops.after_store.empty()) return;
   for (int64_t y = 0; y < height; ++y) {
     for (int64_t x = 0; x < width; ++x)
-      ApplyRest(sink, y * row_stride + x * pixel_stride, channels);
+      ApplyAfterStore(sink, y * row_stride + x * pixel_stride, channels);
   }
 }
 

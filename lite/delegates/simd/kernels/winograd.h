@@ -1,11 +1,11 @@
-// The transforms of Winograd's F(m x m, 3 x 3), for m of 2 or 4.
-// A tile of (m + 2)^2 inputs becomes as many
-// points; each point is a matrix product over the channels; the points become m^2 outputs.
+// The transforms of Winograd's F(m x m, 3 x 3), for m of 2 or 4. A tile of (m + 2)^2 inputs becomes
+// as many points, each point is a matrix product over the channels, and the points become m^2
+// outputs.
 #pragma once
 
 #include <cstdint>
 
-#include "lite/delegates/simd/kernels/map.h"
+#include "lite/delegates/simd/kernels/post_ops.h"
 
 namespace oarlock::simd {
 

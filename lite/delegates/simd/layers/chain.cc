@@ -9,7 +9,7 @@
 namespace oarlock::simd {
 namespace {
 
-// A smaller batch of images is stored whole: it stays in the second cache anyway.
+// A smaller batch of images is stored whole: it stays in L2 anyway.
 constexpr int64_t kStreamedElements = 32 * 1024;
 // Threads that stream each compute the rows at their borders anew, which only pays above this.
 constexpr int64_t kStreamedRowsPerThread = 8;
@@ -17,15 +17,15 @@ constexpr int64_t kStreamedRowsPerThread = 8;
 // One cache line.
 constexpr int64_t kGap = 16;
 
-// A link at one input shape.
+// A layer and its post-ops at one input shape.
 struct Stage {
-  int64_t height() const { return placement.geometry.h.out; }
+  int64_t height() const { return schedule.geometry.h.out; }
 
-  int64_t StoredSize() const { return output.Product(0, 3) * (output[3] + placement.out_gap); }
+  int64_t StoredSize() const { return output.Product(0, 3) * (output[3] + schedule.out_gap); }
 
   const Layer* layer = nullptr;
-  Placement placement;
-  Epilogue epilogue;
+  Schedule schedule;
+  PostOps post_ops;
   const float* residual = nullptr;  // Null unless it has the layer's shape.
   bool broadcasts = false;          // The residual has another.
   Shape output;                     // Channels last, after the residual.
@@ -43,11 +43,11 @@ class Stream {
  public:
   Stream(std::span<const Stage> stages, int64_t image, const float* in, float* out, float* memory)
       : stages_(stages), image_(image), scratch_(memory) {
-    const Placement& first = stages.front().placement;
+    const Schedule& first = stages.front().schedule;
     images_[0] = {const_cast<float*>(in), first.in_row_size(), first.geometry.h.in};  // Only read.
     memory += Scratch(stages);
     for (size_t i = 0; i < stages.size(); ++i) {
-      const int64_t row_size = stages[i].placement.out_row_size();
+      const int64_t row_size = stages[i].schedule.out_row_size();
       images_[i + 1] = {memory, row_size, stages[i].slots};
       memory += Aligned(stages[i].slots * row_size);
     }
@@ -59,7 +59,7 @@ class Stream {
   static int64_t Memory(std::span<const Stage> stages) {
     int64_t size = Scratch(stages);
     for (const Stage& stage : stages) {
-      size = CheckedAdd(size, Aligned(CheckedMul(stage.slots, stage.placement.out_row_size())));
+      size = CheckedAdd(size, Aligned(CheckedMul(stage.slots, stage.schedule.out_row_size())));
     }
     return size;
   }
@@ -72,7 +72,7 @@ class Stream {
     todo_[last] = rows;
     for (size_t i = last; i > 0; --i) {
       const RowRange needed = todo_[i].size() > 0 ? InputRows(i, todo_[i]) : RowRange{};
-      const int64_t step = stages_[i - 1].placement.row_step;
+      const int64_t step = stages_[i - 1].schedule.row_step;
       todo_[i - 1] = {needed.begin / step * step,
                       std::min(RoundUp(needed.end, step), stages_[i - 1].height())};
       images_[i].origin = todo_[i - 1].begin;
@@ -86,49 +86,50 @@ class Stream {
 
   static int64_t Scratch(std::span<const Stage> stages) {
     int64_t size = 0;
-    for (const Stage& stage : stages) size = std::max(size, stage.placement.scratch);
+    for (const Stage& stage : stages) size = std::max(size, stage.schedule.scratch);
     return Aligned(size);
   }
 
   RowRange InputRows(size_t index, RowRange rows) const {
-    return stages_[index].layer->InputRows(stages_[index].placement, rows);
+    return stages_[index].layer->InputRows(stages_[index].schedule, rows);
   }
 
-  // Has the products fetch what a stage's next band will touch outside the cache.
-  void Announce(size_t index, RowRange next) {
+  // Has the matrix products prefetch what a stage's next band will touch outside the cache.
+  void QueuePrefetch(size_t index, RowRange next) {
     if (next.size() <= 0) return;
-    const auto set = [](Upcoming& upcoming, const float* rows, int64_t row_size, RowRange range) {
+    const auto set = [](PrefetchRange& prefetch, const float* rows, int64_t row_size,
+                        RowRange range) {
       const auto begin = reinterpret_cast<uintptr_t>(rows + range.begin * row_size);
-      upcoming = {std::max(upcoming.next, begin),
+      prefetch = {std::max(prefetch.next, begin),
                   reinterpret_cast<uintptr_t>(rows + range.end * row_size)};
     };
     const Stage& stage = stages_[index];
-    const int64_t row_size = stage.placement.out_row_size();
+    const int64_t row_size = stage.schedule.out_row_size();
     if (index == 0 && images_[0].data != nullptr) {
       const RowRange read = InputRows(0, {next.begin - 1, next.begin});
-      set(upcoming_[0], images_[0].data, images_[0].row_size, {read.end, InputRows(0, next).end});
+      set(prefetch_[0], images_[0].data, images_[0].row_size, {read.end, InputRows(0, next).end});
     }
     if (index + 1 < stages_.size() || parts_ > 1) return;
-    set(upcoming_[2], images_[index + 1].data, row_size, next);
+    set(prefetch_[2], images_[index + 1].data, row_size, next);
     if (stage.residual != nullptr) {
-      set(upcoming_[1], stage.residual + image_ * stage.height() * row_size, row_size, next);
+      set(prefetch_[1], stage.residual + image_ * stage.height() * row_size, row_size, next);
     }
   }
 
   // Computes whole bands of a stage until its rows before `end` are done.
   void Advance(size_t index, int64_t end) {
     const Stage& stage = stages_[index];
-    const ops::WindowGeometry& g = stage.placement.geometry;
+    const ops::WindowGeometry& g = stage.schedule.geometry;
     for (RowRange& todo = todo_[index]; todo.begin < std::min(end, todo.end);) {
-      const RowRange rows{todo.begin, std::min(todo.begin + stage.placement.band, todo.end)};
+      const RowRange rows{todo.begin, std::min(todo.begin + stage.schedule.band, todo.end)};
       if (index > 0) Advance(index - 1, InputRows(index, rows).end);
-      Sink sink{images_[index + 1].Row(rows.begin), stage.residual, stage.epilogue};
+      Sink sink{images_[index + 1].Row(rows.begin), stage.residual, stage.post_ops};
       if (sink.residual != nullptr) {
-        sink.residual += (image_ * g.h.out + rows.begin) * stage.placement.out_row_size();
+        sink.residual += (image_ * g.h.out + rows.begin) * stage.schedule.out_row_size();
       }
-      Announce(index, {rows.end, std::min(rows.end + stage.placement.band, todo.end)});
-      stage.layer->Compute(stage.placement, {image_, images_[index], rows, sink, scratch_,
-                                             upcoming_, part_, parts_});
+      QueuePrefetch(index, {rows.end, std::min(rows.end + stage.schedule.band, todo.end)});
+      stage.layer->Compute(
+          stage.schedule, {image_, images_[index], rows, sink, scratch_, prefetch_, part_, parts_});
       if (sums_ != nullptr && index + 1 == stages_.size()) {
         AddPixels(sink.out, rows.size() * g.w.out, g.out_channels, sums_);
       }
@@ -139,22 +140,22 @@ class Stream {
   std::span<const Stage> stages_;
   int64_t image_;
   float* scratch_;
-  std::array<Image, kMostLinks + 1> images_;  // The input, and then each stage's output.
-  std::array<RowRange, kMostLinks> todo_;
+  std::array<Image, kMostChainLayers + 1> images_;  // The input, and then each stage's output.
+  std::array<RowRange, kMostChainLayers> todo_;
   int64_t part_ = 0;
   int64_t parts_ = 1;
   float* sums_ = nullptr;
-  std::array<Upcoming, 3> upcoming_;
+  std::array<PrefetchRange, 3> prefetch_;
 };
 
 // How many of `producer`'s rows must exist at once. Whole bands never wrap around them.
 int64_t SlotsFor(const Stage& producer, const Stage& consumer) {
   int64_t most = 0;
-  for (int64_t y = 0; y < consumer.height(); y += consumer.placement.row_step) {
-    const RowRange band{y, std::min(y + consumer.placement.band, consumer.height())};
-    most = std::max(most, consumer.layer->InputRows(consumer.placement, band).size());
+  for (int64_t y = 0; y < consumer.height(); y += consumer.schedule.row_step) {
+    const RowRange band{y, std::min(y + consumer.schedule.band, consumer.height())};
+    most = std::max(most, consumer.layer->InputRows(consumer.schedule, band).size());
   }
-  const int64_t band = producer.placement.band;
+  const int64_t band = producer.schedule.band;
   return RoundUp(std::clamp<int64_t>(most + band - 1, 1, producer.height()), band);
 }
 
@@ -167,11 +168,11 @@ Sums ZeroedSums(runtime::KernelContext& op, int64_t tasks, int64_t channels) {
 
 // Each image of `shape` has `pieces` sums, which are added in a fixed order.
 void WriteMeans(const Sums& sums, int64_t pieces, const Shape& shape, float* means) {
-  const Map divide{.kind = Map::kAffine, .a = 1 / static_cast<float>(shape[1] * shape[2])};
+  const PostOp divide{.kind = PostOp::kAffine, .a = 1 / static_cast<float>(shape[1] * shape[2])};
   for (int64_t image = 0; image < shape[0]; ++image) {
     float* first = sums.data + image * pieces * sums.stride;
     AddPixels(first + sums.stride, pieces - 1, sums.stride, first);
-    ApplyMaps({&divide, 1}, first, nullptr, means + image * shape[3], shape[3]);
+    ApplyPostOps({&divide, 1}, first, nullptr, means + image * shape[3], shape[3]);
   }
 }
 
@@ -190,14 +191,14 @@ void Average(runtime::KernelContext& op, const float* images, const Shape& shape
 // Runs stages as one stream for each task. `means` may be null.
 void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float* in, float* out,
                float* means) {
-  const Placement& last = stages.back().placement;
+  const Schedule& last = stages.back().schedule;
   const ops::WindowGeometry& g = last.geometry;
   const Shape shape = ChannelsLast(g.OutputShape());
   if (shape.size() == 0) return;
   int64_t work = 0;
   for (size_t i = 0; i < stages.size(); ++i) {
-    const Placement& placement = stages[i].placement;
-    work += stages[i].height() * placement.out_row_size() * std::min<int64_t>(placement.cost, 4096);
+    const Schedule& schedule = stages[i].schedule;
+    work += stages[i].height() * schedule.out_row_size() * std::min<int64_t>(schedule.cost, 4096);
     if (i + 1 < stages.size()) stages[i].slots = SlotsFor(stages[i], stages[i + 1]);
   }
 
@@ -214,7 +215,7 @@ void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float*
   float* memory = op.Scratch<float>(CheckedMul(memory_size, op.pool().size())).data();
   const Sums sums =
       means != nullptr && parts == 1 ? ZeroedSums(op, g.batch * pieces, g.out_channels) : Sums{};
-  const Placement& first = stages.front().placement;
+  const Schedule& first = stages.front().schedule;
   const int64_t in_size = in != nullptr ? first.geometry.h.in * first.in_row_size() : 0;
   op.pool().For(g.batch * pieces * parts, [&](int64_t task, int thread) {
     const int64_t image = task / (pieces * parts);
@@ -234,21 +235,22 @@ void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float*
 
 class Chain : public runtime::Kernel {
  public:
-  Chain(ir::ValueId input, std::vector<Link> links) : input_(input), links_(std::move(links)) {}
+  Chain(ir::ValueId input, std::vector<FusedLayer> layers)
+      : input_(input), layers_(std::move(layers)) {}
 
   void Run(runtime::KernelContext& op) const override {
     const Tensor* input = input_ != ir::kNoValue ? &op.tensor(input_) : nullptr;
     Shape shape = input != nullptr ? input->shape : Shape{0, 0, 0, 0};
-    const std::span<Stage> stages = op.Scratch<Stage>(std::ssize(links_));
-    for (size_t i = 0; i < links_.size(); ++i) {
-      shape = std::construct_at(&stages[i], Place(op, links_[i], shape))->output;
-      if (i > 0 && links_[i].layer->WantsGaps() && stages[i - 1].placement.can_leave_gaps &&
-          links_[i - 1].tail.residual() == ir::kNoValue) {
-        stages[i - 1].placement.out_gap = stages[i].placement.in_gap = kGap;
+    const std::span<Stage> stages = op.Scratch<Stage>(std::ssize(layers_));
+    for (size_t i = 0; i < layers_.size(); ++i) {
+      shape = std::construct_at(&stages[i], ScheduleFor(op, layers_[i], shape))->output;
+      if (i > 0 && layers_[i].layer->WantsGaps() && stages[i - 1].schedule.can_leave_gaps &&
+          layers_[i - 1].post_ops.residual() == ir::kNoValue) {
+        stages[i - 1].schedule.out_gap = stages[i].schedule.in_gap = kGap;
       }
     }
     float* out =
-        links_.empty() ? nullptr : op.Output("Out", DataType::kFloat32, shape).data<float>();
+        layers_.empty() ? nullptr : op.Output("Out", DataType::kFloat32, shape).data<float>();
     float* means = nullptr;
     if (op.OutputCount("Mean") > 0) {
       ops::Require(shape[1] * shape[2] > 0, "an empty image cannot be pooled");
@@ -257,14 +259,14 @@ class Chain : public runtime::Kernel {
     if (!op.computing() || shape.size() == 0) return;
 
     const float* in = input != nullptr ? input->data<float>() : nullptr;
-    if (links_.empty()) return Average(op, in, shape, means);
+    if (layers_.empty()) return Average(op, in, shape, means);
     for (size_t first = 0, last = 0; first < stages.size(); first = ++last) {
       while (last + 1 < stages.size() && IsStreamed(op, stages[last], stages[last + 1])) ++last;
       const bool is_end = last + 1 == stages.size();
       float* result = is_end ? out : op.Scratch<float>(stages[last].StoredSize()).data();
       const std::span<Stage> segment = stages.subspan(first, last + 1 - first);
       if (stages[last].broadcasts) {
-        RunAndBroadcast(op, segment, links_[last].tail, in, result);
+        RunAndBroadcast(op, segment, layers_[last].post_ops, in, result);
         if (is_end && means != nullptr) Average(op, out, shape, means);
       } else {
         RunStages(op, segment, in, result, is_end ? means : nullptr);
@@ -274,16 +276,18 @@ class Chain : public runtime::Kernel {
   }
 
  private:
-  static Stage Place(runtime::KernelContext& op, const Link& link, const Shape& input) {
-    Stage stage{link.layer.get(), link.layer->Place(op, ChannelsFirst(input)), link.tail.Whole()};
-    const Shape shape = stage.placement.geometry.OutputShape();
+  static Stage ScheduleFor(runtime::KernelContext& op, const FusedLayer& fused,
+                           const Shape& input) {
+    Stage stage{fused.layer.get(), fused.layer->ScheduleFor(op, ChannelsFirst(input)),
+                fused.post_ops.Whole()};
+    const Shape shape = stage.schedule.geometry.OutputShape();
     stage.output = ChannelsLast(shape);
-    if (link.tail.residual() != ir::kNoValue) {
-      const Tensor& residual = op.tensor(link.tail.residual());
+    if (fused.post_ops.residual() != ir::kNoValue) {
+      const Tensor& residual = op.tensor(fused.post_ops.residual());
       stage.broadcasts = residual.shape != stage.output;
       if (stage.broadcasts) {
         stage.output = ChannelsLast(ops::BroadcastShapes(shape, ChannelsFirst(residual.shape)).out);
-        stage.epilogue = link.tail.BeforeResidual();
+        stage.post_ops = fused.post_ops.BeforeResidual();
       } else {
         stage.residual = residual.data<float>();
       }
@@ -302,24 +306,26 @@ class Chain : public runtime::Kernel {
            (threads == 1 || next.height() >= threads * kStreamedRowsPerThread);
   }
 
-  static void RunAndBroadcast(runtime::KernelContext& op, std::span<Stage> stages, const Tail& tail,
-                              const float* in, float* out) {
-    Tensor result{.shape = ChannelsLast(stages.back().placement.geometry.OutputShape())};
+  static void RunAndBroadcast(runtime::KernelContext& op, std::span<Stage> stages,
+                              const PostOpList& post_ops, const float* in, float* out) {
+    Tensor result{.shape = ChannelsLast(stages.back().schedule.geometry.OutputShape())};
     result.bytes = op.Scratch<float>(result.size()).data();
     RunStages(op, stages, in, result.data<float>(), nullptr);
-    const Tensor& residual = op.tensor(tail.residual());
+    const Tensor& residual = op.tensor(post_ops.residual());
     RunBinary(op, BinaryKind::kAdd, ops::BroadcastShapes(result.shape, residual.shape),
-              result.data<float>(), residual.data<float>(), {out, nullptr, tail.AfterResidual()});
+              result.data<float>(), residual.data<float>(),
+              {out, nullptr, post_ops.AfterResidual()});
   }
 
   ir::ValueId input_;
-  std::vector<Link> links_;
+  std::vector<FusedLayer> layers_;
 };
 
 }  // namespace
 
-std::shared_ptr<const runtime::Kernel> MakeChain(ir::ValueId input, std::vector<Link> links) {
-  return std::make_shared<Chain>(input, std::move(links));
+std::shared_ptr<const runtime::Kernel> MakeChain(ir::ValueId input,
+                                                 std::vector<FusedLayer> layers) {
+  return std::make_shared<Chain>(input, std::move(layers));
 }
 
 }  // namespace oarlock::simd

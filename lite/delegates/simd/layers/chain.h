@@ -4,20 +4,20 @@
 #include <vector>
 
 #include "lite/delegates/simd/layers/image_layers.h"
-#include "lite/delegates/simd/layers/tail.h"
+#include "lite/delegates/simd/layers/post_op_list.h"
 
 namespace oarlock::simd {
 
-struct Link {
+struct FusedLayer {
   LayerPtr layer;
-  Tail tail;
+  PostOpList post_ops;
 };
 
-inline constexpr size_t kMostLinks = 8;
+inline constexpr size_t kMostChainLayers = 8;
 
 // Runs layers one after another, from the image `input` to the output "Out". Where the image
 // between two layers is too large for the cache, only its latest rows ever exist. If the step has
-// the output "Mean", that gets the mean pixel of each image of "Out"; with no links, of `input`.
-std::shared_ptr<const runtime::Kernel> MakeChain(ir::ValueId input, std::vector<Link> links);
+// the output "Mean", that gets the mean pixel of each image of "Out"; with no layers, of `input`.
+std::shared_ptr<const runtime::Kernel> MakeChain(ir::ValueId input, std::vector<FusedLayer> layers);
 
 }  // namespace oarlock::simd

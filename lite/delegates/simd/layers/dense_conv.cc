@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kMostPixels = 10 * kGemmRowStep;
 
-// The most pixels in one product. Their inputs stay in the second cache while the panels pass over
+// The most pixels in one product. Their inputs stay in L2 while the panels pass over
 // them, and each weight that is fetched is used often enough to hide the wait for the next.
 int64_t BlockPixels(const ops::WindowGeometry& g) {
   const int64_t fitting = 48 * 1024 / (g.in_channels + g.out_channels);
@@ -20,12 +20,12 @@ int64_t BlockPixels(const ops::WindowGeometry& g) {
 // A band's input rows, copied with their padding so that all windows look alike. Tap t of output
 // row r reads the copy's row r * per_row + t * per_tap.
 struct PaddedRows {
-  explicit PaddedRows(const Placement& placement) {
-    const ops::WindowGeometry& g = placement.geometry;
+  explicit PaddedRows(const Schedule& schedule) {
+    const ops::WindowGeometry& g = schedule.geometry;
     needed = g.taps() > 1 || g.h.pad_begin > 0 || g.w.pad_begin > 0 ||
              g.h.Source(g.h.out - 1, 0) >= g.h.in || g.w.Source(g.w.out - 1, 0) >= g.w.in;
     // A wide stride or dilation skips rows, so each window then gets its own.
-    shared = (placement.band - 1) * g.h.stride + g.h.extent() <= placement.band * g.h.kernel;
+    shared = (schedule.band - 1) * g.h.stride + g.h.extent() <= schedule.band * g.h.kernel;
     per_row = shared ? g.h.stride : g.h.kernel;
     per_tap = shared ? g.h.dilation : 1;
     width = (g.w.out - 1) * g.w.stride + g.w.extent();
@@ -81,38 +81,38 @@ class DenseConv : public Layer {
            attrs_.pads_begin == Shape{0, 0} && attrs_.pads_end == Shape{0, 0};
   }
 
-  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
-    Placement placement{ops::ConvGeometry(attrs_, input, filter_->shape())};
-    const ops::WindowGeometry& g = placement.geometry;
-    if (attrs_.groups == 1 && winograd_.TryPlace(op, *filter_, placement)) {
-      return placement;
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+    Schedule schedule{ops::ConvGeometry(attrs_, input, filter_->shape())};
+    const ops::WindowGeometry& g = schedule.geometry;
+    if (attrs_.groups == 1 && winograd_.TrySchedule(op, *filter_, schedule)) {
+      return schedule;
     }
-    placement.band =
+    schedule.band =
         CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(BlockPixels(g) / g.w.out, 1)));
-    placement.cost = depth_;
-    placement.can_leave_gaps = true;
-    placement.split_channels = g.out_plane() < columns_;
-    const PaddedRows padded(placement);
+    schedule.cost = depth_;
+    schedule.can_leave_gaps = true;
+    schedule.split_channels = g.out_plane() < columns_;
+    const PaddedRows padded(schedule);
     if (padded.needed)
-      placement.scratch = CheckedMul(padded.Count(g.h, placement.band), padded.row_size);
-    if (!op.computing()) return placement;
+      schedule.scratch = CheckedMul(padded.Count(g.h, schedule.band), padded.row_size);
+    if (!op.computing()) return schedule;
 
-    placement.weights = packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
-                                    [&](float* packed) { Pack(packed); });
+    schedule.weights = packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
+                                   [&](float* packed) { Pack(packed); });
     const int64_t runs_across = RunsAcross(g);
     const std::span<int64_t> runs = op.Scratch<int64_t>(g.h.kernel * runs_across);
     for (int64_t i = 0; i < std::ssize(runs); ++i) {
       runs[i] = i / runs_across * padded.per_tap * padded.row_size +
                 i % runs_across * g.w.dilation * g.in_channels;
     }
-    placement.table = runs.data();
-    return placement;
+    schedule.table = runs.data();
+    return schedule;
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    if (placement.row_step > 1) return WinogradConv::Compute(placement, bias_.data(), band);
-    const ops::WindowGeometry& g = placement.geometry;
-    const PaddedRows padded(placement);
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    if (schedule.row_step > 1) return WinogradConv::Compute(schedule, bias_.data(), band);
+    const ops::WindowGeometry& g = schedule.geometry;
+    const PaddedRows padded(schedule);
     if (padded.needed) padded.Fill(g, band);
 
     const int64_t total = band.rows.size() * g.w.out;
@@ -129,8 +129,8 @@ class DenseConv : public Layer {
         }
         if (x == g.w.out) x = 0, ++y;
       }
-      Multiply(placement, band, std::span(windows).first(count),
-               band.sink.At(first * (g.out_channels + placement.out_gap)));
+      Multiply(schedule, band, std::span(windows).first(count),
+               band.sink.At(first * (g.out_channels + schedule.out_gap)));
     }
   }
 
@@ -140,25 +140,25 @@ class DenseConv : public Layer {
     return attrs_.groups == 1 && g.w.dilation == 1 ? 1 : g.w.kernel;
   }
 
-  void Multiply(const Placement& placement, const Band& band, std::span<const float*> windows,
+  void Multiply(const Schedule& schedule, const Band& band, std::span<const float*> windows,
                 const Sink& sink) const {
-    const ops::WindowGeometry& g = placement.geometry;
+    const ops::WindowGeometry& g = schedule.geometry;
     const int64_t run_count = g.h.kernel * RunsAcross(g);
     const Columns share = ShareOfColumns(columns_, band.part, band.parts);
     for (int64_t group = 0; group < attrs_.groups; ++group) {
       for (size_t i = 0; group > 0 && i < windows.size(); ++i) windows[i] += filter_->shape()[1];
       RunGemm(
           {.rows = windows,
-           .runs = {static_cast<const int64_t*>(placement.table), static_cast<size_t>(run_count)},
+           .runs = {static_cast<const int64_t*>(schedule.table), static_cast<size_t>(run_count)},
            .run_length = depth_ / run_count,
-           .packed = placement.weights + group * padded_columns_ * depth_,
+           .packed = schedule.weights + group * padded_columns_ * depth_,
            .bias = &bias_[group * padded_columns_],
            .columns = columns_,
            .first_column = share.first,
            .last_column = share.last,
            .sink = sink.At(group * columns_),
-           .out_stride = g.out_channels + placement.out_gap,
-           .upcoming = band.upcoming});
+           .out_stride = g.out_channels + schedule.out_gap,
+           .prefetch = band.prefetch});
     }
   }
 

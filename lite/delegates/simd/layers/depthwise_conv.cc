@@ -19,19 +19,19 @@ class DepthwiseConv : public Layer {
 
   bool WantsGaps() const override { return filter_->shape()[0] % 64 == 0; }
 
-  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
-    Placement placement{ops::ConvGeometry(attrs_, input, filter_->shape())};
-    const ops::WindowGeometry& g = placement.geometry;
-    placement.cost = 2 * g.taps();
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+    Schedule schedule{ops::ConvGeometry(attrs_, input, filter_->shape())};
+    const ops::WindowGeometry& g = schedule.geometry;
+    schedule.cost = 2 * g.taps();
     if (op.computing()) {
-      placement.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
-                                      [&](float* packed) { Pack(g.taps(), packed); });
+      schedule.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
+                                     [&](float* packed) { Pack(g.taps(), packed); });
     }
-    return placement;
+    return schedule;
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
     std::array<const float*, kTallestDepthwiseWindow> rows;
     size_t count = 0;
     int64_t first_tap = 0;
@@ -48,8 +48,8 @@ class DepthwiseConv : public Layer {
                      .in_width = g.w.in,
                      .out_width = g.w.out,
                      .channels = g.out_channels,
-                     .in_pixel_stride = g.in_channels + placement.in_gap,
-                     .weights = placement.weights,
+                     .in_pixel_stride = g.in_channels + schedule.in_gap,
+                     .weights = schedule.weights,
                      .kernel_height = g.h.kernel,
                      .kernel_width = g.w.kernel,
                      .stride = g.w.stride,

@@ -5,52 +5,58 @@
 namespace oarlock::simd {
 namespace {
 
-// Elements that stay in the first cache between passes.
+// Elements that stay in L1 between passes.
 constexpr int64_t kChunk = 2048;
 
-class Maps : public runtime::Kernel {
+class Map : public runtime::Kernel {
  public:
-  explicit Maps(Tail tail) : tail_(std::move(tail)) {}
+  explicit Map(PostOpList post_ops) : post_ops_(std::move(post_ops)) {}
 
   void Run(runtime::KernelContext& op) const override {
     const Tensor& x = op.Input("X");
     const float* in = x.data<float>();
     float* out = op.Output("Out", x.dtype, x.shape).data<float>();
     if (!op.computing()) return;
-    ForStretches(op, x.size(), 16, [&](int64_t first, int64_t count) {
+    ForRanges(op, x.size(), 16, [&](int64_t first, int64_t count) {
       for (const int64_t end = first + count; first < end; first += kChunk) {
-        ApplyMaps(tail_.maps(), in + first, nullptr, out + first, std::min(kChunk, end - first));
+        ApplyPostOps(post_ops_.all(), in + first, nullptr, out + first,
+                     std::min(kChunk, end - first));
       }
     });
   }
 
  private:
-  Tail tail_;
+  PostOpList post_ops_;
 };
+
+// The Error shows the shapes channels first, as the model has them.
+void RequireImagesBroadcast(const Shape& x, const Shape& y) {
+  ops::BroadcastShapes(ChannelsFirst(x), ChannelsFirst(y));
+}
 
 class Binary : public runtime::Kernel {
  public:
-  Binary(BinaryKind kind, int64_t axis, bool channels_last, Tail tail)
-      : kind_(kind), axis_(axis), channels_last_(channels_last), tail_(std::move(tail)) {}
+  Binary(BinaryKind kind, int64_t axis, bool channels_last, PostOpList post_ops)
+      : kind_(kind), axis_(axis), channels_last_(channels_last), post_ops_(std::move(post_ops)) {}
 
   void Run(runtime::KernelContext& op) const override {
     const Tensor& x = op.Input("X");
     const Tensor& y = op.Input("Y");
     const float* left = x.data<float>();
     const float* right = y.data<float>();
-    // So that an Error shows the shapes as the model has them.
-    if (channels_last_) ops::BroadcastShapes(ChannelsFirst(x.shape), ChannelsFirst(y.shape));
+    if (channels_last_) RequireImagesBroadcast(x.shape, y.shape);
     const ops::Broadcast shapes = ops::BroadcastShapes(x.shape, y.shape, axis_);
     ops::Require(kind_ != BinaryKind::kPrelu || shapes.out == x.shape, "Alpha does not fit");
     float* out = op.Output("Out", x.dtype, shapes.out).data<float>();
-    if (op.computing()) RunBinary(op, kind_, shapes, left, right, {out, nullptr, tail_.Whole()});
+    if (op.computing())
+      RunBinary(op, kind_, shapes, left, right, {out, nullptr, post_ops_.Whole()});
   }
 
  private:
   BinaryKind kind_;
   int64_t axis_;
   bool channels_last_;
-  Tail tail_;
+  PostOpList post_ops_;
 };
 
 class Softmax : public runtime::Kernel {
@@ -67,13 +73,13 @@ class Softmax : public runtime::Kernel {
     const int64_t length = shape[axis];
     const int64_t inner = shape.Product(axis + 1, shape.rank());
     const int64_t size = length * inner;
-    float* turned = inner > 1 ? op.Scratch<float>(shape.size()).data() : nullptr;
-    ForStretches(op, shape.Product(0, axis), 32 * size, [&](int64_t first, int64_t count) {
+    float* transposed = inner > 1 ? op.Scratch<float>(shape.size()).data() : nullptr;
+    ForRanges(op, shape.Product(0, axis), 32 * size, [&](int64_t first, int64_t count) {
       if (inner == 1) return SoftmaxRows(in + first * size, out + first * size, count, length);
       for (int64_t at = first * size; count > 0; --count, at += size) {
-        Transpose(in + at, inner, turned + at, length, length, inner);
-        SoftmaxRows(turned + at, turned + at, inner, length);
-        Transpose(turned + at, length, out + at, inner, inner, length);
+        Transpose(in + at, inner, transposed + at, length, length, inner);
+        SoftmaxRows(transposed + at, transposed + at, inner, length);
+        Transpose(transposed + at, length, out + at, inner, inner, length);
       }
     });
   }
@@ -100,7 +106,7 @@ class LayerNorm : public runtime::Kernel {
     const auto epsilon = op.Attr<float>("epsilon", 1e-5F);
     float* out = op.Output("Y", x.dtype, x.shape).data<float>();
     if (!op.computing() || x.size() == 0) return;
-    ForStretches(op, x.size() / length, 16 * length, [&](int64_t first, int64_t count) {
+    ForRanges(op, x.size() / length, 16 * length, [&](int64_t first, int64_t count) {
       LayerNormRows(in + first * length, scale, bias, epsilon, out + first * length, count, length);
     });
   }
@@ -116,7 +122,7 @@ void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast
   const Shape& shape = walk.shape();
   const int last = shape.rank() - 1;
   const int64_t length = shape[last];
-  ForStretches(op, shapes.out.size(), 16, [&](int64_t at, int64_t count) {
+  ForRanges(op, shapes.out.size(), 16, [&](int64_t at, int64_t count) {
     // Each turn takes part of a long row, or several short ones that lie evenly.
     for (const int64_t end = at + count; at < end;) {
       std::array<BinaryOperand, 2> operands{{{x, 0, walk.step(0) != 0}, {y, 0, walk.step(1) != 0}}};
@@ -133,16 +139,16 @@ void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast
         for (int i = 0; i < 2; ++i) operands[i].row_stride = walk.strides(i)[last - 1];
       }
       BinaryRows(kind, operands[0], operands[1], sink.out + at, rows, taken);
-      Finish(sink.At(at), rows * taken);
+      ApplyPostOpsInPlace(sink.At(at), rows * taken);
       at += rows * taken;
     }
   });
 }
 
-KernelPtr MakeMaps(Tail tail) { return std::make_shared<Maps>(std::move(tail)); }
+KernelPtr MakeMap(PostOpList post_ops) { return std::make_shared<Map>(std::move(post_ops)); }
 
-KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, Tail tail) {
-  return std::make_shared<Binary>(kind, axis, channels_last, std::move(tail));
+KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, PostOpList post_ops) {
+  return std::make_shared<Binary>(kind, axis, channels_last, std::move(post_ops));
 }
 
 KernelPtr MakeSoftmax(int64_t axis) { return std::make_shared<Softmax>(axis); }

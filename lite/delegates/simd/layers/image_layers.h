@@ -32,20 +32,21 @@ LayerPtr MakePool(const ops::PoolAttrs& attrs);
 // `node` is the bilinear_interp_v2.
 LayerPtr MakeBilinearResize(ir::Node node);
 
-// Joins images along their channels, each after the nearest_interp_v2 `resize`, if it has one.
-struct JoinedImage {
+// Concatenates images along their channels, each after the nearest_interp_v2 `resize`, if it has
+// one.
+struct ConcatInput {
   ir::ValueId value;
   std::optional<ir::Node> resize;
 };
-LayerPtr MakeJoin(std::vector<JoinedImage> images);
+LayerPtr MakeConcat(std::vector<ConcatInput> images);
 
 // Reads a channels-first tensor. One of a lower rank starts at `axis`, as in broadcasting, or is an
 // Error if `axis` is kWholeImage.
 inline constexpr int64_t kWholeImage = INT64_MIN;
-LayerPtr MakeFromPlanes(ir::ValueId planes, int64_t axis);
-// One channel, which holds the index of the first largest. It takes no epilogue.
+LayerPtr MakeToChannelsLast(ir::ValueId planes, int64_t axis);
+// One channel, which holds the index of the first largest. It takes no post-ops.
 LayerPtr MakeArgMax();
-// Only applies its epilogue.
+// Only applies its post-ops.
 LayerPtr MakeIdentity();
 // Multiplies by `gate`, an image of one pixel with the input's batch and channels, plus `offset`.
 LayerPtr MakeGate(ir::ValueId gate, float offset);

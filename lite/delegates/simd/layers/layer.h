@@ -20,7 +20,7 @@ struct RowRange {
 };
 
 // How a layer runs at one input shape. It lasts for one call of the kernel.
-struct Placement {
+struct Schedule {
   int64_t in_row_size() const { return geometry.w.in * (geometry.in_channels + in_gap); }
   int64_t out_row_size() const { return geometry.w.out * (geometry.out_channels + out_gap); }
 
@@ -47,7 +47,7 @@ struct Band {
   RowRange rows;
   Sink sink;  // At the first of `rows`, which are contiguous.
   float* scratch;
-  std::span<Upcoming> upcoming;
+  std::span<PrefetchRange> prefetch;
   // The share of the channels to compute, if split_channels.
   int64_t part = 0;
   int64_t parts = 1;
@@ -67,27 +67,27 @@ class Layer {
   virtual bool WantsGaps() const { return false; }
 
   // Checks the channels-first `input` shape.
-  virtual Placement Place(runtime::KernelContext& op, const Shape& input) const = 0;
+  virtual Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const = 0;
 
   // The input rows that `rows` need. Both ends only move forward as `rows` does.
-  virtual RowRange InputRows(const Placement& placement, RowRange rows) const {
-    const ops::WindowAxis& h = placement.geometry.h;
+  virtual RowRange InputRows(const Schedule& schedule, RowRange rows) const {
+    const ops::WindowAxis& h = schedule.geometry.h;
     return {std::clamp<int64_t>(h.Source(rows.begin, 0), 0, h.in),
             std::clamp<int64_t>(h.Source(rows.end - 1, h.kernel - 1) + 1, 0, h.in)};
   }
 
   // Any thread calls it, and it must not throw.
-  virtual void Compute(const Placement& placement, const Band& band) const = 0;
+  virtual void Compute(const Schedule& schedule, const Band& band) const = 0;
 };
 
-// The placement of a layer whose output has the shape `nchw`, row for row.
-inline Placement PlaceRowForRow(const Shape& nchw) {
-  Placement placement{{.batch = nchw[0], .in_channels = nchw[1], .out_channels = nchw[1]}};
-  placement.geometry.h = {.in = nchw[2], .out = nchw[2]};
-  placement.geometry.w = {.in = nchw[3], .out = nchw[3]};
+// The schedule of a layer whose output has the shape `nchw`, row for row.
+inline Schedule ScheduleRowForRow(const Shape& nchw) {
+  Schedule schedule{{.batch = nchw[0], .in_channels = nchw[1], .out_channels = nchw[1]}};
+  schedule.geometry.h = {.in = nchw[2], .out = nchw[2]};
+  schedule.geometry.w = {.in = nchw[3], .out = nchw[3]};
   // Enough elements to hide the cost of a call.
-  placement.band = 1 + 2048 / std::max<int64_t>(placement.out_row_size(), 1);
-  return placement;
+  schedule.band = 1 + 2048 / std::max<int64_t>(schedule.out_row_size(), 1);
+  return schedule;
 }
 
 }  // namespace oarlock::simd

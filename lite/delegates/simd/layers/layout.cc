@@ -1,4 +1,4 @@
-// Kernels that take an image out of the channels-last form, or permute a tensor.
+// Kernels that take an image out of the channels-last layout, or permute a tensor.
 #include "lite/delegates/simd/layers/layer.h"
 #include "lite/delegates/simd/layers/operators.h"
 
@@ -37,7 +37,7 @@ class Permute : public runtime::Kernel {
     const int other =
         from[last] == 1 ? last - 1 : static_cast<int>(std::ranges::find(from, 1) - from.begin());
     const int64_t lines = shape.size() / merged[last];
-    ForStretches(op, lines, 16 * merged[last], [&](int64_t line, int64_t count) {
+    ForRanges(op, lines, 16 * merged[last], [&](int64_t line, int64_t count) {
       for (const int64_t end = line + count; line < end;) {
         const int64_t first = line % merged[other];
         const float* source = in + first * from[other];

@@ -11,8 +11,8 @@ namespace {
 
 class Matmul : public runtime::Kernel {
  public:
-  Matmul(ir::Node node, ConstantPtr weights, const Constant* bias, Tail tail)
-      : node_(std::move(node)), weights_(std::move(weights)), tail_(std::move(tail)) {
+  Matmul(ir::Node node, ConstantPtr weights, const Constant* bias, PostOpList post_ops)
+      : node_(std::move(node)), weights_(std::move(weights)), post_ops_(std::move(post_ops)) {
     if (bias != nullptr) bias_ = PaddedParts(bias, 1, bias->shape().size());
   }
 
@@ -25,17 +25,17 @@ class Matmul : public runtime::Kernel {
         ops::ParseMatmul(node_, x.shape, y != nullptr ? y->shape : weights_->shape());
     Tensor& out = op.Output("Out", x.dtype, g.out);
     if (!op.computing() || out.size() == 0) return;
-    const Sink sink{out.data<float>(), nullptr, tail_.Whole()};
+    const Sink sink{out.data<float>(), nullptr, post_ops_.Whole()};
     if (g.k == 0) {
       std::ranges::fill(out.values<float>(), 0);
-      return Finish(sink, out.size());
+      return ApplyPostOpsInPlace(sink, out.size());
     }
 
     if (g.transpose_x) {
-      float* turned = op.Scratch<float>(x.size()).data();
+      float* transposed = op.Scratch<float>(x.size()).data();
       for (int64_t at = 0; at < x.size(); at += g.m * g.k)
-        Transpose(left + at, g.m, turned + at, g.k, g.k, g.m);
-      left = turned;
+        Transpose(left + at, g.m, transposed + at, g.k, g.k, g.m);
+      left = transposed;
     }
     const int64_t packed_size = g.k * Padded(g.n);
     const auto pack = g.transpose_y ? PackTransposed : PackMatrix;
@@ -80,14 +80,15 @@ class Matmul : public runtime::Kernel {
   ir::Node node_;
   ConstantPtr weights_;
   std::vector<float> bias_;
-  Tail tail_;
+  PostOpList post_ops_;
   Packed packed_;
 };
 
 }  // namespace
 
-KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias, Tail tail) {
-  return std::make_shared<Matmul>(std::move(node), std::move(weights), bias, std::move(tail));
+KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias,
+                     PostOpList post_ops) {
+  return std::make_shared<Matmul>(std::move(node), std::move(weights), bias, std::move(post_ops));
 }
 
 }  // namespace oarlock::simd

@@ -7,7 +7,7 @@
 namespace oarlock::simd {
 
 void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) const {
-  // These rows stay in the second cache while the panels pass over them.
+  // These rows stay in L2 while the panels pass over them.
   constexpr int64_t kMostRows = 6 * kGemmRowStep;
   std::array<const float*, kMostRows> starts;
   const int64_t run = 0;

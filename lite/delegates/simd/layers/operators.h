@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "lite/delegates/simd/kernels/rows.h"
-#include "lite/delegates/simd/layers/tail.h"
+#include "lite/delegates/simd/layers/post_op_list.h"
 #include "lite/ops/common/broadcast.h"
 #include "lite/runtime/kernel.h"
 
@@ -22,9 +22,9 @@ inline int64_t TaskCount(const runtime::KernelContext& op, int64_t work) {
   return threads == 1 ? 1 : std::clamp<int64_t>(work / kLeastWork, 1, 4 * threads);
 }
 
-// Calls run(first, count) in parallel over stretches of `total` items, which cost `cost` each.
+// Calls run(first, count) in parallel over ranges of `total` items, which cost `cost` each.
 template <typename Run>
-void ForStretches(runtime::KernelContext& op, int64_t total, int64_t cost, const Run& run) {
+void ForRanges(runtime::KernelContext& op, int64_t total, int64_t cost, const Run& run) {
   const int64_t tasks = std::min(total, TaskCount(op, total * cost));
   op.pool().For(tasks, [&](int64_t task, int /*thread*/) {
     const int64_t first = total * task / tasks;
@@ -35,13 +35,13 @@ void ForStretches(runtime::KernelContext& op, int64_t total, int64_t cost, const
 void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast& shapes,
                const float* x, const float* y, const Sink& sink);
 
-// X -> Out. The tails here have no residual.
-KernelPtr MakeMaps(Tail tail);
+// X -> Out. The post-ops here have no residual.
+KernelPtr MakeMap(PostOpList post_ops);
 // X, Y -> Out.
-KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, Tail tail);
+KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, PostOpList post_ops);
 // For matmul_v2 and mul. If `weights` is given it is Y, a matrix, which the step then lacks; only
 // then may there be a bias, with one value for each column.
-KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias, Tail tail);
+KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias, PostOpList post_ops);
 KernelPtr MakeSoftmax(int64_t axis);
 KernelPtr MakeLayerNorm();
 // `weights` is the WeightList, which the step lacks.

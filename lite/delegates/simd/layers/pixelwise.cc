@@ -6,32 +6,32 @@
 namespace oarlock::simd {
 namespace {
 
-class FromPlanes : public Layer {
+class ToChannelsLast : public Layer {
  public:
-  FromPlanes(ir::ValueId planes, int64_t axis) : planes_(planes), axis_(axis) {}
+  ToChannelsLast(ir::ValueId planes, int64_t axis) : planes_(planes), axis_(axis) {}
 
   std::string_view name() const override { return "channels_last"; }
 
-  Placement Place(runtime::KernelContext& op, const Shape& /*input*/) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& /*input*/) const override {
     const Tensor& planes = op.tensor(planes_);
     planes.Expect(DataType::kFloat32);
     if (axis_ == kWholeImage || planes.rank() > 4) ops::RequireRank(planes, 4, "the input");
-    Placement placement = PlaceRowForRow(
+    Schedule schedule = ScheduleRowForRow(
         planes.rank() == 4 ? planes.shape
                            : ops::BroadcastShapes({1, 1, 1, 1}, planes.shape, axis_).y);
-    placement.cost = 4;
-    placement.table = planes.bytes;
-    return placement;
+    schedule.cost = 4;
+    schedule.table = planes.bytes;
+    return schedule;
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
     const int64_t pixels = band.rows.size() * g.w.in;
     const float* planes =
-        static_cast<const float*>(placement.table) + band.image * g.in_channels * g.in_plane();
+        static_cast<const float*>(schedule.table) + band.image * g.in_channels * g.in_plane();
     Transpose(planes + band.rows.begin * g.w.in, g.in_plane(), band.sink.out, g.in_channels,
               g.in_channels, pixels);
-    Finish(band.sink, pixels * g.in_channels);
+    ApplyPostOpsInPlace(band.sink, pixels * g.in_channels);
   }
 
  private:
@@ -42,31 +42,31 @@ class FromPlanes : public Layer {
 // Calls the subclass for one row at a time, since a band may wrap around the input's slots.
 class RowLayer : public Layer {
  public:
-  Placement Place(runtime::KernelContext& /*op*/, const Shape& input) const override {
-    return PlaceRowForRow(input);
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& input) const override {
+    return ScheduleRowForRow(input);
   }
 
-  void Compute(const Placement& placement, const Band& band) const final {
+  void Compute(const Schedule& schedule, const Band& band) const final {
     for (int64_t i = 0; i < band.rows.size(); ++i) {
-      ComputeRow(placement, band.image, band.in.Row(band.rows.begin + i),
-                 band.sink.At(i * placement.out_row_size()));
+      ComputeRow(schedule, band.image, band.in.Row(band.rows.begin + i),
+                 band.sink.At(i * schedule.out_row_size()));
     }
   }
 
  private:
-  virtual void ComputeRow(const Placement& placement, int64_t image, const float* in,
+  virtual void ComputeRow(const Schedule& schedule, int64_t image, const float* in,
                           const Sink& sink) const = 0;
 };
 
 class Identity : public RowLayer {
   std::string_view name() const override { return "map"; }
 
-  void ComputeRow(const Placement& placement, int64_t /*image*/, const float* in,
+  void ComputeRow(const Schedule& schedule, int64_t /*image*/, const float* in,
                   const Sink& sink) const override {
-    // The two parts of an epilogue lie side by side.
-    const std::span maps(sink.epilogue.light.data(),
-                         sink.epilogue.light.size() + sink.epilogue.rest.size());
-    ApplyMaps(maps, in, sink.residual, sink.out, placement.out_row_size());
+    // The two parts of the post-ops lie next to each other.
+    const std::span all(sink.post_ops.in_registers.data(),
+                        sink.post_ops.in_registers.size() + sink.post_ops.after_store.size());
+    ApplyPostOps(all, in, sink.residual, sink.out, schedule.out_row_size());
   }
 };
 
@@ -76,26 +76,26 @@ class Gate : public RowLayer {
 
   std::string_view name() const override { return "gate"; }
 
-  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
-    Placement placement = PlaceRowForRow(input);
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+    Schedule schedule = ScheduleRowForRow(input);
     const Tensor& gate = op.tensor(gate_);
     ops::Require(gate.shape == Shape{input[0], 1, 1, input[1]}, "the gate does not fit {}", input);
-    if (!op.computing()) return placement;
+    if (!op.computing()) return schedule;
     const std::span<float> factors = op.Scratch<float>(gate.size());
-    const Map shift{.kind = Map::kAffine, .b = offset_};
-    ApplyMaps({&shift, 1}, gate.data<float>(), nullptr, factors.data(), gate.size());
-    placement.weights = factors.data();
-    return placement;
+    const PostOp shift{.kind = PostOp::kAffine, .b = offset_};
+    ApplyPostOps({&shift, 1}, gate.data<float>(), nullptr, factors.data(), gate.size());
+    schedule.weights = factors.data();
+    return schedule;
   }
 
  private:
-  void ComputeRow(const Placement& placement, int64_t image, const float* in,
+  void ComputeRow(const Schedule& schedule, int64_t image, const float* in,
                   const Sink& sink) const override {
-    const int64_t channels = placement.geometry.in_channels;
+    const int64_t channels = schedule.geometry.in_channels;
     BinaryRows(BinaryKind::kMul, {in, channels, true},
-               {placement.weights + image * channels, 0, true}, sink.out, placement.geometry.w.in,
+               {schedule.weights + image * channels, 0, true}, sink.out, schedule.geometry.w.in,
                channels);
-    Finish(sink, placement.out_row_size());
+    ApplyPostOpsInPlace(sink, schedule.out_row_size());
   }
 
   ir::ValueId gate_;
@@ -109,19 +109,19 @@ class ChannelRepeat : public RowLayer {
   std::string_view name() const override { return "repeat"; }
   double growth() const override { return static_cast<double>(times_); }
 
-  Placement Place(runtime::KernelContext& /*op*/, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& input) const override {
     ops::Require(input[1] == channels_, "the input {} must have {} channels", input, channels_);
-    Placement placement = PlaceRowForRow(input);
-    placement.geometry.out_channels = channels_ * times_;
-    placement.cost = 4;
-    return placement;
+    Schedule schedule = ScheduleRowForRow(input);
+    schedule.geometry.out_channels = channels_ * times_;
+    schedule.cost = 4;
+    return schedule;
   }
 
  private:
-  void ComputeRow(const Placement& placement, int64_t /*image*/, const float* in,
+  void ComputeRow(const Schedule& schedule, int64_t /*image*/, const float* in,
                   const Sink& sink) const override {
-    RepeatChannels(in, channels_, times_, sink.out, placement.geometry.w.in);
-    Finish(sink, placement.out_row_size());
+    RepeatChannels(in, channels_, times_, sink.out, schedule.geometry.w.in);
+    ApplyPostOpsInPlace(sink, schedule.out_row_size());
   }
 
   int64_t channels_;
@@ -129,25 +129,25 @@ class ChannelRepeat : public RowLayer {
 };
 
 class ArgMax : public Layer {
-  // These are turned into planes, so that a vector holds one channel of several pixels.
+  // These are transposed into planes, so that a vector holds one channel of several pixels.
   static constexpr int64_t kPixels = 64;
 
   std::string_view name() const override { return "arg_max"; }
   double growth() const override { return 0.1; }
 
-  Placement Place(runtime::KernelContext& /*op*/, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& input) const override {
     ops::Require(input[1] > 0, "there are no channels to search");
     if (input[1] > 1 << 24) ops::Unsupported("there are more channels than a float can count");
-    Placement placement = PlaceRowForRow(input);
-    placement.geometry.out_channels = 1;
-    placement.band = 1;
-    placement.cost = 8 * input[1];
-    placement.scratch = kPixels * input[1];
-    return placement;
+    Schedule schedule = ScheduleRowForRow(input);
+    schedule.geometry.out_channels = 1;
+    schedule.band = 1;
+    schedule.cost = 8 * input[1];
+    schedule.scratch = kPixels * input[1];
+    return schedule;
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
     for (int64_t x = 0; x < g.w.in; x += kPixels) {
       const int64_t count = std::min(kPixels, g.w.in - x);
       Transpose(band.in.Row(band.rows.begin) + x * g.in_channels, g.in_channels, band.scratch,
@@ -160,8 +160,8 @@ class ArgMax : public Layer {
 }  // namespace
 
 LayerPtr MakeArgMax() { return std::make_shared<ArgMax>(); }
-LayerPtr MakeFromPlanes(ir::ValueId planes, int64_t axis) {
-  return std::make_shared<FromPlanes>(planes, axis);
+LayerPtr MakeToChannelsLast(ir::ValueId planes, int64_t axis) {
+  return std::make_shared<ToChannelsLast>(planes, axis);
 }
 LayerPtr MakeIdentity() { return std::make_shared<Identity>(); }
 LayerPtr MakeGate(ir::ValueId gate, float offset) { return std::make_shared<Gate>(gate, offset); }

@@ -1,4 +1,4 @@
-// The layers that pool, resize and join images.
+// The layers that pool, resize and concatenate images.
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/delegates/simd/layers/image_layers.h"
 #include "lite/delegates/simd/layers/packing.h"
@@ -14,29 +14,29 @@ class Pool : public Layer {
   std::string_view name() const override { return "pool"; }
   double growth() const override { return 1.0 / attrs_.strides.size(); }
 
-  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
-    Placement placement{ops::PoolGeometry(attrs_, input)};
-    const ops::WindowGeometry& g = placement.geometry;
-    placement.cost = 8;
-    if (!op.computing()) return placement;
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+    Schedule schedule{ops::PoolGeometry(attrs_, input)};
+    const ops::WindowGeometry& g = schedule.geometry;
+    schedule.cost = 8;
+    if (!op.computing()) return schedule;
     const std::span<Window> columns = op.Scratch<Window>(g.w.out);
     for (int64_t x = 0; x < g.w.out; ++x) columns[x] = WindowAt(g.w, x);
-    placement.table = columns.data();
-    return placement;
+    schedule.table = columns.data();
+    return schedule;
   }
 
-  RowRange InputRows(const Placement& placement, RowRange rows) const override {
-    const ops::WindowAxis& h = placement.geometry.h;
+  RowRange InputRows(const Schedule& schedule, RowRange rows) const override {
+    const ops::WindowAxis& h = schedule.geometry.h;
     return {std::min(WindowAt(h, rows.begin).begin, h.in),
             std::max<int64_t>(WindowAt(h, rows.end - 1).end, 0)};
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
     const Window rows = WindowAt(g.h, band.rows.begin);
-    const std::span columns(static_cast<const Window*>(placement.table), g.w.out);
+    const std::span columns(static_cast<const Window*>(schedule.table), g.w.out);
     PoolRow(attrs_.is_max, band.in, g.in_channels, rows, columns, band.sink.out);
-    Finish(band.sink, placement.out_row_size());
+    ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
   }
 
  private:
@@ -59,17 +59,17 @@ class BilinearResize : public Layer {
   std::string_view name() const override { return "bilinear"; }
   double growth() const override { return 4; }
 
-  Placement Place(runtime::KernelContext& op, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
     const ops::ResizeGeometry resize = ResizeOf(op, node_, input);
-    Placement placement = PlaceRowForRow(resize.output);
-    ops::WindowGeometry& g = placement.geometry;
+    Schedule schedule = ScheduleRowForRow(resize.output);
+    ops::WindowGeometry& g = schedule.geometry;
     g.h.in = input[2];
     g.w.in = input[3];
-    placement.band = 1;
-    placement.cost = 4;
-    placement.scratch = g.w.in * g.in_channels;
+    schedule.band = 1;
+    schedule.cost = 4;
+    schedule.scratch = g.w.in * g.in_channels;
     // The table holds the columns and then the rows. InputRows() needs it only when computing.
-    if (!op.computing()) return placement;
+    if (!op.computing()) return schedule;
     const std::span<Blend> table = op.Scratch<Blend>(g.w.out + g.h.out);
     for (int64_t i = 0; i < std::ssize(table); ++i) {
       const ops::LinearSource source =
@@ -77,40 +77,40 @@ class BilinearResize : public Layer {
                       : ops::LinearSourceAt(attrs_, resize.axes[0], i - g.w.out);
       table[i] = {source.low, source.high, source.weight};
     }
-    placement.table = table.data();
-    return placement;
+    schedule.table = table.data();
+    return schedule;
   }
 
-  RowRange InputRows(const Placement& placement, RowRange rows) const override {
-    return {RowAt(placement, rows.begin).first, RowAt(placement, rows.end - 1).second + 1};
+  RowRange InputRows(const Schedule& schedule, RowRange rows) const override {
+    return {RowAt(schedule, rows.begin).first, RowAt(schedule, rows.end - 1).second + 1};
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
-    const Blend& row = RowAt(placement, band.rows.begin);
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
+    const Blend& row = RowAt(schedule, band.rows.begin);
     BlendRows(band.in.Row(row.first), band.in.Row(row.second), row.weight, band.scratch,
-              placement.scratch);
+              schedule.scratch);
     BlendPixels(band.scratch, g.in_channels,
-                std::span(static_cast<const Blend*>(placement.table), g.w.out), band.sink.out);
-    Finish(band.sink, placement.out_row_size());
+                std::span(static_cast<const Blend*>(schedule.table), g.w.out), band.sink.out);
+    ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
   }
 
  private:
-  static const Blend& RowAt(const Placement& placement, int64_t y) {
-    return static_cast<const Blend*>(placement.table)[placement.geometry.w.out + y];
+  static const Blend& RowAt(const Schedule& schedule, int64_t y) {
+    return static_cast<const Blend*>(schedule.table)[schedule.geometry.w.out + y];
   }
 
   ir::Node node_;
   ops::ResizeAttrs attrs_;
 };
 
-class Join : public Layer {
+class Concat : public Layer {
  public:
-  explicit Join(std::vector<JoinedImage> images) : images_(std::move(images)) {}
+  explicit Concat(std::vector<ConcatInput> images) : images_(std::move(images)) {}
 
   std::string_view name() const override { return images_.size() == 1 ? "nearest" : "join"; }
 
-  Placement Place(runtime::KernelContext& op, const Shape& /*input*/) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& /*input*/) const override {
     const std::span<Source> sources = op.Scratch<Source>(std::ssize(images_));
     Shape joined;
     for (size_t i = 0; i < images_.size(); ++i) {
@@ -127,17 +127,17 @@ class Join : public Layer {
                    "the shapes {} and {} differ outside axis 1", joined, shape);
       joined[1] += shape[1];
     }
-    Placement placement = PlaceRowForRow(joined);
-    placement.band = 1;
-    placement.table = sources.data();
-    return placement;
+    Schedule schedule = ScheduleRowForRow(joined);
+    schedule.band = 1;
+    schedule.table = sources.data();
+    return schedule;
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
     float* out = band.sink.out;
     for (const auto [image, positions] :
-         std::span(static_cast<const Source*>(placement.table), images_.size())) {
+         std::span(static_cast<const Source*>(schedule.table), images_.size())) {
       const Shape& shape = image->shape;
       const int64_t y =
           positions != nullptr ? positions[g.w.out + band.rows.begin] : band.rows.begin;
@@ -145,7 +145,7 @@ class Join : public Layer {
       CopyRuns(row, positions, shape[3], out, g.out_channels, g.w.out, shape[3]);
       out += shape[3];
     }
-    Finish(band.sink, placement.out_row_size());
+    ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
   }
 
  private:
@@ -165,7 +165,7 @@ class Join : public Layer {
     return positions.data();
   }
 
-  std::vector<JoinedImage> images_;
+  std::vector<ConcatInput> images_;
 };
 
 }  // namespace
@@ -174,8 +174,8 @@ LayerPtr MakePool(const ops::PoolAttrs& attrs) { return std::make_shared<Pool>(a
 LayerPtr MakeBilinearResize(ir::Node node) {
   return std::make_shared<BilinearResize>(std::move(node));
 }
-LayerPtr MakeJoin(std::vector<JoinedImage> images) {
-  return std::make_shared<Join>(std::move(images));
+LayerPtr MakeConcat(std::vector<ConcatInput> images) {
+  return std::make_shared<Concat>(std::move(images));
 }
 
 }  // namespace oarlock::simd

@@ -10,7 +10,7 @@
 namespace oarlock::simd {
 namespace {
 
-constexpr Map kAddInputSums{Map::kAddResidual};
+constexpr PostOp kAddInputSums{PostOp::kAddResidual};
 
 class Rnn : public runtime::Kernel {
  public:

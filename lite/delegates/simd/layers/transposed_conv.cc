@@ -8,18 +8,18 @@
 namespace oarlock::simd {
 namespace {
 
-class Spread : public Layer {
+class DepthToSpace : public Layer {
  public:
   // The blocks outnumber the input's positions by `extra` along each axis.
-  Spread(const ops::ConvAttrs& attrs, const Shape& filter, const Shape& extra)
+  DepthToSpace(const ops::ConvAttrs& attrs, const Shape& filter, const Shape& extra)
       : attrs_(attrs), filter_(filter), extra_(extra) {}
 
   std::string_view name() const override { return "spread"; }
 
-  Placement Place(runtime::KernelContext& /*op*/, const Shape& blocks) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& blocks) const override {
     const Shape input{blocks[0], filter_[0], blocks[2] - extra_[0], blocks[3] - extra_[1]};
-    Placement placement{ops::ConvTransposeGeometry(attrs_, input, filter_)};
-    ops::WindowGeometry& g = placement.geometry;
+    Schedule schedule{ops::ConvTransposeGeometry(attrs_, input, filter_)};
+    ops::WindowGeometry& g = schedule.geometry;
     // A chain that starts here finds the rows of its input by these.
     g.in_channels = blocks[1];
     g.h.in = blocks[2];
@@ -27,30 +27,30 @@ class Spread : public Layer {
     ops::Require(g.h.out + g.h.pad_begin <= blocks[2] * g.h.stride &&
                      g.w.out + g.w.pad_begin <= blocks[3] * g.w.stride,
                  "the output's padding is not below the stride");
-    return placement;
+    return schedule;
   }
 
-  RowRange InputRows(const Placement& placement, RowRange rows) const override {
-    const ops::WindowAxis& h = placement.geometry.h;
+  RowRange InputRows(const Schedule& schedule, RowRange rows) const override {
+    const ops::WindowAxis& h = schedule.geometry.h;
     return {(rows.begin + h.pad_begin) / h.stride, (rows.end - 1 + h.pad_begin) / h.stride + 1};
   }
 
-  void Compute(const Placement& placement, const Band& band) const override {
-    const ops::WindowGeometry& g = placement.geometry;
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
     const int64_t y = band.rows.begin + g.h.pad_begin;
     const int64_t run = g.w.stride * g.out_channels;
     const int64_t block = g.h.stride * run;
     const float* from =
         band.in.Row(y / g.h.stride) + y % g.h.stride * run + g.w.pad_begin / g.w.stride * block;
     // The padding may cut into the first block's run, and the row's end into the last one's.
-    const int64_t size = placement.out_row_size();
+    const int64_t size = schedule.out_row_size();
     const int64_t cut = g.w.pad_begin % g.w.stride * g.out_channels;
     const int64_t head = std::min(run - cut, size);
     const int64_t whole = (size - head) / run;
     float* to = std::copy_n(from + cut, head, band.sink.out);
     CopyRuns(from + block, nullptr, block, to, run, whole, run);
     std::copy_n(from + (1 + whole) * block, (size - head) % run, to + whole * run);
-    Finish(band.sink, size);
+    ApplyPostOpsInPlace(band.sink, size);
   }
 
  private:
@@ -105,7 +105,7 @@ TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ConstantPtr
     ArrangeBlocks(*filter, strides, shape, static_cast<float*>(out));
   });
   return {MakeDenseConv(dense, std::move(blocks), repeated_bias.get()),
-          std::make_shared<Spread>(attrs, from, extra)};
+          std::make_shared<DepthToSpace>(attrs, from, extra)};
 }
 
 }  // namespace oarlock::simd

@@ -102,7 +102,7 @@ const char* DeclineMean(const Site& site) {
   const bool spatial = site.node.inputs.size() == 1 && axes.size() == 2 && has(2) && has(3) &&
                        !site.Attr<bool>("reduce_all", false) &&
                        site.graph.TypeOf(site.result()).IsFloat();
-  return spatial ? nullptr : "it is not over the two dimensions of an image";
+  return spatial ? nullptr : "it is not over the height and width of an image";
 }
 
 void LowerMean(Lowering& lowering, const Site& site) {
@@ -133,14 +133,20 @@ void LowerResize(Lowering& lowering, const Site& site) {
     made.layers = {MakeBilinearResize(site.node)};
     return lowering.AddLayers(std::move(made), site.result());
   }
-  const JoinedImage resized{made.reads.emplace_back(lowering.Image(x)), site.node};
-  made.layers = {MakeJoin({resized})};
+  const ConcatInput resized{made.reads.emplace_back(lowering.Image(x)), site.node};
+  made.layers = {MakeConcat({resized})};
   lowering.AddLayers(std::move(made), site.result());
-  lowering.OfferForJoin(site.result(), resized);
+  lowering.OfferForConcat(site.result(), resized);
 }
 
 // The axis of an image that an NCHW axis, which may be negative, becomes.
 int64_t ImageAxis(int64_t axis) { return Shape{0, 3, 1, 2}[ops::NormalizeAxis(axis, 4)]; }
+
+// A bad axis must decline its own node. Found while lowering, it would undo the whole delegate.
+void RequireImageAxes(const ir::Node& node) {
+  for (const int64_t axis : node.attrs.GetAttr<std::vector<int64_t>>("axes", {})) ImageAxis(axis);
+  ImageAxis(node.attrs.GetAttr<int64_t>("axis", 0));
+}
 
 // The slot of concat, split or slice that holds the data.
 std::string_view DataSlot(const ir::Node& node) { return node.Is("slice") ? "Input" : "X"; }
@@ -156,12 +162,11 @@ const char* DeclineAlongAxis(const Site& site) {
   }
   if (!site.Has(DataSlot(site.node)) || site.Has("AxisTensor")) return "its axis is a tensor";
   if (!site.Attr<std::vector<int64_t>>("decrease_axis", {}).empty()) return "it drops an axis";
-  for (const int64_t axis : site.Attr<std::vector<int64_t>>("axes", {})) ImageAxis(axis);
-  ImageAxis(site.Attr<int64_t>("axis", 0));
+  RequireImageAxes(site.node);
   return nullptr;
 }
 
-// Ops that only copy run their own kernel, on whichever form is there.
+// Ops that only copy run their own kernel, on whichever layout is there.
 void LowerAlongAxis(Lowering& lowering, const Site& site) {
   ir::Node node = site.node;
   const bool as_image = AnyIsOnlyImage(lowering, node);
@@ -189,15 +194,15 @@ void LowerConcat(Lowering& lowering, const Site& site) {
   }
   NewLayers made;
   made.facts.batch = lowering.FactsOf(site.node.Input("X")).batch;
-  std::vector<JoinedImage> images;
+  std::vector<ConcatInput> images;
   bool channels_known = true;
   for (const ir::Operand& input : site.node.inputs) {
     channels_known &= lowering.FactsOf(input.value).channels > 0;
     made.facts.channels += lowering.FactsOf(input.value).channels;
-    images.push_back(lowering.TakeForJoin(input.value, made.reads));
+    images.push_back(lowering.TakeForConcat(input.value, made.reads));
   }
   if (!channels_known || made.facts.channels > INT32_MAX) made.facts.channels = 0;
-  made.layers = {MakeJoin(std::move(images))};
+  made.layers = {MakeConcat(std::move(images))};
   lowering.AddLayers(std::move(made), site.result());
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lite/delegates/simd/layers/operators.h"
-#include "lite/delegates/simd/lowering/draft.h"
+#include "lite/delegates/simd/lowering/pending_steps.h"
 #include "lite/runtime/plan.h"
 
 namespace oarlock::simd {
@@ -17,7 +17,7 @@ namespace oarlock::simd {
 struct ImageFacts {
   int64_t channels = 0;              // 0 if unknown.
   ir::ValueId batch = ir::kNoValue;  // Images with the same one have the same batch size.
-  bool is_pixel = false;             // Its dimensions are 1.
+  bool is_pixel = false;             // Its height and width are 1.
 };
 
 struct NewLayers {
@@ -31,16 +31,17 @@ class Lowering {
  public:
   Lowering(ir::Graph& graph, std::vector<bool> claimed);
 
-  // Starts on a node. False if it is not claimed, or an earlier step has absorbed it.
+  // Starts on a node. False if it is not claimed, or an earlier step has fused it.
   bool Begin(int node);
-  std::vector<runtime::Step> Finish();
+  std::vector<runtime::Step> TakeSteps();
 
   ir::Graph& graph() { return graph_; }
 
   bool HasImage(ir::ValueId value) const { return forms_[value].image != ir::kNoValue; }
   bool IsOnlyImage(ir::ValueId value) const { return !forms_[value].has_plain; }
   ImageFacts FactsOf(ir::ValueId value) const;
-  // These return the form, adding a step to make it if need be. `axis` is as for MakeFromPlanes.
+  // These return the form, adding a step to make it if need be. `axis` is as for
+  // MakeToChannelsLast.
   ir::ValueId Plain(ir::ValueId value);
   ir::ValueId Image(ir::ValueId value, int64_t axis = kWholeImage);
   // A value with the plain form's shape, whose elements must not be read.
@@ -48,52 +49,52 @@ class Lowering {
   // Declares that the step at hand gives `value` as an image, and returns that.
   ir::ValueId NewImage(ir::ValueId value, ImageFacts facts);
 
-  // The only user of `value` if the step at hand may absorb it, or null.
-  const ir::Node* Absorbable(ir::ValueId value) const;
+  // The only user of `value` if the step at hand may fuse it, or null.
+  const ir::Node* Fusable(ir::ValueId value) const;
   // Returns the node's result.
-  ir::ValueId Absorb(const ir::Node& node);
-  // Absorbs the elementwise nodes after `value`, and returns their result.
-  ir::ValueId AbsorbMaps(ir::ValueId value, Tail& tail);
+  ir::ValueId Fuse(const ir::Node& node);
+  // Fuses the elementwise nodes after `value`, and returns their result.
+  ir::ValueId FusePostOps(ir::ValueId value, PostOpList& post_ops);
 
   // Each of these ends the node at hand. A null kernel stands for the node's reference kernel.
   void AddStep(ir::Node node, KernelPtr kernel);
-  // The layers give `result`. They absorb what follows, and join the chain before them.
-  void AddLayers(NewLayers layers, ir::ValueId result, Tail tail = {});
-  // The layer gives a new image, which is returned, and absorbs nothing.
+  // The layers give `result`. They fuse what follows, and join the chain before them.
+  void AddLayers(NewLayers layers, ir::ValueId result, PostOpList post_ops = {});
+  // The layer gives a new image, which is returned, and fuses nothing.
   ir::ValueId AddUnnamedLayer(LayerPtr layer, ir::ValueId input);
   // The mean pixel of `input`, as the image of `result` or, if that is kNoValue, of a new value.
   ir::ValueId AddMean(ir::ValueId input, ir::ValueId result);
 
-  // What to join for `value`. If only a nearest resize for this node makes it, absorbs that.
-  JoinedImage TakeForJoin(ir::ValueId value, std::vector<ir::ValueId>& reads);
-  // Lets TakeForJoin() absorb the layer that was just added.
-  void OfferForJoin(ir::ValueId value, JoinedImage image);
+  // What to concatenate for `value`. If only a nearest resize for this node makes it, fuses that.
+  ConcatInput TakeForConcat(ir::ValueId value, std::vector<ir::ValueId>& reads);
+  // Lets TakeForConcat() fuse the layer that was just added.
+  void OfferForConcat(ir::ValueId value, ConcatInput image);
 
  private:
   struct Forms {
     ir::ValueId image = ir::kNoValue;
     bool has_plain = true;
     ImageFacts facts;
-    int chain = -1;            // The draft whose output is the image.
-    size_t excused_users = 0;  // Those that turned out not to need it.
+    int chain = -1;            // The entry of pending_ whose output is the image.
+    size_t excused_users = 0;  // Those that transposed out not to need it.
   };
 
   ir::ValueId AddImageValue(std::string name);
   ir::ValueId ConstantImage(ir::ValueId value, int64_t axis);
-  bool IsOpen(int node) const { return node >= 0 && claimed_[node] && !absorbed_[node]; }
-  ir::ValueId AbsorbSelfGate(ir::ValueId value, Tail& tail);
-  ir::ValueId AbsorbResidual(ir::ValueId value, Tail& tail, NewLayers& layers);
-  Draft* SoleChain(ir::ValueId value);
-  Draft ContinueFrom(ir::ValueId input);
-  void AddMeanBeforeLastLink(ir::ValueId input, ir::ValueId mean);
+  bool IsOpen(int node) const { return node >= 0 && claimed_[node] && !fused_[node]; }
+  ir::ValueId FuseSelfGate(ir::ValueId value, PostOpList& post_ops);
+  ir::ValueId FuseResidual(ir::ValueId value, PostOpList& post_ops, NewLayers& layers);
+  PendingSteps* SoleChain(ir::ValueId value);
+  PendingSteps ContinueFrom(ir::ValueId input);
+  void AddMeanBeforeLastLayer(ir::ValueId input, ir::ValueId mean);
   void AddHelperStep(ir::Node node, KernelPtr kernel);
 
   ir::Graph& graph_;
   const ir::Uses uses_;
   const std::vector<bool> claimed_;
-  std::vector<bool> absorbed_;
+  std::vector<bool> fused_;
   std::vector<Forms> forms_;
-  std::vector<Draft> drafts_;
+  std::vector<PendingSteps> pending_;
   std::vector<int> replaced_;  // By the step at hand.
 };
 

@@ -14,22 +14,22 @@ const char* DeclineUnlessFloat(const Site& site) {
   return site.TypeOf("X").IsFloat() ? nullptr : kNotFloat;
 }
 
-void LowerMaps(Lowering& lowering, const Site& site, ir::ValueId x, const ops::Unary& first) {
-  Tail tail;
-  tail.Append(first);
+void LowerPostOps(Lowering& lowering, const Site& site, ir::ValueId x, const ops::Unary& first) {
+  PostOpList post_ops;
+  post_ops.Append(first);
   if (lowering.HasImage(x)) {
     return lowering.AddLayers({{MakeIdentity()}, x, {}, lowering.FactsOf(x)}, site.result(),
-                              std::move(tail));
+                              std::move(post_ops));
   }
-  const ir::ValueId out = lowering.AbsorbMaps(site.result(), tail);
+  const ir::ValueId out = lowering.FusePostOps(site.result(), post_ops);
   lowering.AddStep(site.graph.MakeNode("simd.map", {{"X", x}}, {{"Out", out}}),
-                   MakeMaps(std::move(tail)));
+                   MakeMap(std::move(post_ops)));
 }
 
 void LowerUnary(Lowering& lowering, const Site& site) {
   const ir::ValueId x = site.node.Input("X");
-  if (const auto unary = AsUnary(site, x)) return LowerMaps(lowering, site, x, *unary);
-  // A rare formula runs its reference kernel, on whichever form is there.
+  if (const auto unary = AsUnary(site, x)) return LowerPostOps(lowering, site, x, *unary);
+  // A rare formula runs its reference kernel, on whichever layout is there.
   ir::Node node = site.node;
   if (lowering.IsOnlyImage(x)) {
     node.inputs[0].value = lowering.Image(x);
@@ -38,14 +38,16 @@ void LowerUnary(Lowering& lowering, const Site& site) {
   lowering.AddStep(std::move(node), nullptr);
 }
 
+// A bad axis must decline its own node. Found while lowering, it would undo the whole delegate.
+void RequireAxisFitsRanks(int64_t axis, int x_rank, int y_rank) {
+  ops::BroadcastShapes(Shape::Filled(x_rank, 1), Shape::Filled(y_rank, 1), axis);
+}
+
 const char* DeclineBinary(const Site& site) {
   if (!site.TypeOf("X").IsFloat() || !site.TypeOf("Y").IsFloat()) return kNotFloat;
-  const int rank_x = site.TypeOf("X").rank.value_or(0);
-  const int rank_y = site.TypeOf("Y").rank.value_or(0);
-  if (site.TypeOf("X").rank && site.TypeOf("Y").rank) {
-    ops::BroadcastShapes(Shape::Filled(rank_x, 1), Shape::Filled(rank_y, 1),
-                         site.Attr<int64_t>("axis", -1));
-  }
+  const std::optional<int> x = site.TypeOf("X").rank;
+  const std::optional<int> y = site.TypeOf("Y").rank;
+  if (x && y) RequireAxisFitsRanks(site.Attr<int64_t>("axis", -1), *x, *y);
   return nullptr;
 }
 
@@ -58,10 +60,10 @@ bool TryLowerGate(Lowering& lowering, const Site& site, ir::ValueId x, ir::Value
     return false;
   }
   ir::ValueId result = site.result();
-  const ir::Node* add = lowering.Absorbable(result);
+  const ir::Node* add = lowering.Fusable(result);
   const bool adds_x = add != nullptr && add->Is("elementwise_add") &&
                       (add->Input("X") == x || add->Input("Y") == x);
-  if (adds_x) result = lowering.Absorb(*add);
+  if (adds_x) result = lowering.Fuse(*add);
   const ir::ValueId image = lowering.Image(gate);
   lowering.AddLayers({{MakeGate(image, adds_x ? 1 : 0)}, x, {image}, facts}, result);
   return true;
@@ -69,12 +71,12 @@ bool TryLowerGate(Lowering& lowering, const Site& site, ir::ValueId x, ir::Value
 
 void AddBinary(Lowering& lowering, const Site& site, BinaryKind kind, ir::ValueId left,
                ir::ValueId right, int64_t axis, std::optional<ImageFacts> image) {
-  Tail tail;
-  ir::ValueId out = lowering.AbsorbMaps(site.result(), tail);
+  PostOpList post_ops;
+  ir::ValueId out = lowering.FusePostOps(site.result(), post_ops);
   if (image) out = lowering.NewImage(out, *image);
   lowering.AddStep(site.graph.MakeNode("simd." + std::string(site.node.type.value()),
                                        {{"X", left}, {"Y", right}}, {{"Out", out}}),
-                   MakeBinary(kind, image ? -1 : axis, image.has_value(), std::move(tail)));
+                   MakeBinary(kind, image ? -1 : axis, image.has_value(), std::move(post_ops)));
 }
 
 template <BinaryKind kKind>
@@ -82,7 +84,7 @@ void LowerBinary(Lowering& lowering, const Site& site) {
   const ir::ValueId x = site.node.Input("X");
   const ir::ValueId y = site.node.Input("Y");
   for (const auto& [first, second] : {std::pair(x, y), std::pair(y, x)}) {
-    if (const auto unary = AsUnary(site, first)) return LowerMaps(lowering, site, first, *unary);
+    if (const auto unary = AsUnary(site, first)) return LowerPostOps(lowering, site, first, *unary);
     if (kKind == BinaryKind::kMul && TryLowerGate(lowering, site, first, second)) return;
   }
   const auto axis = site.Attr<int64_t>("axis", -1);
@@ -112,7 +114,7 @@ const char* DeclinePrelu(const Site& site) {
 
 void LowerPrelu(Lowering& lowering, const Site& site) {
   const ir::ValueId x = site.node.Input("X");
-  if (const auto unary = AsUnary(site, x)) return LowerMaps(lowering, site, x, *unary);
+  if (const auto unary = AsUnary(site, x)) return LowerPostOps(lowering, site, x, *unary);
   const ir::Value alpha = site.graph.values[site.node.Input("Alpha")];
   const ir::ValueId slopes = lowering.graph().AddValue(
       alpha.name, Constant::Reshape(alpha.constant, {1, 1, 1, alpha.constant->shape().size()}));
@@ -146,19 +148,19 @@ void LowerMatmul(Lowering& lowering, const Site& site) {
   const ir::ValueId y = lowering.Plain(site.node.Input("Y"));
   ir::ValueId out = site.result();
   const Constant* bias = nullptr;
-  if (const ir::Node* next = lowering.Absorbable(out); next != nullptr && weights != nullptr) {
+  if (const ir::Node* next = lowering.Fusable(out); next != nullptr && weights != nullptr) {
     const int64_t columns =
         weights->shape()[site.node.Is("matmul_v2") && site.Attr<bool>("trans_y", false) ? 0 : 1];
     bias = BiasOf({site.graph, *next}, out, columns);
-    if (bias != nullptr) out = lowering.Absorb(*next);
+    if (bias != nullptr) out = lowering.Fuse(*next);
   }
-  Tail tail;
-  out = lowering.AbsorbMaps(out, tail);
+  PostOpList post_ops;
+  out = lowering.FusePostOps(out, post_ops);
   lowering.AddStep(
       site.graph.MakeNode("simd.matmul", {{"X", x}, {"Y", weights != nullptr ? ir::kNoValue : y}},
                           {{"Out", out}}),
       MakeMatmul(site.node, weights != nullptr ? site.graph.values[y].constant : nullptr, bias,
-                 std::move(tail)));
+                 std::move(post_ops)));
 }
 
 void LowerSoftmax(Lowering& lowering, const Site& site) {
@@ -246,7 +248,7 @@ std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x) {
       }
     }
   }
-  return unary && Tail::Takes(*unary) ? unary : std::nullopt;
+  return unary && PostOpList::Takes(*unary) ? unary : std::nullopt;
 }
 
 const Rule kUnaryRule{"", DeclineUnlessFloat, LowerUnary};

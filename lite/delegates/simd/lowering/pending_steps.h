@@ -9,26 +9,26 @@
 namespace oarlock::simd {
 
 // A layer, with what its step needs to know about it.
-struct DraftLink {
-  Link link;
+struct PendingLayer {
+  FusedLayer fused;
   std::vector<ir::ValueId> reads;  // Besides the image before it.
   ir::ValueId out = ir::kNoValue;
   std::vector<int> replaces;
 };
 
 // A step, or layers in a row of which each alone reads the one before. The row may still grow.
-struct Draft {
+struct PendingSteps {
   std::optional<runtime::Step> step;
 
   ir::ValueId input = ir::kNoValue;
-  std::vector<DraftLink> links;
+  std::vector<PendingLayer> layers;
   ir::ValueId mean = ir::kNoValue;  // Of the last image.
   std::vector<int> mean_replaces;
-  std::optional<JoinedImage> resized;  // If all that it does is one nearest resize.
+  std::optional<ConcatInput> resized;  // If all that it does is one nearest resize.
 };
 
-// Appends the draft's steps. A row of layers is cut into chains where its images are smallest,
+// Appends the finished steps. A row of layers is cut into chains where its images are smallest,
 // since those are the ones that go through memory.
-void AppendSteps(Draft draft, const ir::Graph& graph, std::vector<runtime::Step>& steps);
+void AppendSteps(PendingSteps pending, const ir::Graph& graph, std::vector<runtime::Step>& steps);
 
 }  // namespace oarlock::simd

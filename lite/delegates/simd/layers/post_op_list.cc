@@ -1,0 +1,162 @@
+#include "lite/delegates/simd/layers/post_op_list.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace oarlock::simd {
+namespace {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+bool IsClamp(const PostOp& post_op) {
+  return post_op.kind == PostOp::kAtLeast || post_op.kind == PostOp::kClamp;
+}
+bool IsRounding(const PostOp& post_op) {
+  return post_op.kind == PostOp::kRound || post_op.kind == PostOp::kRoundToEven;
+}
+
+}  // namespace
+
+bool PostOpList::Takes(const ops::Unary& unary) {
+  using enum ops::Unary::Kind;
+  switch (unary.kind) {
+    case kRelu:
+    case kScale:
+    case kHardSigmoid:
+    case kSwish:
+    case kSigmoid:
+    case kTanh:
+    case kGelu:
+    case kGeluTanh:
+      return true;
+    case kClip:
+      return unary.a <= unary.b;
+    case kLeakyRelu:
+      return unary.a > 0 && unary.a <= 1;
+    case kHardSwish:
+      return unary.a >= 0 && unary.b > 0;
+    case kMish:
+      return unary.a >= 10;  // From there on the threshold changes nothing in float.
+    case kRound:
+    case kRoundToEven:
+      return unary.a == 1;
+    default:
+      return false;
+  }
+}
+
+void PostOpList::Append(const ops::Unary& unary) {
+  using enum ops::Unary::Kind;
+  const auto a = static_cast<float>(unary.a);
+  const auto b = static_cast<float>(unary.b);
+  const auto c = static_cast<float>(unary.c);
+  switch (unary.kind) {
+    case kRelu:
+      return AppendClamp(0, kInfinity);
+    case kClip:
+      return AppendClamp(a, b);
+    case kScale:
+      return AppendAffine(a, b);
+    case kHardSigmoid:
+      AppendAffine(a, b);
+      return AppendClamp(0, 1);
+    case kHardSwish:
+      return ops_.push_back(
+          {.kind = PostOp::kGated, .a = 1 / b, .b = c / b, .low = 0, .high = a / b});
+    case kLeakyRelu:
+      return ops_.push_back({.kind = PostOp::kLeaky, .a = a});
+    case kSwish:
+      return ops_.push_back({.kind = PostOp::kSwish, .a = a});
+    case kSigmoid:
+      return ops_.push_back({PostOp::kSigmoid});
+    case kTanh:
+      return ops_.push_back({PostOp::kTanh});
+    case kGelu:
+      return ops_.push_back({PostOp::kGelu});
+    case kGeluTanh:
+      return ops_.push_back({PostOp::kGeluTanh});
+    case kMish:
+      return ops_.push_back({PostOp::kMish});
+    default: {
+      const bool clamped = !ops_.empty() && IsClamp(ops_.back());
+      return ops_.push_back({.kind = unary.kind == kRound ? PostOp::kRound : PostOp::kRoundToEven,
+                             .low = clamped ? ops_.back().low : -kInfinity});
+    }
+  }
+}
+
+bool PostOpList::TryAppendGated(const PostOpList& gate) {
+  std::span<const PostOp> list = gate.all();
+  PostOp affine{PostOp::kAffine};
+  if (!list.empty() && list[0].kind == PostOp::kAffine) {
+    affine = list[0];
+    list = list.subspan(1);
+  }
+  if (list.empty()) return false;
+  if (list.size() == 1 && list[0].kind == PostOp::kSigmoid && affine.b == 0) {
+    ops_.push_back({.kind = PostOp::kSwish, .a = affine.a});
+    return true;
+  }
+  const bool scaled = list.size() == 2 && list[1].kind == PostOp::kAffine && list[1].b == 0;
+  if (list[0].kind != PostOp::kClamp || (list.size() > 1 && !scaled)) return false;
+  ops_.push_back({.kind = PostOp::kGated,
+                  .a = affine.a,
+                  .b = affine.b,
+                  .low = list[0].low,
+                  .high = list[0].high});
+  if (scaled) AppendAffine(list[1].a, 0);
+  return true;
+}
+
+void PostOpList::AppendResidual(ir::ValueId value) {
+  residual_ = value;
+  residual_place_ = ops_.size();
+  ops_.push_back({PostOp::kAddResidual});
+}
+
+void PostOpList::AppendAffine(float factor, float offset) {
+  PostOp* last = ops_.empty() || !std::isnormal(factor) ? nullptr : &ops_.back();
+  if (last != nullptr && last->kind == PostOp::kAffine) {
+    last->a *= factor;
+    last->b = last->b * factor + offset;
+  } else if (last != nullptr && last->kind == PostOp::kGated) {
+    last->a *= factor;
+    last->b *= factor;
+    last->low *= factor;
+    last->high *= factor;
+    if (factor < 0) std::swap(last->low, last->high);
+    last->c = last->c * factor + offset;
+  } else if (last != nullptr && IsClamp(*last) && factor > 0 && std::isfinite(offset)) {
+    // With the clamp last, one that follows can join it.
+    const PostOp clamp = *last;
+    ops_.pop_back();
+    AppendAffine(factor, offset);
+    AppendClamp(clamp.low * factor + offset, clamp.high * factor + offset);
+  } else {
+    ops_.push_back({.kind = PostOp::kAffine, .a = factor, .b = offset});
+  }
+}
+
+void PostOpList::AppendClamp(float low, float high) {
+  // Whole bounds commute with rounding, which lets a quantiser's clamp join the ReLU before it.
+  const bool whole = low == std::floor(low) && high == std::floor(high);
+  auto place = ops_.end();
+  if (whole && high >= 0 && !ops_.empty() && IsRounding(ops_.back())) --place;
+  if (place != ops_.begin() && IsClamp(place[-1])) {
+    PostOp& clamp = place[-1];
+    clamp.low = std::clamp(clamp.low, low, high);
+    clamp.high = std::clamp(clamp.high, low, high);
+    if (clamp.high < kInfinity) clamp.kind = PostOp::kClamp;
+  } else {
+    ops_.insert(
+        place,
+        {.kind = high < kInfinity ? PostOp::kClamp : PostOp::kAtLeast, .low = low, .high = high});
+  }
+}
+
+PostOps PostOpList::Split(std::span<const PostOp> list) {
+  const auto leading = std::ranges::find_if_not(list, &PostOp::RunsInRegisters) - list.begin();
+  return {list.first(leading), list.subspan(leading)};
+}
+
+}  // namespace oarlock::simd
