@@ -6,6 +6,8 @@ oarlock_configure(oarlock_delegates)
 target_link_libraries(oarlock_delegates PUBLIC oarlock_runtime
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
+add_subdirectory(common)
+
 add_subdirectory(simd)
 target_link_libraries(oarlock_delegates PUBLIC oarlock_simd)
 

@@ -41,11 +41,7 @@ class SimdDelegate : public runtime::Delegate {
   // The partitions are lowered as one, so that an image stays channels last between them.
   std::vector<runtime::Step> Compile(
       ir::Graph& graph, std::span<const runtime::Partition> partitions) const override {
-    std::vector<bool> claimed(graph.nodes.size());
-    for (const runtime::Partition& partition : partitions) {
-      for (const int node : partition.nodes) claimed[node] = true;
-    }
-    Lowering lowering(graph, std::move(claimed));
+    Lowering lowering(graph, partitions);
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       if (!lowering.Begin(index)) continue;
       const ir::Node& node = graph.nodes[index];

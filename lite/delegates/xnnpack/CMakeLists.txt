@@ -26,6 +26,6 @@ if(NOT XNNPACK_USABLE)
   return()
 endif()
 
-oarlock_layer(oarlock_xnnpack oarlock_runtime ${XNNPACK_LIBRARY} ${PTHREADPOOL_LIBRARY})
+oarlock_layer(oarlock_xnnpack oarlock_delegates_common ${XNNPACK_LIBRARY} ${PTHREADPOOL_LIBRARY})
 target_include_directories(oarlock_xnnpack SYSTEM PRIVATE
   ${XNNPACK_INCLUDE_DIR} ${PTHREADPOOL_INCLUDE_DIR})

@@ -1,19 +1,19 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "lite/delegates/common/layout_tracker.h"
 #include "lite/delegates/xnnpack/kernels.h"
-#include "lite/runtime/delegate.h"
 
 namespace oarlock::xnnpack {
 
-// Collects the steps for the delegate's nodes. A value of the graph has a plain form, under its own
-// id, and an image may have an NHWC form too. Each is made from the other when it is first needed.
+// Collects the steps for the delegate's nodes. layout_tracker.h explains a value's two layouts.
 class Builder {
  public:
   Builder(ir::Graph& source, std::span<const runtime::Partition> partitions);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
 
   // Starts on a node. False if it was fused into an earlier one.
   bool Begin(int index);
@@ -21,12 +21,15 @@ class Builder {
   std::vector<runtime::Step> TakeSteps() &&;
 
   // Whether the value was made as NHWC.
-  bool IsChannelsLast(ir::ValueId value) const { return forms_[value].made_channels_last; }
+  bool IsChannelsLast(ir::ValueId value) const { return layouts_.WasMadeAsImage(value); }
   ir::ValueId Input(ir::ValueId value, bool channels_last);
-  // The form in which to write the node's result, or that of the node fused into it.
+  // The value in which to write the node's result, or that of the node fused into it.
   ir::ValueId Output(bool channels_last);
   ir::ValueId Temporary();
   ir::ValueId Constant(ConstantPtr constant);
+  ir::ValueId ConstantImage(ir::ValueId value, int64_t axis) {
+    return layouts_.AddConstantImage(value, axis);
+  }
 
   // Fuses a relu or clip that is the only user of the node's result, and returns its bounds.
   OperatorOptions Fuse();
@@ -42,24 +45,12 @@ class Builder {
   ir::Graph& graph;
 
  private:
-  struct Forms {
-    ir::ValueId channels_last = ir::kNoValue;
-    bool made_channels_last = false;
-    bool has_plain = true;
-  };
-
-  ir::ValueId AddChannelsLast(ir::ValueId value);
   void ChangeLayout(bool to_channels_last, ir::ValueId from, ir::ValueId to);
-  bool IsNeededOutside(ir::ValueId value) const;
 
-  const ir::Uses uses_;
-  std::vector<bool> is_ours_;  // By node.
-  std::vector<bool> is_fused_;
-  std::vector<Forms> forms_;
+  delegates::ClaimedNodes nodes_;
+  delegates::LayoutTracker layouts_;
   std::vector<runtime::Step> steps_;
-  // Of the node at hand.
-  std::vector<int> replaces_;
-  ir::ValueId result_ = ir::kNoValue;
+  ir::ValueId result_ = ir::kNoValue;  // Of the node at hand.
 };
 
 }  // namespace oarlock::xnnpack

@@ -65,7 +65,7 @@ void Slide(KernelContext& op, const WindowGeometry& g, bool is_max, const Tensor
 ops::ResizeGeometry ResizeGeometryOf(KernelContext& op) {
   const Tensor& x = op.Input("X");
   ops::RequireRank(x, 4, "X");
-  return ops::ResizeGeometryOf(op, ops::LogicalShape(x.shape, /*channels_last=*/true));
+  return ops::ResizeGeometryOf(op, ChannelsFirst(x.shape));
 }
 
 // XNNPACK takes the ratio from the images' sizes, whereas Paddle may take it from a scale.
@@ -108,13 +108,13 @@ KernelPtr Pool(uint32_t flags) {
     ops::RequireRank(x, 4, "X");
     if (attrs.adaptive) attrs.global = true;  // Only that to a single pixel is taken.
     attrs.adaptive = false;
-    const WindowGeometry g = ops::PoolGeometry(attrs, ops::LogicalShape(x.shape, true));
+    const WindowGeometry g = ops::PoolGeometry(attrs, ChannelsFirst(x.shape));
     const bool averages_all = attrs.global && !attrs.is_max;
     if (!averages_all && (g.taps() == 1 || !CanSlide(attrs, g.h) || !CanSlide(attrs, g.w))) {
       RunReference(op);
       return;
     }
-    Tensor& out = op.Output("Out", x.dtype, ops::StoredShape(g.OutputShape(), true));
+    Tensor& out = op.Output("Out", x.dtype, ChannelsLast(g.OutputShape()));
     if (!ops::MustFill(op, out)) return;
     if (averages_all) {
       AverageAll(op, x, out, options);
@@ -136,7 +136,7 @@ KernelPtr BilinearResize(uint32_t flags) {
       return;
     }
     const Tensor& x = op.Input("X");
-    Tensor& out = op.Output("Out", x.dtype, ops::StoredShape(g.output, true));
+    Tensor& out = op.Output("Out", x.dtype, ChannelsLast(g.output));
     if (!ops::MustFill(op, out)) return;
     const int64_t channels = x.shape[3];
     const uint32_t sampling = attrs.align_corners ? XNN_FLAG_ALIGN_CORNERS
@@ -161,7 +161,7 @@ KernelPtr NearestResize() {
     const ops::ResizeAttrs attrs(op.node().attrs);
     const ops::ResizeGeometry g = ResizeGeometryOf(op);
     const Tensor& x = op.Input("X");
-    Tensor& out = op.Output("Out", x.dtype, ops::StoredShape(g.output, true));
+    Tensor& out = op.Output("Out", x.dtype, ChannelsLast(g.output));
     if (!ops::MustFill(op, out)) return;
     const ops::ResizeAxis& h = g.axes[0];
     const ops::ResizeAxis& w = g.axes[1];
@@ -181,14 +181,14 @@ KernelPtr ToChannelsLast() {
   return MakeKernel([](KernelContext& op) {
     const Tensor& x = op.Input("X");
     ops::RequireRank(x, 4, "the input");
-    ChangeLayout(op, ops::StoredShape(x.shape, true), x.shape[1], x.shape.Product(2, 4));
+    ChangeLayout(op, ChannelsLast(x.shape), x.shape[1], x.shape.Product(2, 4));
   });
 }
 
 KernelPtr ToChannelsFirst() {
   return MakeKernel([](KernelContext& op) {
     const Shape& shape = op.Input("X").shape;
-    ChangeLayout(op, ops::LogicalShape(shape, true), shape.Product(1, 3), shape[3]);
+    ChangeLayout(op, ChannelsFirst(shape), shape.Product(1, 3), shape[3]);
   });
 }
 

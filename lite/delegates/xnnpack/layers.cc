@@ -28,7 +28,7 @@ const float* DataOrNull(const ConstantPtr& constant) {
 
 Shape LogicalImage(const Tensor& x) {
   ops::RequireRank(x, 4, "the input");
-  return ops::LogicalShape(x.shape, /*channels_last=*/true);
+  return ChannelsFirst(x.shape);
 }
 
 // Paddle gives one output even where the padded input is a little short of one window.
@@ -49,7 +49,7 @@ KernelPtr Convolution(ConstantPtr filter, ConstantPtr bias, OperatorOptions opti
         const ops::ConvAttrs attrs(op.node().attrs);
         const Tensor& x = op.Input("X");
         const WindowGeometry g = ops::ConvGeometry(attrs, LogicalImage(x), filter->shape());
-        Tensor& out = op.Output("Out", x.dtype, ops::StoredShape(g.OutputShape(), true));
+        Tensor& out = op.Output("Out", x.dtype, ChannelsLast(g.OutputShape()));
         if (!ops::MustFill(op, out)) return;
         CheckPointerTable(op, g);
         const Shape pads{g.h.pad_begin, PadEnd(g.w), PadEnd(g.h), g.w.pad_begin};
@@ -77,7 +77,7 @@ KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, OperatorOp
     const ops::ConvAttrs attrs(op.node().attrs);
     const Tensor& x = op.Input("X");
     const WindowGeometry g = ops::ConvTransposeGeometry(attrs, LogicalImage(x), filter->shape());
-    Tensor& out = op.Output("Out", x.dtype, ops::StoredShape(g.OutputShape(), true));
+    Tensor& out = op.Output("Out", x.dtype, ChannelsLast(g.OutputShape()));
     if (!ops::MustFill(op, out)) return;
     CheckPointerTable(op, g);
     const Shape pads{g.h.pad_begin, g.w.pad_end, g.h.pad_end, g.w.pad_begin};

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "lite/delegates/common/node_view.h"
 #include "lite/delegates/xnnpack/builder.h"
-#include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/layout.h"
 #include "lite/ops/layers/conv.h"
 #include "lite/ops/layers/pool.h"
@@ -14,31 +14,19 @@
 namespace oarlock::xnnpack {
 namespace {
 
+using delegates::NodeView;
 using Kind = ops::Unary::Kind;
 using Reason = std::string_view;
 
 constexpr Reason kNotFloat = "its input is not known to be float32";
 constexpr Reason kNotImage = "its input is not known to be a float32 image";
 
-struct Offer {
-  ir::Type TypeOf(std::string_view slot) const { return graph.TypeOf(node.Input(slot)); }
-  // Null unless it is a float32 constant with elements.
-  const Constant* Weights(std::string_view slot) const {
-    const Constant* constant = graph.ConstantOf(node.Input(slot));
-    return constant != nullptr && TypeOf(slot).IsFloat() && constant->byte_size() > 0 ? constant
-                                                                                      : nullptr;
-  }
-
-  const ir::Graph& graph;
-  const ir::Node& node;
-};
-
 ConstantPtr ConstantAt(const Builder& b, const ir::Node& node, std::string_view slot) {
   const ir::ValueId value = node.Input(slot);
   return value != ir::kNoValue ? b.graph.values[value].constant : nullptr;
 }
 
-// Adds an op on images, whose NHWC form has `layout_attr` set to say so. A model that is NHWC
+// Adds an op on images, whose step has `layout_attr` set to say so. A model that is NHWC
 // itself needs no change of layout.
 void AddImageOp(Builder& b, const ir::Node& node, KernelPtr kernel, std::string_view layout_attr) {
   const bool changes = !ops::IsChannelsLast(node.attrs, layout_attr);
@@ -56,7 +44,7 @@ void AddImageOp(Builder& b, const ir::Node& node, KernelPtr kernel, std::string_
         context.With(node.attrs, layout_attr, context.Str("NHWC")));
 }
 
-Reason CheckConvolution(const Offer& op) {
+Reason CheckConvolution(const NodeView& op) {
   if (op.node.Input("output_size") != ir::kNoValue) return "its output size is a tensor";
   const ops::ConvAttrs attrs(op.node.attrs);
   const Constant* filter = op.Weights("Filter");
@@ -84,7 +72,7 @@ void AddConvolution(Builder& b, const ir::Node& node) {
              "data_format");
 }
 
-Reason CheckFullyConnected(const Offer& op) {
+Reason CheckFullyConnected(const NodeView& op) {
   const Constant* weights = op.Weights("Y");
   if (weights == nullptr || weights->shape().rank() != 2) {
     return "its second operand is not a constant float32 matrix";
@@ -99,7 +87,7 @@ void AddFullyConnected(Builder& b, const ir::Node& node) {
         node.attrs);
 }
 
-Reason CheckPool(const Offer& op) {
+Reason CheckPool(const NodeView& op) {
   if (op.node.inputs.size() > 1) return "its window size is a tensor";
   const ops::PoolAttrs attrs(op.node.attrs);
   if (attrs.adaptive && attrs.ksize != Shape{1, 1}) return "it is adaptive, to more than one pixel";
@@ -113,14 +101,14 @@ void AddPool(Builder& b, const ir::Node& node) {
   AddImageOp(b, node, Pool(b.flags()), "data_format");
 }
 
-Reason CheckImage(const Offer& op) { return op.TypeOf("X").IsFloatImage() ? "" : kNotImage; }
+Reason CheckImage(const NodeView& op) { return op.TypeOf("X").IsFloatImage() ? "" : kNotImage; }
 
 void AddResize(Builder& b, const ir::Node& node) {
   AddImageOp(b, node, node.Is("nearest_interp_v2") ? NearestResize() : BilinearResize(b.flags()),
              "data_layout");
 }
 
-Reason CheckPrelu(const Offer& op) {
+Reason CheckPrelu(const NodeView& op) {
   if (op.Weights("Alpha") == nullptr) return "its slopes are not a float32 constant";
   if (op.node.attrs.GetAttr<std::string>("mode", "all") != "channel") {
     return "it has not one slope for each channel";
@@ -142,7 +130,7 @@ bool IsOnLastAxis(const ir::Node& node, const ir::Type& x) {
   return axis == -1 || (x.rank && axis == *x.rank - 1);
 }
 
-Reason CheckSoftmax(const Offer& op) {
+Reason CheckSoftmax(const NodeView& op) {
   const ir::Type x = op.TypeOf("X");
   if (!x.IsFloat()) return kNotFloat;
   if (IsOnLastAxis(op.node, x) || (x.rank == 4 && IsOnChannels(op.node, -1))) return "";
@@ -156,7 +144,7 @@ void AddSoftmax(Builder& b, const ir::Node& node) {
 }
 
 // XNNPACK has no such operator. The reference kernel copies rows, and does so for NHWC too.
-Reason CheckConcat(const Offer& op) {
+Reason CheckConcat(const NodeView& op) {
   const auto is_image = [&](ir::Operand input) {
     return op.graph.TypeOf(input.value).IsFloatImage();
   };
@@ -174,7 +162,7 @@ void AddConcat(Builder& b, const ir::Node& node) {
         context.With(node.attrs, "axis", context.Int(3)));
 }
 
-Reason CheckBinary(const Offer& op) {
+Reason CheckBinary(const NodeView& op) {
   for (const ir::Type operand : {op.TypeOf("X"), op.TypeOf("Y")}) {
     if (!operand.IsFloat()) return kNotFloat;
     if (operand.rank.value_or(kMaxRank) > XNN_MAX_TENSOR_DIMS) {
@@ -182,16 +170,6 @@ Reason CheckBinary(const Offer& op) {
     }
   }
   return "";
-}
-
-// A constant that is broadcast over an NCHW image, as one that is broadcast over its NHWC form.
-ConstantPtr ToChannelsLast(const ConstantPtr& constant, int64_t axis) {
-  const Shape shape = ops::BroadcastShapes({1, 1, 1, 1}, constant->shape(), axis).y;
-  return Constant::Lazy(
-      DataType::kFloat32, ops::StoredShape(shape, true), [constant, shape](void* destination) {
-        ops::TransposeMatrices(constant->ToFloats().data(), shape[0], shape[1], shape.Product(2, 4),
-                               static_cast<float*>(destination));
-      });
 }
 
 void AddBinary(Builder& b, const ir::Node& node) {
@@ -205,9 +183,8 @@ void AddBinary(Builder& b, const ir::Node& node) {
   };
   const bool last = (b.IsChannelsLast(x) || b.IsChannelsLast(y)) && can_follow(x) && can_follow(y);
   const auto operand = [&](ir::ValueId value) {
-    const ConstantPtr constant = b.graph.values[value].constant;
-    return last && constant != nullptr ? b.Constant(ToChannelsLast(constant, axis))
-                                       : b.Input(value, last);
+    return last && b.graph.ConstantOf(value) != nullptr ? b.ConstantImage(value, axis)
+                                                        : b.Input(value, last);
   };
   const bool can_bound = !node.Is("elementwise_max") && !node.Is("elementwise_min");
   KernelPtr kernel =
@@ -228,7 +205,7 @@ void AddAffine(Builder& b, ir::ValueId x, bool last, const Shape& shape,
         b.Output(last));
 }
 
-Reason CheckBatchNorm(const Offer& op) {
+Reason CheckBatchNorm(const NodeView& op) {
   if (!op.TypeOf("X").IsFloatImage()) return kNotImage;
   const bool constant = ir::AsChannelAffine(op.graph, op.node, op.node.Input("X")).has_value();
   return constant ? "" : "it is not a constant map of an NCHW image's channels";
@@ -240,7 +217,7 @@ void AddBatchNorm(Builder& b, const ir::Node& node) {
   AddAffine(b, x, true, {map.size()}, map, b.Fuse());
 }
 
-Reason CheckUnary(const Offer& op) {
+Reason CheckUnary(const NodeView& op) {
   const std::optional<ops::Unary> unary = ops::ParseUnary(op.node);
   const bool composed =
       unary && (unary->kind == Kind::kScale || unary->kind == Kind::kHardSigmoid ||
@@ -275,7 +252,7 @@ void AddUnary(Builder& b, const ir::Node& node) {
 
 struct Rule {
   std::string_view type;
-  Reason (*check)(const Offer&);
+  Reason (*check)(const NodeView&);
   void (*add)(Builder&, const ir::Node&);
 };
 

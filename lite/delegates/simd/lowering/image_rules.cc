@@ -13,130 +13,128 @@ namespace {
 
 constexpr const char* kNotChannelsFirst = "its data format is NHWC";
 
-const char* DeclineConv(const Site& site) {
-  const ops::ConvAttrs attrs(site.node.attrs);
-  const Constant* filter = site.Weights("Filter");
-  if (filter == nullptr || (site.Has("Bias") && site.Weights("Bias") == nullptr)) {
+const char* DeclineConv(const NodeView& view) {
+  const ops::ConvAttrs attrs(view.node.attrs);
+  const Constant* filter = view.Weights("Filter");
+  if (filter == nullptr || (view.Has("Bias") && view.Weights("Bias") == nullptr)) {
     return "its weights are not float32 constants";
   }
   if (attrs.channels_last) return kNotChannelsFirst;
-  if (site.Has("output_size")) return "its output size is a tensor";
+  if (view.Has("output_size")) return "its output size is a tensor";
   const Shape& shape = filter->shape();
-  const bool transposed = site.node.Is("conv2d_transpose");
-  if (!site.Has("Input") || shape.rank() != 4 || shape[0] % attrs.groups != 0)
+  const bool transposed = view.node.Is("conv2d_transpose");
+  if (!view.Has("Input") || shape.rank() != 4 || shape[0] % attrs.groups != 0)
     return "it is malformed";
   if (transposed && (attrs.groups > 1 || attrs.dilations != Shape{1, 1} ||
                      attrs.strides[0] > shape[2] + 1 || attrs.strides[1] > shape[3] + 1)) {
     return "it has groups, a dilation or a stride beyond its kernel";
   }
   const bool bias_fits =
-      !site.Has("Bias") || site.Weights("Bias")->shape().size() == shape[transposed ? 1 : 0];
+      !view.Has("Bias") || view.Weights("Bias")->shape().size() == shape[transposed ? 1 : 0];
   return bias_fits ? nullptr : "its bias does not fit";
 }
 
-void LowerConv(Lowering& lowering, const Site& site) {
-  ops::ConvAttrs attrs(site.node.attrs);
-  const ConstantPtr filter = site.graph.values[site.node.Input("Filter")].constant;
+void LowerConv(Lowering& lowering, const NodeView& view) {
+  ops::ConvAttrs attrs(view.node.attrs);
+  const ConstantPtr filter = view.graph.values[view.Input("Filter")].constant;
   const Shape& shape = filter->shape();
-  NewLayers made{.input = site.node.Input("Input")};
+  NewLayers made{.input = view.Input("Input")};
   made.facts = lowering.FactsOf(made.input);
   made.facts.channels = shape[0];
   made.facts.is_pixel &= attrs.pads_begin == Shape{0, 0} && attrs.pads_end == Shape{0, 0};
-  if (site.node.Is("conv2d_transpose")) {
-    const auto [blocks, spread] = MakeTransposedConv(attrs, filter, site.Weights("Bias"));
+  if (view.node.Is("conv2d_transpose")) {
+    const auto [blocks, spread] = MakeTransposedConv(attrs, filter, view.Weights("Bias"));
     made.layers = {blocks, spread};
     made.facts = {.channels = shape[1], .batch = made.facts.batch};
   } else if (attrs.groups > 1 && shape[1] == 1 && shape[2] <= kTallestDepthwiseWindow) {
     if (shape[0] > attrs.groups)
       made.layers = {MakeChannelRepeat(attrs.groups, shape[0] / attrs.groups)};
     attrs.groups = shape[0];
-    made.layers.push_back(MakeDepthwiseConv(attrs, filter, site.Weights("Bias")));
+    made.layers.push_back(MakeDepthwiseConv(attrs, filter, view.Weights("Bias")));
   } else {
-    made.layers = {MakeDenseConv(attrs, filter, site.Weights("Bias"))};
+    made.layers = {MakeDenseConv(attrs, filter, view.Weights("Bias"))};
   }
-  lowering.AddLayers(std::move(made), site.result());
+  lowering.AddLayers(std::move(made), view.result());
 }
 
-const char* DeclineBatchNorm(const Site& site) {
-  if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
-  const bool constant =
-      ir::AsChannelAffine(site.graph, site.node, site.node.Input("X")).has_value();
+const char* DeclineBatchNorm(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+  const bool constant = ir::AsChannelAffine(view.graph, view.node, view.Input("X")).has_value();
   return constant ? nullptr : "it is not a constant map of NCHW channels";
 }
 
 // As a depthwise convolution with one tap.
-void LowerBatchNorm(Lowering& lowering, const Site& site) {
-  const ir::ValueId x = site.node.Input("X");
-  const ir::ChannelAffine map = ir::AsChannelAffine(site.graph, site.node, x).value();
+void LowerBatchNorm(Lowering& lowering, const NodeView& view) {
+  const ir::ValueId x = view.Input("X");
+  const ir::ChannelAffine map = ir::AsChannelAffine(view.graph, view.node, x).value();
   ops::ConvAttrs attrs(ir::DictionaryAttribute{});
   attrs.groups = map.size();
   const LayerPtr layer = MakeDepthwiseConv(attrs, Constant::Of({map.size(), 1, 1, 1}, map.factors),
                                            Constant::Of({map.size()}, map.offsets).get());
-  lowering.AddLayers({{layer}, x, {}, lowering.FactsOf(x)}, site.result());
+  lowering.AddLayers({{layer}, x, {}, lowering.FactsOf(x)}, view.result());
 }
 
-const char* DeclinePool(const Site& site) {
-  if (!site.TypeOf("X").IsFloat()) return kNotFloat;
-  if (site.Has("ksize")) return "its window size is a tensor";
-  return ops::PoolAttrs(site.node.attrs).channels_last ? kNotChannelsFirst : nullptr;
+const char* DeclinePool(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloat()) return kNotFloat;
+  if (view.Has("ksize")) return "its window size is a tensor";
+  return ops::PoolAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : nullptr;
 }
 
-void LowerPool(Lowering& lowering, const Site& site) {
-  const ops::PoolAttrs attrs(site.node.attrs);
-  const ir::ValueId x = site.node.Input("X");
+void LowerPool(Lowering& lowering, const NodeView& view) {
+  const ops::PoolAttrs attrs(view.node.attrs);
+  const ir::ValueId x = view.Input("X");
   ImageFacts facts = lowering.FactsOf(x);
   facts.is_pixel = attrs.adaptive ? attrs.ksize == Shape{1, 1} : attrs.global;
   if (facts.is_pixel && !attrs.is_max) {
-    lowering.AddMean(x, site.result());
+    lowering.AddMean(x, view.result());
   } else {
-    lowering.AddLayers({{MakePool(attrs)}, x, {}, facts}, site.result());
+    lowering.AddLayers({{MakePool(attrs)}, x, {}, facts}, view.result());
   }
 }
 
-const char* DeclineMean(const Site& site) {
-  if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
-  const ops::Ints axes = site.Attr<std::vector<int64_t>>("dim", {});
+const char* DeclineMean(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+  const ops::Ints axes = view.Attr<std::vector<int64_t>>("dim", {});
   const auto has = [&](int axis) {
     return std::ranges::count(axes, axis) + std::ranges::count(axes, axis - 4) == 1;
   };
-  const bool spatial = site.node.inputs.size() == 1 && axes.size() == 2 && has(2) && has(3) &&
-                       !site.Attr<bool>("reduce_all", false) &&
-                       site.graph.TypeOf(site.result()).IsFloat();
+  const bool spatial = view.node.inputs.size() == 1 && axes.size() == 2 && has(2) && has(3) &&
+                       !view.Attr<bool>("reduce_all", false) &&
+                       view.graph.TypeOf(view.result()).IsFloat();
   return spatial ? nullptr : "it is not over the height and width of an image";
 }
 
-void LowerMean(Lowering& lowering, const Site& site) {
-  const bool keep = site.Attr<bool>("keep_dim", false);
-  const ir::ValueId mean =
-      lowering.AddMean(site.node.Input("X"), keep ? site.result() : ir::kNoValue);
+void LowerMean(Lowering& lowering, const NodeView& view) {
+  const bool keep = view.Attr<bool>("keep_dim", false);
+  const ir::ValueId mean = lowering.AddMean(view.Input("X"), keep ? view.result() : ir::kNoValue);
   if (keep) return;
-  ir::Context& context = *site.graph.context;
-  lowering.AddStep(site.graph.MakeNode("squeeze2", {{"X", mean}}, {{"Out", site.result()}},
+  ir::Context& context = *view.graph.context;
+  lowering.AddStep(view.graph.MakeNode("squeeze2", {{"X", mean}}, {{"Out", view.result()}},
                                        context.Dictionary({{"axes", context.Ints({1, 2})}})),
                    nullptr);
 }
 
-const char* DeclineResize(const Site& site) {
-  if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
-  return ops::ResizeAttrs(site.node.attrs).channels_last ? kNotChannelsFirst : nullptr;
+const char* DeclineResize(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+  return ops::ResizeAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : nullptr;
 }
 
-void LowerResize(Lowering& lowering, const Site& site) {
-  const ir::ValueId x = site.node.Input("X");
+void LowerResize(Lowering& lowering, const NodeView& view) {
+  const ir::ValueId x = view.Input("X");
   NewLayers made{.facts = lowering.FactsOf(x)};
   made.facts.is_pixel = false;
-  for (const auto [slot, value] : site.node.inputs) {
+  for (const auto [slot, value] : view.node.inputs) {
     if (slot.value() != "X") made.reads.push_back(lowering.Plain(value));
   }
-  if (site.node.Is("bilinear_interp_v2")) {
+  if (view.node.Is("bilinear_interp_v2")) {
     made.input = x;
-    made.layers = {MakeBilinearResize(site.node)};
-    return lowering.AddLayers(std::move(made), site.result());
+    made.layers = {MakeBilinearResize(view.node)};
+    return lowering.AddLayers(std::move(made), view.result());
   }
-  const ConcatInput resized{made.reads.emplace_back(lowering.Image(x)), site.node};
+  const ConcatInput resized{made.reads.emplace_back(lowering.Image(x)), view.node};
   made.layers = {MakeConcat({resized})};
-  lowering.AddLayers(std::move(made), site.result());
-  lowering.OfferForConcat(site.result(), resized);
+  lowering.AddLayers(std::move(made), view.result());
+  lowering.OfferForConcat(view.result(), resized);
 }
 
 // The axis of an image that an NCHW axis, which may be negative, becomes.
@@ -156,59 +154,59 @@ bool AnyIsOnlyImage(const Lowering& lowering, const ir::Node& node) {
                              [&](ir::Operand input) { return lowering.IsOnlyImage(input.value); });
 }
 
-const char* DeclineAlongAxis(const Site& site) {
-  for (const ir::Operand& input : site.node.Inputs(DataSlot(site.node))) {
-    if (!site.graph.TypeOf(input.value).IsFloatImage()) return kNotImage;
+const char* DeclineAlongAxis(const NodeView& view) {
+  for (const ir::Operand& input : view.node.Inputs(DataSlot(view.node))) {
+    if (!view.graph.TypeOf(input.value).IsFloatImage()) return kNotImage;
   }
-  if (!site.Has(DataSlot(site.node)) || site.Has("AxisTensor")) return "its axis is a tensor";
-  if (!site.Attr<std::vector<int64_t>>("decrease_axis", {}).empty()) return "it drops an axis";
-  RequireImageAxes(site.node);
+  if (!view.Has(DataSlot(view.node)) || view.Has("AxisTensor")) return "its axis is a tensor";
+  if (!view.Attr<std::vector<int64_t>>("decrease_axis", {}).empty()) return "it drops an axis";
+  RequireImageAxes(view.node);
   return nullptr;
 }
 
 // Ops that only copy run their own kernel, on whichever layout is there.
-void LowerAlongAxis(Lowering& lowering, const Site& site) {
-  ir::Node node = site.node;
+void LowerAlongAxis(Lowering& lowering, const NodeView& view) {
+  ir::Node node = view.node;
   const bool as_image = AnyIsOnlyImage(lowering, node);
   for (auto& [slot, value] : node.inputs) {
     value =
         as_image && slot.value() == DataSlot(node) ? lowering.Image(value) : lowering.Plain(value);
   }
   if (as_image) {
-    ir::Context& context = *site.graph.context;
+    ir::Context& context = *view.graph.context;
     std::vector<int64_t> axes;
-    for (const int64_t axis : site.Attr<std::vector<int64_t>>("axes", {}))
+    for (const int64_t axis : view.Attr<std::vector<int64_t>>("axes", {}))
       axes.push_back(ImageAxis(axis));
     node.attrs = node.Is("slice")
                      ? context.With(node.attrs, "axes", context.Ints(axes))
                      : context.With(node.attrs, "axis",
-                                    context.Int(ImageAxis(site.Attr<int64_t>("axis", 0))));
+                                    context.Int(ImageAxis(view.Attr<int64_t>("axis", 0))));
     for (ir::Operand& output : node.outputs) output.value = lowering.NewImage(output.value, {});
   }
   lowering.AddStep(std::move(node), nullptr);
 }
 
-void LowerConcat(Lowering& lowering, const Site& site) {
-  if (ImageAxis(site.Attr<int64_t>("axis", 0)) != 3 || !AnyIsOnlyImage(lowering, site.node)) {
-    return LowerAlongAxis(lowering, site);
+void LowerConcat(Lowering& lowering, const NodeView& view) {
+  if (ImageAxis(view.Attr<int64_t>("axis", 0)) != 3 || !AnyIsOnlyImage(lowering, view.node)) {
+    return LowerAlongAxis(lowering, view);
   }
   NewLayers made;
-  made.facts.batch = lowering.FactsOf(site.node.Input("X")).batch;
+  made.facts.batch = lowering.FactsOf(view.Input("X")).batch;
   std::vector<ConcatInput> images;
   bool channels_known = true;
-  for (const ir::Operand& input : site.node.inputs) {
+  for (const ir::Operand& input : view.node.inputs) {
     channels_known &= lowering.FactsOf(input.value).channels > 0;
     made.facts.channels += lowering.FactsOf(input.value).channels;
     images.push_back(lowering.TakeForConcat(input.value, made.reads));
   }
   if (!channels_known || made.facts.channels > INT32_MAX) made.facts.channels = 0;
   made.layers = {MakeConcat(std::move(images))};
-  lowering.AddLayers(std::move(made), site.result());
+  lowering.AddLayers(std::move(made), view.result());
 }
 
-const char* DeclineTranspose(const Site& site) {
-  if (!site.TypeOf("X").IsFloat()) return kNotFloat;
-  Shape sorted(site.Attr<std::vector<int64_t>>("axis", {}));
+const char* DeclineTranspose(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloat()) return kNotFloat;
+  Shape sorted(view.Attr<std::vector<int64_t>>("axis", {}));
   std::ranges::sort(sorted);
   for (int i = 0; i < sorted.rank(); ++i) {
     if (sorted[i] != i) return "its axes are not a plain permutation";
@@ -216,10 +214,10 @@ const char* DeclineTranspose(const Site& site) {
   return nullptr;
 }
 
-void LowerTranspose(Lowering& lowering, const Site& site) {
-  ir::ValueId x = site.node.Input("X");
-  ir::ValueId out = site.result();
-  Shape permutation(site.Attr<std::vector<int64_t>>("axis", {}));
+void LowerTranspose(Lowering& lowering, const NodeView& view) {
+  ir::ValueId x = view.Input("X");
+  ir::ValueId out = view.result();
+  Shape permutation(view.Attr<std::vector<int64_t>>("axis", {}));
   if (permutation.rank() == 4 && lowering.IsOnlyImage(x)) {
     x = lowering.Image(x);
     for (int64_t& axis : permutation) axis = ImageAxis(axis);
@@ -227,55 +225,55 @@ void LowerTranspose(Lowering& lowering, const Site& site) {
     permutation = {0, 1, 2, 3};
     out = lowering.NewImage(out, {});
   }
-  lowering.AddStep(site.graph.MakeNode("simd.transpose", {{"X", x}}, {{"Out", out}}),
+  lowering.AddStep(view.graph.MakeNode("simd.transpose", {{"X", x}}, {{"Out", out}}),
                    MakeTranspose(permutation));
 }
 
-DataType IndexType(const Site& site) {
-  const int code = site.Attr<int>("dtype", -1);
+DataType IndexType(const NodeView& view) {
+  const int code = view.Attr<int>("dtype", -1);
   return code < 0 ? DataType::kInt64 : FromPaddleType(code);
 }
 
-const char* DeclineArgMax(const Site& site) {
-  if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
-  if (IndexType(site) != DataType::kInt32 && IndexType(site) != DataType::kInt64) {
+const char* DeclineArgMax(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+  if (IndexType(view) != DataType::kInt32 && IndexType(view) != DataType::kInt64) {
     return "its indices are neither int32 nor int64";
   }
-  const bool over_channels = site.node.inputs.size() == 1 && !site.Attr<bool>("flatten", false) &&
-                             ImageAxis(site.Attr<int64_t>("axis", -1)) == 3;
+  const bool over_channels = view.node.inputs.size() == 1 && !view.Attr<bool>("flatten", false) &&
+                             ImageAxis(view.Attr<int64_t>("axis", -1)) == 3;
   return over_channels ? nullptr : "it is not over the channels";
 }
 
 // The indices are found as floats, in the chain that makes the image, and then cast.
-void LowerArgMax(Lowering& lowering, const Site& site) {
-  ir::Context& context = *site.graph.context;
-  const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), site.node.Input("X"));
+void LowerArgMax(Lowering& lowering, const NodeView& view) {
+  ir::Context& context = *view.graph.context;
+  const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), view.Input("X"));
   const ir::ValueId indices = lowering.graph().AddValue("");
-  const int dtype = ToPaddleType(IndexType(site));
-  lowering.AddStep(site.graph.MakeNode("cast", {{"X", image}}, {{"Out", indices}},
+  const int dtype = ToPaddleType(IndexType(view));
+  lowering.AddStep(view.graph.MakeNode("cast", {{"X", image}}, {{"Out", indices}},
                                        context.Dictionary({{"out_dtype", context.Int(dtype)}})),
                    nullptr);
   const ir::Graph::Operands in = {{"X", indices}};
-  const ir::Graph::Operands out = {{"Out", site.result()}};
+  const ir::Graph::Operands out = {{"Out", view.result()}};
   lowering.AddStep(
-      site.Attr<bool>("keepdims", false)
-          ? site.graph.MakeNode("transpose2", in, out,
+      view.Attr<bool>("keepdims", false)
+          ? view.graph.MakeNode("transpose2", in, out,
                                 context.Dictionary({{"axis", context.Ints({0, 3, 1, 2})}}))
-          : site.graph.MakeNode("squeeze2", in, out,
+          : view.graph.MakeNode("squeeze2", in, out,
                                 context.Dictionary({{"axes", context.Ints({3})}})),
       nullptr);
 }
 
-const char* DeclineShapeReader(const Site& site) {
+const char* DeclineShapeReader(const NodeView& view) {
   const auto is_image = [&](ir::Operand input) {
-    return site.graph.TypeOf(input.value).IsFloatImage();
+    return view.graph.TypeOf(input.value).IsFloatImage();
   };
-  return std::ranges::any_of(site.node.inputs, is_image) ? nullptr : kNotImage;
+  return std::ranges::any_of(view.node.inputs, is_image) ? nullptr : kNotImage;
 }
 
 // Saves turning an image back for an op that never looks at its elements.
-void LowerShapeReader(Lowering& lowering, const Site& site) {
-  ir::Node node = site.node;
+void LowerShapeReader(Lowering& lowering, const NodeView& view) {
+  ir::Node node = view.node;
   for (auto& [slot, value] : node.inputs) {
     const bool only_shape = ops::FindOp(node.type.value())->ReadsOnlyShapeOf(slot.value());
     value = only_shape ? lowering.ShapeOf(value) : lowering.Plain(value);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "lite/delegates/simd/layers/packing.h"
 #include "lite/delegates/simd/lowering/rules.h"
 
 namespace oarlock::simd {
@@ -14,100 +13,50 @@ ir::ValueId OtherOperand(const ir::Node& node, ir::ValueId value) {
 
 }  // namespace
 
-Lowering::Lowering(ir::Graph& graph, std::vector<bool> claimed)
+Lowering::Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions)
     : graph_(graph),
-      uses_(graph),
-      claimed_(std::move(claimed)),
-      fused_(graph.nodes.size()),
-      forms_(graph.values.size()) {}
-
-bool Lowering::Begin(int node) {
-  if (!IsOpen(node)) return false;
-  fused_[node] = true;
-  replaced_ = {node};
-  return true;
-}
+      nodes_(graph, partitions),
+      layouts_(graph,
+               [this](ir::ValueId image, ir::ValueId plain) {
+                 AddHelperStep(
+                     graph_.MakeNode("simd.channels_first", {{"X", image}}, {{"Out", plain}}),
+                     MakeTranspose({0, 3, 1, 2}));
+               }),
+      images_(graph.values.size()) {}
 
 ImageFacts Lowering::FactsOf(ir::ValueId value) const {
-  ImageFacts facts = forms_[value].facts;
+  ImageFacts facts = images_[value].facts;
   if (facts.batch == ir::kNoValue) facts.batch = value;
   return facts;
 }
 
-ir::ValueId Lowering::AddImageValue(std::string name) {
-  const ir::ValueId image = graph_.AddValue(std::move(name));
-  graph_.values[image].channels_last = true;
-  return image;
-}
-
 ir::ValueId Lowering::NewImage(ir::ValueId value, ImageFacts facts) {
-  forms_[value] = {
-      .image = AddImageValue(graph_.values[value].name), .has_plain = false, .facts = facts};
-  return forms_[value].image;
-}
-
-ir::ValueId Lowering::Plain(ir::ValueId value) {
-  if (!IsOnlyImage(value)) return value;
-  forms_[value].has_plain = true;
-  AddHelperStep(
-      graph_.MakeNode("simd.channels_first", {{"X", forms_[value].image}}, {{"Out", value}}),
-      MakeTranspose({0, 3, 1, 2}));
-  return value;
+  images_[value] = {.facts = facts};
+  return layouts_.AddImageResult(value);
 }
 
 ir::ValueId Lowering::ShapeOf(ir::ValueId value) {
   if (!IsOnlyImage(value)) return value;
   const ir::ValueId view = graph_.AddValue("");
-  AddHelperStep(graph_.MakeNode("simd.shape_view", {{"X", forms_[value].image}}, {{"Out", view}}),
-                MakeShapeView());
+  AddHelperStep(
+      graph_.MakeNode("simd.shape_view", {{"X", layouts_.ImageOf(value)}}, {{"Out", view}}),
+      MakeShapeView());
   return view;
 }
 
-ir::ValueId Lowering::ConstantImage(ir::ValueId value, int64_t axis) {
-  const ConstantPtr planes = graph_.values[value].constant;
-  const Shape shape = planes->shape().rank() == 4
-                          ? planes->shape()
-                          : ops::BroadcastShapes({1, 1, 1, 1}, planes->shape(), axis).y;
-  const ir::ValueId image = AddImageValue(graph_.values[value].name);
-  graph_.values[image].constant =
-      Constant::Lazy(DataType::kFloat32, ChannelsLast(shape), [=](void* out) {
-        const Buffer floats = ReadFloats(*planes);
-        const int64_t pixels = shape[2] * shape[3];
-        for (int64_t at = 0; at < shape.size(); at += shape[1] * pixels) {
-          Transpose(floats.data<float>() + at, pixels, static_cast<float*>(out) + at, shape[1],
-                    shape[1], pixels);
-        }
-      });
-  return image;
-}
-
 ir::ValueId Lowering::Image(ir::ValueId value, int64_t axis) {
-  if (HasImage(value)) return forms_[value].image;
+  if (HasImage(value)) return layouts_.ImageOf(value);
   const bool whole = axis == kWholeImage || graph_.TypeOf(value).rank == 4;
   if (graph_.ConstantOf(value) != nullptr && graph_.TypeOf(value).IsFloat() &&
       (!whole || graph_.TypeOf(value).rank == 4)) {
-    return ConstantImage(value, axis);
+    return layouts_.AddConstantImage(value, axis);
   }
   PendingLayer& entry = pending_.emplace_back().layers.emplace_back();
   entry.fused.layer = MakeToChannelsLast(value, whole ? kWholeImage : axis);
   entry.reads = {value};
-  entry.out = AddImageValue(whole ? graph_.values[value].name : "");
-  if (whole) {
-    forms_[value].image = entry.out;
-    forms_[value].chain = static_cast<int>(pending_.size() - 1);
-  }
+  entry.out = whole ? layouts_.AddImageCopy(value) : layouts_.AddUnnamedImage();
+  if (whole) images_[value].chain = static_cast<int>(pending_.size() - 1);
   return entry.out;
-}
-
-const ir::Node* Lowering::Fusable(ir::ValueId value) const {
-  const int user = uses_.SoleUser(value);
-  return IsOpen(user) ? &graph_.nodes[user] : nullptr;
-}
-
-ir::ValueId Lowering::Fuse(const ir::Node& node) {
-  replaced_.push_back(static_cast<int>(&node - graph_.nodes.data()));
-  fused_[replaced_.back()] = true;
-  return node.outputs[0].value;
 }
 
 ir::ValueId Lowering::FusePostOps(ir::ValueId value, PostOpList& post_ops) {
@@ -127,8 +76,9 @@ ir::ValueId Lowering::FusePostOps(ir::ValueId value, PostOpList& post_ops) {
 
 // Finds x * f(x), as models write swish and hard_swish when they lack the op.
 ir::ValueId Lowering::FuseSelfGate(ir::ValueId value, PostOpList& post_ops) {
-  const std::vector<int>& users = uses_.users[value];
-  if (users.size() != 2 || uses_.is_output[value] || !IsOpen(users[0]) || !IsOpen(users[1]))
+  const std::vector<int>& users = nodes_.uses().users[value];
+  if (users.size() != 2 || nodes_.uses().is_output[value] || !nodes_.IsWaiting(users[0]) ||
+      !nodes_.IsWaiting(users[1]))
     return value;
   const ir::Node& product = graph_.nodes[users[1]];
   if (!product.Is("elementwise_mul")) return value;
@@ -152,7 +102,8 @@ ir::ValueId Lowering::FuseResidual(ir::ValueId value, PostOpList& post_ops, NewL
   if (add == nullptr || !add->Is("elementwise_add") || layers.facts.is_pixel) return value;
   const ir::ValueId other = OtherOperand(*add, value);
   // If the other operand is still to be made, its own step will fuse the sum.
-  if (!graph_.TypeOf(other).IsFloatImage() || IsOpen(uses_.producer[other])) return value;
+  if (!graph_.TypeOf(other).IsFloatImage() || nodes_.IsWaiting(nodes_.uses().producer[other]))
+    return value;
   post_ops.AppendResidual(layers.reads.emplace_back(Image(other)));
   if (layers.facts.channels == 1) layers.facts.channels = 0;
   if (layers.facts.batch != FactsOf(other).batch) layers.facts.batch = ir::kNoValue;
@@ -167,20 +118,21 @@ void Lowering::AddHelperStep(ir::Node node, KernelPtr kernel) {
 
 void Lowering::AddStep(ir::Node node, KernelPtr kernel) {
   AddHelperStep(std::move(node), std::move(kernel));
-  pending_.back().step->replaces = std::exchange(replaced_, {});
+  pending_.back().step->replaces = nodes_.TakeCurrent();
 }
 
 // The layers that make the image of `value` for the step at hand alone.
 PendingSteps* Lowering::SoleChain(ir::ValueId value) {
-  const Forms& forms = forms_[value];
-  const std::vector<int>& users = uses_.users[value];
-  if (forms.chain < 0 || pending_[forms.chain].mean != ir::kNoValue || uses_.is_output[value] ||
-      users.size() > forms.excused_users + replaced_.size()) {
+  const ImageInfo& info = images_[value];
+  const std::vector<int>& current = nodes_.current();
+  const std::vector<int>& users = nodes_.uses().users[value];
+  if (info.chain < 0 || pending_[info.chain].mean != ir::kNoValue ||
+      nodes_.uses().is_output[value] || users.size() > info.excused_users + current.size()) {
     return nullptr;
   }
-  const size_t own = std::ranges::count_if(
-      users, [&](int user) { return std::ranges::count(replaced_, user) > 0; });
-  return own + forms.excused_users == users.size() ? &pending_[forms.chain] : nullptr;
+  const size_t own =
+      std::ranges::count_if(users, [&](int user) { return std::ranges::count(current, user) > 0; });
+  return own + info.excused_users == users.size() ? &pending_[info.chain] : nullptr;
 }
 
 // A row of layers, perhaps empty, to which those that read `input` can be added.
@@ -199,13 +151,14 @@ void Lowering::AddLayers(NewLayers layers, ir::ValueId result, PostOpList post_o
   for (const LayerPtr& layer : layers.layers) {
     PendingLayer& entry = pending.layers.emplace_back();
     entry.fused.layer = layer;
-    entry.out = layer == layers.layers.back() ? NewImage(result, layers.facts) : AddImageValue("");
+    entry.out =
+        layer == layers.layers.back() ? NewImage(result, layers.facts) : layouts_.AddUnnamedImage();
   }
   PendingLayer& last = pending.layers.back();
   last.fused.post_ops = std::move(post_ops);
   last.reads = std::move(layers.reads);
-  last.replaces = std::exchange(replaced_, {});
-  forms_[result].chain = static_cast<int>(pending_.size());
+  last.replaces = nodes_.TakeCurrent();
+  images_[result].chain = static_cast<int>(pending_.size());
   pending_.push_back(std::move(pending));
 }
 
@@ -213,8 +166,8 @@ ir::ValueId Lowering::AddUnnamedLayer(LayerPtr layer, ir::ValueId input) {
   PendingSteps pending = ContinueFrom(input);
   PendingLayer& entry = pending.layers.emplace_back();
   entry.fused.layer = std::move(layer);
-  entry.out = AddImageValue("");
-  entry.replaces = std::exchange(replaced_, {});
+  entry.out = layouts_.AddUnnamedImage();
+  entry.replaces = nodes_.TakeCurrent();
   return pending_.emplace_back(std::move(pending)).layers.back().out;
 }
 
@@ -222,64 +175,62 @@ ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result) {
   const ir::ValueId image = Image(input);
   ImageFacts facts = FactsOf(input);
   facts.is_pixel = true;
-  const ir::ValueId mean = result != ir::kNoValue ? NewImage(result, facts) : AddImageValue("");
-  int chain = forms_[input].chain;
+  const ir::ValueId mean =
+      result != ir::kNoValue ? NewImage(result, facts) : layouts_.AddUnnamedImage();
+  int chain = images_[input].chain;
   if (chain < 0 || pending_[chain].mean != ir::kNoValue) {
     chain = static_cast<int>(pending_.size());
     pending_.emplace_back().input = image;
   } else if (const FusedLayer& last = pending_[chain].layers.back().fused;
              last.layer->IsLinearByPixel() && last.post_ops.empty() && last.layer->growth() > 1) {
     AddMeanBeforeLastLayer(input, mean);
-    if (result != ir::kNoValue) forms_[result].chain = forms_[input].chain - 1;
+    if (result != ir::kNoValue) images_[result].chain = images_[input].chain - 1;
     return mean;
   }
   pending_[chain].mean = mean;
-  pending_[chain].mean_replaces = std::exchange(replaced_, {});
+  pending_[chain].mean_replaces = nodes_.TakeCurrent();
   return mean;
 }
 
 // Averages the smaller image before the last layer, and applies that layer to the result. The large
 // image can then wait until its gate is known, and is written once instead of twice.
 void Lowering::AddMeanBeforeLastLayer(ir::ValueId input, ir::ValueId mean) {
-  PendingSteps& before = pending_[forms_[input].chain];
+  PendingSteps& before = pending_[images_[input].chain];
   PendingSteps large;
   large.layers.push_back(std::move(before.layers.back()));
   before.layers.pop_back();
   large.input = before.layers.empty() ? before.input : before.layers.back().out;
-  before.mean = AddImageValue("");
+  before.mean = layouts_.AddUnnamedImage();
 
   PendingSteps pixel;
   pixel.input = before.mean;
   PendingLayer& entry = pixel.layers.emplace_back();
   entry.fused = large.layers[0].fused;
   entry.out = mean;
-  entry.replaces = std::exchange(replaced_, {});
+  entry.replaces = nodes_.TakeCurrent();
   pending_.push_back(std::move(pixel));
 
-  forms_[input].chain = static_cast<int>(pending_.size());
-  ++forms_[input].excused_users;
+  images_[input].chain = static_cast<int>(pending_.size());
+  ++images_[input].excused_users;
   pending_.push_back(std::move(large));
 }
 
 void Lowering::OfferForConcat(ir::ValueId value, ConcatInput image) {
-  if (forms_[value].chain >= 0) pending_[forms_[value].chain].resized = std::move(image);
+  if (images_[value].chain >= 0) pending_[images_[value].chain].resized = std::move(image);
 }
 
 ConcatInput Lowering::TakeForConcat(ir::ValueId value, std::vector<ir::ValueId>& reads) {
-  PendingSteps* resize = uses_.SoleUser(value) >= 0 ? SoleChain(value) : nullptr;
+  PendingSteps* resize = nodes_.uses().SoleUser(value) >= 0 ? SoleChain(value) : nullptr;
   if (resize == nullptr || !resize->resized) return {reads.emplace_back(Image(value))};
   PendingSteps taken = std::exchange(*resize, {});
   const PendingLayer& entry = taken.layers[0];
   reads.insert(reads.end(), entry.reads.begin(), entry.reads.end());
-  replaced_.insert(replaced_.end(), entry.replaces.begin(), entry.replaces.end());
+  for (const int node : entry.replaces) Fuse(graph_.nodes[node]);
   return *std::move(taken.resized);
 }
 
 std::vector<runtime::Step> Lowering::TakeSteps() {
-  for (ir::ValueId value = 0; value < std::ssize(forms_); ++value) {
-    const auto foreign = [&](int user) { return !claimed_[user]; };
-    if (uses_.is_output[value] || std::ranges::any_of(uses_.users[value], foreign)) Plain(value);
-  }
+  layouts_.GivePlainToOthers(nodes_);
   std::vector<runtime::Step> steps;
   for (PendingSteps& pending : pending_) AppendSteps(std::move(pending), graph_, steps);
   return steps;

@@ -1,12 +1,11 @@
-// Turns the claimed nodes into steps, in one pass over them.
-//
-// A value of the graph has up to two forms: the plain one, which is the value itself, and the
-// image, a new channels-last value. Each is made from the other when something first asks for it.
+// Turns the claimed nodes into steps, in one pass over them. layout_tracker.h explains the two
+// layouts of a value: plain and image.
 #pragma once
 
 #include <optional>
 #include <vector>
 
+#include "lite/delegates/common/layout_tracker.h"
 #include "lite/delegates/simd/layers/operators.h"
 #include "lite/delegates/simd/lowering/pending_steps.h"
 #include "lite/runtime/plan.h"
@@ -23,36 +22,38 @@ struct ImageFacts {
 struct NewLayers {
   std::vector<LayerPtr> layers;
   ir::ValueId input = ir::kNoValue;  // A value of the graph; none if the layers read whole tensors.
-  std::vector<ir::ValueId> reads;    // The forms that the layers read besides.
+  std::vector<ir::ValueId> reads;    // What the layers read besides, in the layout that they read.
   ImageFacts facts;                  // Of the result.
 };
 
 class Lowering {
  public:
-  Lowering(ir::Graph& graph, std::vector<bool> claimed);
+  Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions);
+  Lowering(const Lowering&) = delete;
+  Lowering& operator=(const Lowering&) = delete;
 
   // Starts on a node. False if it is not claimed, or an earlier step has fused it.
-  bool Begin(int node);
+  bool Begin(int node) { return nodes_.Begin(node); }
   std::vector<runtime::Step> TakeSteps();
 
   ir::Graph& graph() { return graph_; }
 
-  bool HasImage(ir::ValueId value) const { return forms_[value].image != ir::kNoValue; }
-  bool IsOnlyImage(ir::ValueId value) const { return !forms_[value].has_plain; }
+  bool HasImage(ir::ValueId value) const { return layouts_.ImageOf(value) != ir::kNoValue; }
+  bool IsOnlyImage(ir::ValueId value) const { return layouts_.IsOnlyImage(value); }
   ImageFacts FactsOf(ir::ValueId value) const;
-  // These return the form, adding a step to make it if need be. `axis` is as for
+  // These return the layout, adding a step to make it if need be. `axis` is as for
   // MakeToChannelsLast.
-  ir::ValueId Plain(ir::ValueId value);
+  ir::ValueId Plain(ir::ValueId value) { return layouts_.Plain(value); }
   ir::ValueId Image(ir::ValueId value, int64_t axis = kWholeImage);
-  // A value with the plain form's shape, whose elements must not be read.
+  // A value with the plain layout's shape, whose elements must not be read.
   ir::ValueId ShapeOf(ir::ValueId value);
   // Declares that the step at hand gives `value` as an image, and returns that.
   ir::ValueId NewImage(ir::ValueId value, ImageFacts facts);
 
   // The only user of `value` if the step at hand may fuse it, or null.
-  const ir::Node* Fusable(ir::ValueId value) const;
+  const ir::Node* Fusable(ir::ValueId value) const { return nodes_.Fusable(value); }
   // Returns the node's result.
-  ir::ValueId Fuse(const ir::Node& node);
+  ir::ValueId Fuse(const ir::Node& node) { return nodes_.Fuse(node); }
   // Fuses the elementwise nodes after `value`, and returns their result.
   ir::ValueId FusePostOps(ir::ValueId value, PostOpList& post_ops);
 
@@ -71,17 +72,13 @@ class Lowering {
   void OfferForConcat(ir::ValueId value, ConcatInput image);
 
  private:
-  struct Forms {
-    ir::ValueId image = ir::kNoValue;
-    bool has_plain = true;
+  // What is known about the image of one value.
+  struct ImageInfo {
     ImageFacts facts;
     int chain = -1;            // The entry of pending_ whose output is the image.
     size_t excused_users = 0;  // Those that transposed out not to need it.
   };
 
-  ir::ValueId AddImageValue(std::string name);
-  ir::ValueId ConstantImage(ir::ValueId value, int64_t axis);
-  bool IsOpen(int node) const { return node >= 0 && claimed_[node] && !fused_[node]; }
   ir::ValueId FuseSelfGate(ir::ValueId value, PostOpList& post_ops);
   ir::ValueId FuseResidual(ir::ValueId value, PostOpList& post_ops, NewLayers& layers);
   PendingSteps* SoleChain(ir::ValueId value);
@@ -90,12 +87,10 @@ class Lowering {
   void AddHelperStep(ir::Node node, KernelPtr kernel);
 
   ir::Graph& graph_;
-  const ir::Uses uses_;
-  const std::vector<bool> claimed_;
-  std::vector<bool> fused_;
-  std::vector<Forms> forms_;
+  delegates::ClaimedNodes nodes_;
+  delegates::LayoutTracker layouts_;
+  std::vector<ImageInfo> images_;  // By value.
   std::vector<PendingSteps> pending_;
-  std::vector<int> replaced_;  // By the step at hand.
 };
 
 }  // namespace oarlock::simd

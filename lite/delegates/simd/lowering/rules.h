@@ -5,36 +5,19 @@
 #include <span>
 #include <string_view>
 
+#include "lite/delegates/common/node_view.h"
 #include "lite/ops/math/unary.h"
 
 namespace oarlock::simd {
 
 class Lowering;
 
-// A node, with what is known about its operands before any run.
-struct Site {
-  ir::Type TypeOf(std::string_view slot) const { return graph.TypeOf(node.Input(slot)); }
-  // Null unless the input is a float32 constant with elements.
-  const Constant* Weights(std::string_view slot) const {
-    const Constant* constant = graph.ConstantOf(node.Input(slot));
-    return constant != nullptr && TypeOf(slot).IsFloat() && constant->byte_size() > 0 ? constant
-                                                                                      : nullptr;
-  }
-  ir::ValueId result() const { return node.outputs[0].value; }
-  bool Has(std::string_view slot) const { return node.Input(slot) != ir::kNoValue; }
-  template <typename T>
-  auto Attr(std::string_view name, AttrView<T> fallback) const {
-    return node.attrs.GetAttr<T>(name, fallback);
-  }
-
-  const ir::Graph& graph;
-  const ir::Node& node;
-};
+using delegates::NodeView;
 
 struct Rule {
   std::string_view type;
-  const char* (*decline)(const Site&);  // Gives the reason, or null to take the node.
-  void (*lower)(Lowering&, const Site&);
+  const char* (*decline)(const NodeView&);  // Gives the reason, or null to take the node.
+  void (*lower)(Lowering&, const NodeView&);
 };
 
 inline constexpr const char* kNotFloat = "its input is not known to be float32";
@@ -48,6 +31,6 @@ extern const Rule kShapeReaderRule;
 
 // What the node does to `x`, if it maps each element by one formula. That includes arithmetic with
 // a constant that has one element.
-std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x);
+std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x);
 
 }  // namespace oarlock::simd

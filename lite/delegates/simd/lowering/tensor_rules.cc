@@ -10,30 +10,31 @@
 namespace oarlock::simd {
 namespace {
 
-const char* DeclineUnlessFloat(const Site& site) {
-  return site.TypeOf("X").IsFloat() ? nullptr : kNotFloat;
+const char* DeclineUnlessFloat(const NodeView& view) {
+  return view.TypeOf("X").IsFloat() ? nullptr : kNotFloat;
 }
 
-void LowerPostOps(Lowering& lowering, const Site& site, ir::ValueId x, const ops::Unary& first) {
+void LowerPostOps(Lowering& lowering, const NodeView& view, ir::ValueId x,
+                  const ops::Unary& first) {
   PostOpList post_ops;
   post_ops.Append(first);
   if (lowering.HasImage(x)) {
-    return lowering.AddLayers({{MakeIdentity()}, x, {}, lowering.FactsOf(x)}, site.result(),
+    return lowering.AddLayers({{MakeIdentity()}, x, {}, lowering.FactsOf(x)}, view.result(),
                               std::move(post_ops));
   }
-  const ir::ValueId out = lowering.FusePostOps(site.result(), post_ops);
-  lowering.AddStep(site.graph.MakeNode("simd.map", {{"X", x}}, {{"Out", out}}),
+  const ir::ValueId out = lowering.FusePostOps(view.result(), post_ops);
+  lowering.AddStep(view.graph.MakeNode("simd.map", {{"X", x}}, {{"Out", out}}),
                    MakeMap(std::move(post_ops)));
 }
 
-void LowerUnary(Lowering& lowering, const Site& site) {
-  const ir::ValueId x = site.node.Input("X");
-  if (const auto unary = AsUnary(site, x)) return LowerPostOps(lowering, site, x, *unary);
+void LowerUnary(Lowering& lowering, const NodeView& view) {
+  const ir::ValueId x = view.Input("X");
+  if (const auto unary = AsUnary(view, x)) return LowerPostOps(lowering, view, x, *unary);
   // A rare formula runs its reference kernel, on whichever layout is there.
-  ir::Node node = site.node;
+  ir::Node node = view.node;
   if (lowering.IsOnlyImage(x)) {
     node.inputs[0].value = lowering.Image(x);
-    node.outputs[0].value = lowering.NewImage(site.result(), lowering.FactsOf(x));
+    node.outputs[0].value = lowering.NewImage(view.result(), lowering.FactsOf(x));
   }
   lowering.AddStep(std::move(node), nullptr);
 }
@@ -43,23 +44,23 @@ void RequireAxisFitsRanks(int64_t axis, int x_rank, int y_rank) {
   ops::BroadcastShapes(Shape::Filled(x_rank, 1), Shape::Filled(y_rank, 1), axis);
 }
 
-const char* DeclineBinary(const Site& site) {
-  if (!site.TypeOf("X").IsFloat() || !site.TypeOf("Y").IsFloat()) return kNotFloat;
-  const std::optional<int> x = site.TypeOf("X").rank;
-  const std::optional<int> y = site.TypeOf("Y").rank;
-  if (x && y) RequireAxisFitsRanks(site.Attr<int64_t>("axis", -1), *x, *y);
+const char* DeclineBinary(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloat() || !view.TypeOf("Y").IsFloat()) return kNotFloat;
+  const std::optional<int> x = view.TypeOf("X").rank;
+  const std::optional<int> y = view.TypeOf("Y").rank;
+  if (x && y) RequireAxisFitsRanks(view.Attr<int64_t>("axis", -1), *x, *y);
   return nullptr;
 }
 
 // Squeeze-and-excitation: x * gate, and in some networks x + x * gate.
-bool TryLowerGate(Lowering& lowering, const Site& site, ir::ValueId x, ir::ValueId gate) {
+bool TryLowerGate(Lowering& lowering, const NodeView& view, ir::ValueId x, ir::ValueId gate) {
   const ImageFacts facts = lowering.FactsOf(x);
   const ImageFacts pixel = lowering.FactsOf(gate);
   if (x == gate || !pixel.is_pixel || facts.channels == 0 || pixel.channels != facts.channels ||
       pixel.batch != facts.batch) {
     return false;
   }
-  ir::ValueId result = site.result();
+  ir::ValueId result = view.result();
   const ir::Node* add = lowering.Fusable(result);
   const bool adds_x = add != nullptr && add->Is("elementwise_add") &&
                       (add->Input("X") == x || add->Input("Y") == x);
@@ -69,66 +70,66 @@ bool TryLowerGate(Lowering& lowering, const Site& site, ir::ValueId x, ir::Value
   return true;
 }
 
-void AddBinary(Lowering& lowering, const Site& site, BinaryKind kind, ir::ValueId left,
+void AddBinary(Lowering& lowering, const NodeView& view, BinaryKind kind, ir::ValueId left,
                ir::ValueId right, int64_t axis, std::optional<ImageFacts> image) {
   PostOpList post_ops;
-  ir::ValueId out = lowering.FusePostOps(site.result(), post_ops);
+  ir::ValueId out = lowering.FusePostOps(view.result(), post_ops);
   if (image) out = lowering.NewImage(out, *image);
-  lowering.AddStep(site.graph.MakeNode("simd." + std::string(site.node.type.value()),
+  lowering.AddStep(view.graph.MakeNode("simd." + std::string(view.node.type.value()),
                                        {{"X", left}, {"Y", right}}, {{"Out", out}}),
                    MakeBinary(kind, image ? -1 : axis, image.has_value(), std::move(post_ops)));
 }
 
 template <BinaryKind kKind>
-void LowerBinary(Lowering& lowering, const Site& site) {
-  const ir::ValueId x = site.node.Input("X");
-  const ir::ValueId y = site.node.Input("Y");
+void LowerBinary(Lowering& lowering, const NodeView& view) {
+  const ir::ValueId x = view.Input("X");
+  const ir::ValueId y = view.Input("Y");
   for (const auto& [first, second] : {std::pair(x, y), std::pair(y, x)}) {
-    if (const auto unary = AsUnary(site, first)) return LowerPostOps(lowering, site, first, *unary);
-    if (kKind == BinaryKind::kMul && TryLowerGate(lowering, site, first, second)) return;
+    if (const auto unary = AsUnary(view, first)) return LowerPostOps(lowering, view, first, *unary);
+    if (kKind == BinaryKind::kMul && TryLowerGate(lowering, view, first, second)) return;
   }
-  const auto axis = site.Attr<int64_t>("axis", -1);
-  if (site.graph.TypeOf(site.result()).rank != 4 ||
+  const auto axis = view.Attr<int64_t>("axis", -1);
+  if (view.graph.TypeOf(view.result()).rank != 4 ||
       !(lowering.IsOnlyImage(x) || lowering.IsOnlyImage(y))) {
-    return AddBinary(lowering, site, kKind, lowering.Plain(x), lowering.Plain(y), axis,
+    return AddBinary(lowering, view, kKind, lowering.Plain(x), lowering.Plain(y), axis,
                      std::nullopt);
   }
   // An image with several channels keeps their number, whatever it is combined with.
   const int64_t channels = std::max(lowering.FactsOf(x).channels, lowering.FactsOf(y).channels);
   const ir::ValueId left = lowering.Image(x, axis);
-  AddBinary(lowering, site, kKind, left, lowering.Image(y, axis), axis,
+  AddBinary(lowering, view, kKind, left, lowering.Image(y, axis), axis,
             ImageFacts{.channels = channels > 1 ? channels : 0});
 }
 
-const char* DeclinePrelu(const Site& site) {
-  if (!site.TypeOf("X").IsFloatImage()) return kNotImage;
-  const Constant* alpha = site.Weights("Alpha");
+const char* DeclinePrelu(const NodeView& view) {
+  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+  const Constant* alpha = view.Weights("Alpha");
   if (alpha == nullptr) return "Alpha is not a float32 constant";
-  const std::string_view mode = site.Attr<std::string>("mode", "all");
+  const std::string_view mode = view.Attr<std::string>("mode", "all");
   // A single slope would be spread over any number of channels.
   const bool fits = alpha->shape().size() == 1
                         ? mode == "all"
-                        : mode == "channel" && !ops::IsChannelsLast(site.node.attrs, "data_format");
+                        : mode == "channel" && !ops::IsChannelsLast(view.node.attrs, "data_format");
   return fits ? nullptr : "its slopes are not one for all or one for each NCHW channel";
 }
 
-void LowerPrelu(Lowering& lowering, const Site& site) {
-  const ir::ValueId x = site.node.Input("X");
-  if (const auto unary = AsUnary(site, x)) return LowerPostOps(lowering, site, x, *unary);
-  const ir::Value alpha = site.graph.values[site.node.Input("Alpha")];
+void LowerPrelu(Lowering& lowering, const NodeView& view) {
+  const ir::ValueId x = view.Input("X");
+  if (const auto unary = AsUnary(view, x)) return LowerPostOps(lowering, view, x, *unary);
+  const ir::Value alpha = view.graph.values[view.Input("Alpha")];
   const ir::ValueId slopes = lowering.graph().AddValue(
       alpha.name, Constant::Reshape(alpha.constant, {1, 1, 1, alpha.constant->shape().size()}));
   lowering.graph().values[slopes].channels_last = true;
-  AddBinary(lowering, site, BinaryKind::kPrelu, lowering.Image(x), slopes, -1, lowering.FactsOf(x));
+  AddBinary(lowering, view, BinaryKind::kPrelu, lowering.Image(x), slopes, -1, lowering.FactsOf(x));
 }
 
-const char* DeclineMatmul(const Site& site) {
-  return site.Has("X") && site.Has("Y") && site.graph.TypeOf(site.result()).IsFloat() ? nullptr
+const char* DeclineMatmul(const NodeView& view) {
+  return view.Has("X") && view.Has("Y") && view.graph.TypeOf(view.result()).IsFloat() ? nullptr
                                                                                       : kNotFloat;
 }
 
 // The constant that `add` adds to each row of `product`, or null.
-const Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns) {
+const Constant* BiasOf(const NodeView& add, ir::ValueId product, int64_t columns) {
   if (!add.node.Is("elementwise_add")) return nullptr;
   const Constant* bias = add.Weights(add.node.Input("X") == product ? "Y" : "X");
   if (bias == nullptr || bias->shape().size() != columns) return nullptr;
@@ -141,32 +142,32 @@ const Constant* BiasOf(const Site& add, ir::ValueId product, int64_t columns) {
   return ends_meet ? bias : nullptr;
 }
 
-void LowerMatmul(Lowering& lowering, const Site& site) {
-  const Constant* weights = site.Weights("Y");
+void LowerMatmul(Lowering& lowering, const NodeView& view) {
+  const Constant* weights = view.Weights("Y");
   if (weights != nullptr && weights->shape().rank() != 2) weights = nullptr;
-  const ir::ValueId x = lowering.Plain(site.node.Input("X"));
-  const ir::ValueId y = lowering.Plain(site.node.Input("Y"));
-  ir::ValueId out = site.result();
+  const ir::ValueId x = lowering.Plain(view.Input("X"));
+  const ir::ValueId y = lowering.Plain(view.Input("Y"));
+  ir::ValueId out = view.result();
   const Constant* bias = nullptr;
   if (const ir::Node* next = lowering.Fusable(out); next != nullptr && weights != nullptr) {
     const int64_t columns =
-        weights->shape()[site.node.Is("matmul_v2") && site.Attr<bool>("trans_y", false) ? 0 : 1];
-    bias = BiasOf({site.graph, *next}, out, columns);
+        weights->shape()[view.node.Is("matmul_v2") && view.Attr<bool>("trans_y", false) ? 0 : 1];
+    bias = BiasOf({view.graph, *next}, out, columns);
     if (bias != nullptr) out = lowering.Fuse(*next);
   }
   PostOpList post_ops;
   out = lowering.FusePostOps(out, post_ops);
   lowering.AddStep(
-      site.graph.MakeNode("simd.matmul", {{"X", x}, {"Y", weights != nullptr ? ir::kNoValue : y}},
+      view.graph.MakeNode("simd.matmul", {{"X", x}, {"Y", weights != nullptr ? ir::kNoValue : y}},
                           {{"Out", out}}),
-      MakeMatmul(site.node, weights != nullptr ? site.graph.values[y].constant : nullptr, bias,
+      MakeMatmul(view.node, weights != nullptr ? view.graph.values[y].constant : nullptr, bias,
                  std::move(post_ops)));
 }
 
-void LowerSoftmax(Lowering& lowering, const Site& site) {
-  ir::ValueId x = site.node.Input("X");
-  ir::ValueId out = site.result();
-  auto axis = site.Attr<int64_t>("axis", -1);
+void LowerSoftmax(Lowering& lowering, const NodeView& view) {
+  ir::ValueId x = view.Input("X");
+  ir::ValueId out = view.result();
+  auto axis = view.Attr<int64_t>("axis", -1);
   if (lowering.IsOnlyImage(x) && (axis == 1 || axis == -3)) {
     out = lowering.NewImage(out, lowering.FactsOf(x));
     x = lowering.Image(x);
@@ -174,36 +175,36 @@ void LowerSoftmax(Lowering& lowering, const Site& site) {
   } else {
     lowering.Plain(x);
   }
-  lowering.AddStep(site.graph.MakeNode("simd.softmax", {{"X", x}}, {{"Out", out}}),
+  lowering.AddStep(view.graph.MakeNode("simd.softmax", {{"X", x}}, {{"Out", out}}),
                    MakeSoftmax(axis));
 }
 
 // The node under a name of the delegate's, on plain inputs, less those in the slot `without`.
-ir::Node Renamed(Lowering& lowering, const Site& site, std::string_view without = "") {
-  ir::Node node = site.node;
-  node.type = site.graph.context->Str("simd." + std::string(node.type.value()));
+ir::Node Renamed(Lowering& lowering, const NodeView& view, std::string_view without = "") {
+  ir::Node node = view.node;
+  node.type = view.graph.context->Str("simd." + std::string(node.type.value()));
   std::erase_if(node.inputs, [&](ir::Operand input) { return input.slot.value() == without; });
   for (const ir::Operand& input : node.inputs) lowering.Plain(input.value);
   return node;
 }
 
-const char* DeclineLayerNorm(const Site& site) {
-  const auto is_float = [&](ir::Operand input) { return site.graph.TypeOf(input.value).IsFloat(); };
-  return std::ranges::all_of(site.node.inputs, is_float) ? nullptr : kNotFloat;
+const char* DeclineLayerNorm(const NodeView& view) {
+  const auto is_float = [&](ir::Operand input) { return view.graph.TypeOf(input.value).IsFloat(); };
+  return std::ranges::all_of(view.node.inputs, is_float) ? nullptr : kNotFloat;
 }
 
-void LowerLayerNorm(Lowering& lowering, const Site& site) {
-  lowering.AddStep(Renamed(lowering, site), MakeLayerNorm());
+void LowerLayerNorm(Lowering& lowering, const NodeView& view) {
+  lowering.AddStep(Renamed(lowering, view), MakeLayerNorm());
 }
 
-const char* DeclineRnn(const Site& site) {
-  const ops::RnnAttrs attrs(site.node.attrs);
+const char* DeclineRnn(const NodeView& view) {
+  const ops::RnnAttrs attrs(view.node.attrs);
   if (attrs.gates() == 1) return "it is neither an LSTM nor a GRU";
-  const std::span<const ir::Operand> list = site.node.Inputs("WeightList");
+  const std::span<const ir::Operand> list = view.node.Inputs("WeightList");
   const auto shape_of = [&](int64_t index) {
     const ir::ValueId value = list[index].value;
-    const Constant* weight = site.graph.ConstantOf(value);
-    return weight != nullptr && site.graph.TypeOf(value).IsFloat() && weight->byte_size() > 0
+    const Constant* weight = view.graph.ConstantOf(value);
+    return weight != nullptr && view.graph.TypeOf(value).IsFloat() && weight->byte_size() > 0
                ? weight->shape()
                : Shape{};
   };
@@ -220,30 +221,30 @@ const char* DeclineRnn(const Site& site) {
   return fits ? nullptr : "its weights are not float32 constants of the usual shapes";
 }
 
-void LowerRnn(Lowering& lowering, const Site& site) {
+void LowerRnn(Lowering& lowering, const NodeView& view) {
   std::vector<ConstantPtr> weights;
-  for (const ir::Operand& weight : site.node.Inputs("WeightList")) {
-    weights.push_back(site.graph.values[weight.value].constant);
+  for (const ir::Operand& weight : view.node.Inputs("WeightList")) {
+    weights.push_back(view.graph.values[weight.value].constant);
   }
-  lowering.AddStep(Renamed(lowering, site, "WeightList"), MakeRnn(site.node, std::move(weights)));
+  lowering.AddStep(Renamed(lowering, view, "WeightList"), MakeRnn(view.node, std::move(weights)));
 }
 
 }  // namespace
 
-std::optional<ops::Unary> AsUnary(const Site& site, ir::ValueId x) {
-  std::optional<ops::Unary> unary = ops::ParseUnary(site.node);
-  if (site.node.Is("prelu")) {
-    const Constant* alpha = site.Weights("Alpha");
+std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x) {
+  std::optional<ops::Unary> unary = ops::ParseUnary(view.node);
+  if (view.node.Is("prelu")) {
+    const Constant* alpha = view.Weights("Alpha");
     if (alpha != nullptr && alpha->shape().size() == 1)
       unary = {ops::Unary::kLeakyRelu, alpha->ToFloats()[0]};
-  } else if (site.node.Is("elementwise_div") && !site.graph.TypeOf(x).IsFloatImage()) {
+  } else if (view.node.Is("elementwise_div") && !view.graph.TypeOf(x).IsFloatImage()) {
     // The quotient may become a size, and multiplying by the inverse could fall just short of it.
     return std::nullopt;
-  } else if (site.node.type.value().starts_with("elementwise_")) {
-    const Constant* other = site.Weights(site.node.Input("X") == x ? "Y" : "X");
+  } else if (view.node.type.value().starts_with("elementwise_")) {
+    const Constant* other = view.Weights(view.Input("X") == x ? "Y" : "X");
     if (other != nullptr && other->shape().size() == 1 &&
-        other->shape().rank() <= site.graph.TypeOf(x).rank.value_or(0)) {
-      if (const auto map = ir::AsChannelAffine(site.graph, site.node, x)) {
+        other->shape().rank() <= view.graph.TypeOf(x).rank.value_or(0)) {
+      if (const auto map = ir::AsChannelAffine(view.graph, view.node, x)) {
         unary = {ops::Unary::kScale, map->factors[0], map->offsets[0]};
       }
     }

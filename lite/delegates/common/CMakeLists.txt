@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_delegates_common oarlock_runtime)
