@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 
 #include "tests/support/catch.h"
 #include "tests/support/graphs.h"
@@ -178,6 +179,30 @@ TEST_CASE("XNNPACK maps elements in either layout") {
   check([](Net& net, ValueId x) {
     net.Op("relu", {{"X", net.Op("mul", {{"X", x}, {"Y", net.Weights({60, 7})}})}});
   });
+}
+
+TEST_CASE("XNNPACK's activations agree at extreme values, wherever the result is a number") {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  // XNNPACK takes a denormal number for zero.
+  const std::vector<float> values = {-3e38F, -1e20F, -200,  -1e-30F, -0.0F,
+                                     1e-30F, 200,    1e20F, 5e37F,   kInfinity};
+  for (const char* type :
+       {"relu", "relu6", "leaky_relu", "elu", "hard_swish", "hard_sigmoid", "silu", "sigmoid",
+        "abs", "square", "floor", "ceil", "trunc", "negative"}) {
+    CAPTURE(type);
+    Net net(1);
+    net.Op(type, {{"X", net.graph.AddValue("values", Constant::Of({std::ssize(values)}, values))}});
+    CheckAgainstReference(net, {{1}});
+  }
+}
+
+TEST_CASE("XNNPACK's batch norm takes an empty image, but not other channels than its own") {
+  Net net;
+  const ValueId part = net.Weights({3}, 1, 2);
+  net.Op("batch_norm",
+         {{"X", net.x}, {"Scale", part}, {"Bias", part}, {"Mean", part}, {"Variance", part}});
+  CheckAgainstReference(net, {{2, 3, 0, 4}, {1, 3, 2, 2}});
+  CHECK_ERROR(Runner(net.graph, WithXnnpack()).Run({1, 1, 2, 2}), kInvalidInput, "3 channels");
 }
 
 TEST_CASE("XNNPACK keeps NHWC between its nodes, and fuses a relu") {

@@ -74,6 +74,17 @@ constexpr BinaryOperator kBinaryOperators[] = {
     {"elementwise_min", CreateUnbounded<xnn_create_minimum_nd_f32>, xnn_setup_minimum_nd_f32},
 };
 
+// Some of XNNPACK's sigmoid kernels give NaN for a huge input. Beyond this bound a float32 sigmoid
+// is exactly 0 or 1.
+void SaturateSigmoid(std::span<const float> x, float* out) {
+  constexpr float kBound = 104;
+  for (const float value : x) {
+    if (std::abs(value) > kBound) [[unlikely]]
+      *out = value > 0 ? 1 : 0;
+    ++out;
+  }
+}
+
 std::array<size_t, kMaxRank> SizesOf(const Shape& shape) {
   std::array<size_t, kMaxRank> sizes{};
   std::ranges::copy(shape, sizes.begin());
@@ -117,6 +128,7 @@ KernelPtr Unary(const ops::Unary& unary, uint32_t flags) {
         [&](xnn_operator_t handle, pthreadpool_t threads) {
           return functions->setup(handle, x.size(), x.data<float>(), out.data<float>(), threads);
         });
+    if (unary.kind == Kind::kSigmoid) SaturateSigmoid(x.values<float>(), out.data<float>());
   });
 }
 
@@ -139,6 +151,15 @@ KernelPtr Binary(std::string_view type, OperatorOptions options) {
                                   shapes.y.rank(), SizesOf(shapes.y).data(), x.data<float>(),
                                   y.data<float>(), out.data<float>(), threads);
         });
+  });
+}
+
+KernelPtr ScaleChannels() {
+  return MakeKernel([multiply = Binary("elementwise_mul", {})](KernelContext& op) {
+    const int64_t channels = op.Input("Y").size();
+    ops::Require(op.Input("X").shape.back() == channels, "the input must have {} channels",
+                 channels);
+    multiply->Run(op);
   });
 }
 

@@ -47,6 +47,8 @@ KernelPtr Unary(const ops::Unary& unary, uint32_t flags);
 // `type` is elementwise_add or the like. Only add, sub, mul and div can bound their outputs. The
 // ranks must be at most XNN_MAX_TENSOR_DIMS unless an operand has one element.
 KernelPtr Binary(std::string_view type, OperatorOptions options);
+// Multiplies an image by Y, which must have one value for each channel.
+KernelPtr ScaleChannels();
 
 KernelPtr ToChannelsLast();
 KernelPtr ToChannelsFirst();

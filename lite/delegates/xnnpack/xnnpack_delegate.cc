@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "lite/delegates/common/node_view.h"
+#include "lite/delegates/common/signature.h"
 #include "lite/delegates/xnnpack/builder.h"
 #include "lite/ops/common/layout.h"
 #include "lite/ops/layers/conv.h"
@@ -15,11 +15,9 @@ namespace oarlock::xnnpack {
 namespace {
 
 using delegates::NodeView;
+using delegates::Signature;
 using Kind = ops::Unary::Kind;
-using Reason = std::string_view;
-
-constexpr Reason kNotFloat = "its input is not known to be float32";
-constexpr Reason kNotImage = "its input is not known to be a float32 image";
+using Reason = std::string;  // Empty to take the node.
 
 ConstantPtr ConstantAt(const Builder& b, const ir::Node& node, std::string_view slot) {
   const ir::ValueId value = node.Input(slot);
@@ -78,7 +76,7 @@ Reason CheckFullyConnected(const NodeView& op) {
     return "its second operand is not a constant float32 matrix";
   }
   if (op.node.attrs.GetAttr<bool>("trans_x", false)) return "its first operand is transposed";
-  return op.TypeOf("X").dtype.value_or(DataType::kFloat32) == DataType::kFloat32 ? "" : kNotFloat;
+  return "";
 }
 
 void AddFullyConnected(Builder& b, const ir::Node& node) {
@@ -94,14 +92,12 @@ Reason CheckPool(const NodeView& op) {
   if (!attrs.is_max && !attrs.exclusive && attrs.pads_begin != Shape{0, 0}) {
     return "its average counts the padding";
   }
-  return op.TypeOf("X").IsFloat() ? "" : kNotFloat;
+  return "";
 }
 
 void AddPool(Builder& b, const ir::Node& node) {
   AddImageOp(b, node, Pool(b.flags()), "data_format");
 }
-
-Reason CheckImage(const NodeView& op) { return op.TypeOf("X").IsFloatImage() ? "" : kNotImage; }
 
 void AddResize(Builder& b, const ir::Node& node) {
   AddImageOp(b, node, node.Is("nearest_interp_v2") ? NearestResize() : BilinearResize(b.flags()),
@@ -113,7 +109,7 @@ Reason CheckPrelu(const NodeView& op) {
   if (op.node.attrs.GetAttr<std::string>("mode", "all") != "channel") {
     return "it has not one slope for each channel";
   }
-  return CheckImage(op);
+  return "";
 }
 
 void AddPrelu(Builder& b, const ir::Node& node) {
@@ -132,7 +128,7 @@ bool IsOnLastAxis(const ir::Node& node, const ir::Type& x) {
 
 Reason CheckSoftmax(const NodeView& op) {
   const ir::Type x = op.TypeOf("X");
-  if (!x.IsFloat()) return kNotFloat;
+
   if (IsOnLastAxis(op.node, x) || (x.rank == 4 && IsOnChannels(op.node, -1))) return "";
   return "its axis is neither the last nor an image's channels";
 }
@@ -145,13 +141,8 @@ void AddSoftmax(Builder& b, const ir::Node& node) {
 
 // XNNPACK has no such operator. The reference kernel copies rows, and does so for NHWC too.
 Reason CheckConcat(const NodeView& op) {
-  const auto is_image = [&](ir::Operand input) {
-    return op.graph.TypeOf(input.value).IsFloatImage();
-  };
-  const bool joins_images = !op.node.inputs.empty() &&
-                            op.node.Input("AxisTensor") == ir::kNoValue &&
-                            std::ranges::all_of(op.node.inputs, is_image);
-  return joins_images && IsOnChannels(op.node, 0) ? "" : "it does not join images' channels";
+  const bool on_channels = !op.Has("AxisTensor") && IsOnChannels(op.node, 0);
+  return on_channels ? "" : "it does not join images' channels";
 }
 
 void AddConcat(Builder& b, const ir::Node& node) {
@@ -163,13 +154,10 @@ void AddConcat(Builder& b, const ir::Node& node) {
 }
 
 Reason CheckBinary(const NodeView& op) {
-  for (const ir::Type operand : {op.TypeOf("X"), op.TypeOf("Y")}) {
-    if (!operand.IsFloat()) return kNotFloat;
-    if (operand.rank.value_or(kMaxRank) > XNN_MAX_TENSOR_DIMS) {
-      return "its inputs' ranks are not known to be 6 or less";
-    }
-  }
-  return "";
+  Reason reason = delegates::CheckRankAtMost("its input", op.TypeOf("X"), XNN_MAX_TENSOR_DIMS);
+  if (reason.empty())
+    reason = delegates::CheckRankAtMost("its input Y", op.TypeOf("Y"), XNN_MAX_TENSOR_DIMS);
+  return reason.empty() ? delegates::CheckBroadcastAxis(op) : reason;
 }
 
 void AddBinary(Builder& b, const ir::Node& node) {
@@ -193,11 +181,11 @@ void AddBinary(Builder& b, const ir::Node& node) {
         last ? ir::DictionaryAttribute() : node.attrs);
 }
 
-// Adds out = x * factors + offsets, with constants that are broadcast from the last axis.
+// Adds out = x * factors + offsets. The constants have rank 0, or one value for each channel.
 void AddAffine(Builder& b, ir::ValueId x, bool last, const Shape& shape,
                const ir::ChannelAffine& map, OperatorOptions options) {
   const ir::ValueId product = b.Temporary();
-  b.Add(Binary("elementwise_mul", {}),
+  b.Add(shape.rank() == 0 ? Binary("elementwise_mul", {}) : ScaleChannels(),
         {b.Slot("X", b.Input(x, last)), b.Slot("Y", b.Constant(Constant::Of(shape, map.factors)))},
         product);
   b.Add(Binary("elementwise_add", options),
@@ -206,7 +194,6 @@ void AddAffine(Builder& b, ir::ValueId x, bool last, const Shape& shape,
 }
 
 Reason CheckBatchNorm(const NodeView& op) {
-  if (!op.TypeOf("X").IsFloatImage()) return kNotImage;
   const bool constant = ir::AsChannelAffine(op.graph, op.node, op.node.Input("X")).has_value();
   return constant ? "" : "it is not a constant map of an NCHW image's channels";
 }
@@ -217,17 +204,15 @@ void AddBatchNorm(Builder& b, const ir::Node& node) {
   AddAffine(b, x, true, {map.size()}, map, b.Fuse());
 }
 
+// Whether one operator computes it, or two in a row.
+bool TakesUnary(const ops::Unary& unary) {
+  return unary.kind == Kind::kScale || unary.kind == Kind::kHardSigmoid ||
+         (unary.kind == Kind::kSwish && unary.a == 1) || HasOperator(unary);
+}
+
 Reason CheckUnary(const NodeView& op) {
-  const std::optional<ops::Unary> unary = ops::ParseUnary(op.node);
-  const bool composed =
-      unary && (unary->kind == Kind::kScale || unary->kind == Kind::kHardSigmoid ||
-                (unary->kind == Kind::kSwish && unary->a == 1));
-  if (!composed && !(unary && HasOperator(*unary))) return "XNNPACK has no such operator";
-  const ir::Type x = op.TypeOf("X");
-  if (unary->kind == Kind::kSwish && x.rank.value_or(kMaxRank) > XNN_MAX_TENSOR_DIMS) {
-    return "its input's rank is not known to be 6 or less";
-  }
-  return x.IsFloat() ? "" : kNotFloat;
+  if (ops::ParseUnary(op.node).value().kind != Kind::kSwish) return "";
+  return delegates::CheckRankAtMost("its input", op.TypeOf("X"), XNN_MAX_TENSOR_DIMS);
 }
 
 void AddUnary(Builder& b, const ir::Node& node) {
@@ -252,32 +237,41 @@ void AddUnary(Builder& b, const ir::Node& node) {
 
 struct Rule {
   std::string_view type;
-  Reason (*check)(const NodeView&);
+  Signature signature;
+  Reason (*check)(const NodeView&);  // For a node that fits the signature. May be null.
   void (*add)(Builder&, const ir::Node&);
 };
 
-Rule RuleFor(const ir::Node& node) {
+const Rule* FindRule(const ir::Node& node) {
+  constexpr Signature kConv{.inputs = "Input Filter Bias?", .output = "Output"};
+  constexpr Signature kImage{"X", Signature::kImages};
   static constexpr Rule kRules[] = {
-      {"batch_norm", CheckBatchNorm, AddBatchNorm},
-      {"bilinear_interp_v2", CheckImage, AddResize},
-      {"concat", CheckConcat, AddConcat},
-      {"conv2d", CheckConvolution, AddConvolution},
-      {"conv2d_transpose", CheckConvolution, AddConvolution},
-      {"elementwise_add", CheckBinary, AddBinary},
-      {"elementwise_div", CheckBinary, AddBinary},
-      {"elementwise_max", CheckBinary, AddBinary},
-      {"elementwise_min", CheckBinary, AddBinary},
-      {"elementwise_mul", CheckBinary, AddBinary},
-      {"elementwise_sub", CheckBinary, AddBinary},
-      {"matmul_v2", CheckFullyConnected, AddFullyConnected},
-      {"mul", CheckFullyConnected, AddFullyConnected},
-      {"nearest_interp_v2", CheckImage, AddResize},
-      {"pool2d", CheckPool, AddPool},
-      {"prelu", CheckPrelu, AddPrelu},
-      {"softmax", CheckSoftmax, AddSoftmax},
+      {"batch_norm",
+       {"X Scale? Bias? Mean Variance", Signature::kImages, "Y"},
+       CheckBatchNorm,
+       AddBatchNorm},
+      {"bilinear_interp_v2", kImage, nullptr, AddResize},
+      {"concat", kImage, CheckConcat, AddConcat},
+      {"conv2d", kConv, CheckConvolution, AddConvolution},
+      {"conv2d_transpose", kConv, CheckConvolution, AddConvolution},
+      {"elementwise_add", {"X Y"}, CheckBinary, AddBinary},
+      {"elementwise_div", {"X Y"}, CheckBinary, AddBinary},
+      {"elementwise_max", {"X Y"}, CheckBinary, AddBinary},
+      {"elementwise_min", {"X Y"}, CheckBinary, AddBinary},
+      {"elementwise_mul", {"X Y"}, CheckBinary, AddBinary},
+      {"elementwise_sub", {"X Y"}, CheckBinary, AddBinary},
+      {"matmul_v2", {"X Y"}, CheckFullyConnected, AddFullyConnected},
+      {"mul", {"X Y"}, CheckFullyConnected, AddFullyConnected},
+      {"nearest_interp_v2", kImage, nullptr, AddResize},
+      {"pool2d", {"X"}, CheckPool, AddPool},
+      {"prelu", {"X Alpha", Signature::kImages}, CheckPrelu, AddPrelu},
+      {"softmax", {"X"}, CheckSoftmax, AddSoftmax},
   };
+  static constexpr Rule kUnary{"", {"X"}, CheckUnary, AddUnary};
   const auto* rule = std::ranges::find(kRules, node.type.value(), &Rule::type);
-  return rule != std::end(kRules) ? *rule : Rule{"", CheckUnary, AddUnary};
+  if (rule != std::end(kRules)) return rule;
+  const std::optional<ops::Unary> unary = ops::ParseUnary(node);
+  return unary && TakesUnary(*unary) ? &kUnary : nullptr;
 }
 
 class XnnpackDelegate final : public runtime::Delegate {
@@ -285,12 +279,12 @@ class XnnpackDelegate final : public runtime::Delegate {
   std::string_view name() const override { return "xnnpack"; }
 
   std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
-    const Reason reason = RuleFor(node).check({graph, node});
-    if (!reason.empty()) return std::string(reason);
-    if (node.Input("X") == ir::kNoValue && node.Input("Input") == ir::kNoValue) {
-      return "it has no input";
-    }
-    return node.outputs.size() == 1 ? "" : "it has not exactly one output";
+    const Rule* rule = FindRule(node);
+    if (rule == nullptr) return "XNNPACK has no such operator";
+    if (node.outputs.size() != 1) return "it has not exactly one output";
+    const NodeView view{graph, node};
+    const Reason reason = delegates::CheckSignature(view, rule->signature);
+    return reason.empty() && rule->check != nullptr ? rule->check(view) : reason;
   }
 
   std::vector<runtime::Step> Compile(
@@ -298,7 +292,7 @@ class XnnpackDelegate final : public runtime::Delegate {
     Builder builder(graph, partitions);
     for (const runtime::Partition& partition : partitions) {
       for (const int index : partition.nodes) {
-        if (builder.Begin(index)) RuleFor(graph.nodes[index]).add(builder, graph.nodes[index]);
+        if (builder.Begin(index)) FindRule(graph.nodes[index])->add(builder, graph.nodes[index]);
       }
     }
     return std::move(builder).TakeSteps();
