@@ -24,6 +24,9 @@ const Rule* FindRule(const ir::Node& node) {
 }
 
 class SimdDelegate : public runtime::Delegate {
+ public:
+  explicit SimdDelegate(Settings settings) : settings_(std::move(settings)) {}
+
   std::string_view name() const override { return "simd"; }
 
   std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
@@ -34,14 +37,15 @@ class SimdDelegate : public runtime::Delegate {
         rule != &kShapeReaderRule) {
       return "it has more than one output";
     }
-    const char* reason = rule->decline({graph, node});
-    return reason != nullptr ? reason : "";
+    const NodeView view{graph, node};
+    const std::string reason = delegates::CheckSignature(view, rule->signature);
+    return reason.empty() && rule->decline != nullptr ? rule->decline(view) : reason;
   }
 
   // The partitions are lowered as one, so that an image stays channels last between them.
   std::vector<runtime::Step> Compile(
       ir::Graph& graph, std::span<const runtime::Partition> partitions) const override {
-    Lowering lowering(graph, partitions);
+    Lowering lowering(graph, partitions, settings_);
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       if (!lowering.Begin(index)) continue;
       const ir::Node& node = graph.nodes[index];
@@ -49,12 +53,15 @@ class SimdDelegate : public runtime::Delegate {
     }
     return lowering.TakeSteps();
   }
+
+ private:
+  Settings settings_;
 };
 
 }  // namespace
 
-std::shared_ptr<const runtime::Delegate> MakeSimdDelegate() {
-  return std::make_shared<SimdDelegate>();
+std::shared_ptr<const runtime::Delegate> MakeSimdDelegate(Settings settings) {
+  return std::make_shared<SimdDelegate>(std::move(settings));
 }
 
 }  // namespace oarlock::simd

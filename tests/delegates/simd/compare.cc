@@ -1,13 +1,50 @@
 #include "tests/delegates/simd/compare.h"
 
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include <cmath>
+#include <set>
+#include <sstream>
 
 #include "lite/delegates/simd/simd_delegate.h"
 #include "tests/support/catch.h"
 
 namespace oarlock::testing {
+namespace {
+
+std::string StepsOf(const runtime::Plan& plan) {
+  std::string steps;
+  for (const runtime::Step& step : plan.steps) {
+    const std::string_view type = step.node.type.value();
+    if (!steps.empty()) steps += ' ';
+    steps += step.kernel != nullptr ? std::string(type.substr(type.find('.') + 1))
+                                    : fmt::format("({})", type);
+  }
+  return steps;
+}
+
+void RequireAllTaken(const runtime::Plan& plan) {
+  for (size_t i = 0; i < plan.graph.nodes.size(); ++i) {
+    const runtime::Assignment& assignment = plan.assignments[i];
+    if (assignment.delegate.empty() && !plan.graph.nodes[i].Is("cast")) {
+      FAIL(plan.graph.nodes[i].type.value()
+           << " is declined: " << assignment.declined.at(0).reason);
+    }
+  }
+}
+
+void RequireVariants(std::string_view wanted, const std::set<std::string>& seen) {
+  INFO(fmt::format("wanted {}; ran {}", wanted, fmt::join(seen, " ")));
+  REQUIRE(!wanted.empty());
+  std::istringstream words{std::string(wanted)};
+  for (std::string word; words >> word;) {
+    const bool forbidden = word.starts_with('!');
+    REQUIRE(seen.contains(word.substr(forbidden ? 1 : 0)) != forbidden);
+  }
+}
+
+}  // namespace
 
 int SomeChannels(Net& net) {
   constexpr std::array kCounts = {1,  2,  3,  4,  5,  7,  8,  9,  12, 13, 15, 16,
@@ -40,32 +77,54 @@ ir::ValueId SomeActivation(Net& net, ir::ValueId x) {
   return x;
 }
 
-std::string CompareWithReference(const Net& net, std::initializer_list<Shape> shapes,
-                                 double tolerance) {
+ir::ValueId Values(Net& net, const Shape& shape, const std::vector<float>& values) {
+  return net.graph.AddValue("values", Constant::Of(shape, values));
+}
+
+std::string CompareWithReference(const Net& net, std::string_view variants,
+                                 std::initializer_list<Shape> shapes, double tolerance,
+                                 CacheSizes caches) {
+  const auto check = [&](const std::vector<Output>& actual, const std::vector<Output>& expected) {
+    REQUIRE(Difference(actual, expected) <= tolerance);
+  };
+  return CompareWithReference(net, variants, shapes, check, caches);
+}
+
+std::string CompareWithReference(const Net& net, std::string_view variants,
+                                 std::initializer_list<Shape> shapes, const CheckResults& check,
+                                 CacheSizes caches) {
   Runner reference(net.graph, {.optimize = false});
   std::vector<std::vector<Output>> expected;
   for (const Shape& shape : shapes) expected.push_back(reference.Run(shape));
+
+  std::set<std::string> seen;
+  const auto run = [&](CacheSizes sizes, int threads) {
+    const simd::Settings settings{simd::CacheBudgets(sizes),
+                                  [&](std::string_view variant) { seen.emplace(variant); }};
+    Runner tuned(net.graph, {.optimize = false, .delegates = {simd::MakeSimdDelegate(settings)}},
+                 threads);
+    RequireAllTaken(tuned.plan);
+    std::string steps = StepsOf(tuned.plan);
+    for (size_t i = 0; const Shape& shape : shapes) {
+      INFO(fmt::format("{} threads, L2 of {}, {}: {}", threads, sizes.l2, shape, steps));
+      check(tuned.Run(shape), expected[i++]);
+    }
+    return steps;
+  };
+  run({1, 1}, 3);
+  run({INT64_MAX, INT64_MAX}, 1);
 
   struct RestoreTargets {
     ~RestoreTargets() { hwy::SetSupportedTargetsForTest(0); }
   } const restore;
   std::string steps;
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    INFO(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
-    for (const int threads : {1, 3}) {
-      Runner tuned(net.graph, {.optimize = false, .delegates = {simd::MakeSimdDelegate()}},
-                   threads);
-      steps.clear();
-      for (const runtime::Step& step : tuned.plan.steps) {
-        const std::string_view type = step.node.type.value();
-        steps.append(steps.empty() ? "" : " ").append(type.substr(type.find('.') + 1));
-      }
-      for (size_t i = 0; const Shape& shape : shapes) {
-        INFO(hwy::TargetName(target)
-             << ", " << threads << " threads, " << ToString(shape) << ": " << steps);
-        REQUIRE(Difference(tuned.Run(shape), expected[i++]) <= tolerance);
-      }
-    }
+    seen.clear();
+    for (const int threads : {1, 3}) steps = run(caches, threads);
+    INFO(steps);
+    RequireVariants(variants, seen);
   }
   return steps;
 }

@@ -29,29 +29,42 @@ ir::ValueId SqueezeExcite(Net& net, ir::ValueId x, int channels) {
                 net.Op("hard_sigmoid", {{"X", Conv(net, squeezed, {3, channels})}}));
 }
 
-// A layer that keeps the number of channels and, unless `resizes`, the height and width.
-ir::ValueId SomeLayer(Net& net, ir::ValueId x, int channels, bool resizes) {
-  const int stride = resizes ? net.Pick(1, 2) : 1;
-  switch (net.Pick(0, resizes ? 8 : 4)) {
-    case 0:
+enum class Kind : uint8_t {
+  kPointwise,
+  kDense,
+  kDepthwise,
+  kGate,
+  kResidual,
+  kPool,
+  kBilinear,
+  kNearest,
+  kTransposed
+};
+
+// A layer that keeps the number of channels. Those up to kResidual keep the height and width too,
+// if `stride` is 1.
+ir::ValueId AddLayer(Net& net, Kind kind, ir::ValueId x, int channels, int stride) {
+  switch (kind) {
+    case Kind::kPointwise:
       return Conv(net, x, {channels, channels, 1, stride});
-    case 1:
+    case Kind::kDense:
       return Conv(net, x, {channels, channels, 3, stride});
-    case 2:
+    case Kind::kDepthwise:
       return Conv(net, x, {channels, channels, net.Pick(1, 3) * 2 + 1, stride, channels});
-    case 3:
+    case Kind::kGate:
       return SqueezeExcite(net, x, channels);
-    case 4:
-      return Binary(net, "elementwise_add", SomeLayer(net, x, channels, false), x);
-    case 5:
+    case Kind::kResidual:
+      return Binary(net, "elementwise_add",
+                    AddLayer(net, static_cast<Kind>(net.Pick(0, 4)), x, channels, 1), x);
+    case Kind::kPool:
       return net.Op("pool2d", {{"X", x}},
                     {{"pooling_type", net.c.Str("max")},
                      {"ksize", net.c.Ints({3, 3})},
                      {"strides", net.c.Ints({stride, stride})},
                      {"paddings", net.c.Ints({1, 1})}});
-    case 6:
+    case Kind::kBilinear:
       return Resize(net, "bilinear_interp_v2", x, stride == 1 ? 1.3 : 0.7);
-    case 7:
+    case Kind::kNearest:
       return Resize(net, "nearest_interp_v2", x, stride == 1 ? 1.3 : 0.7);
     default:
       return net.Op(
@@ -68,40 +81,76 @@ TEST_CASE("convolutions of every geometry") {
   const int in = kind == 3 ? 1 : SomeChannels(net);
   const int out = groups * (kind == 3 ? std::max(net.Pick(-2, 3), 1) : SomeChannels(net));
   const Shape filter{out, in, net.Pick(1, 5), net.Pick(1, 5)};
+  const Shape strides{net.Pick(1, 3), net.Pick(1, 2)};
+  const Shape dilations{std::max(net.Pick(0, 2), 1), std::max(net.Pick(-2, 2), 1)};
   const ir::ValueId y = net.Op(
       "conv2d",
       {{"Input", net.x},
        {"Filter", net.Weights(filter, -0.2F, 0.2F)},
        {"Bias", net.Weights({out})}},
       {{"groups", net.c.Int(groups)},
-       {"strides", net.c.Ints({net.Pick(1, 3), net.Pick(1, 2)})},
-       {"dilations", net.c.Ints({std::max(net.Pick(0, 2), 1), std::max(net.Pick(-2, 2), 1)})},
+       {"strides", net.c.Ints(strides.dims())},
+       {"dilations", net.c.Ints(dilations.dims())},
        {"paddings", net.c.Ints({net.Pick(0, 3), net.Pick(0, 3), net.Pick(0, 3), net.Pick(0, 3)})}});
   SomeActivation(net, y);
-  const std::string steps = CompareWithReference(net, {{1, in * groups, 9, net.Pick(9, 36)},
-                                                       {2, in * groups, net.Pick(9, 12), 9},
-                                                       {0, in * groups, 9, 9}});
-  CHECK(steps.starts_with("channels_last+"));
+  std::string variants = "direct";
+  if (groups > 1 && in == 1) {
+    const bool unrolled = (filter[3] == 3 || filter[3] == 5) && dilations[1] == 1;
+    variants = fmt::format("depthwise {} {}", unrolled ? "unrolled" : "any_window",
+                           out > groups ? "repeat" : "!repeat");
+  } else if (groups == 1 && filter.Slice(2, 4) == Shape{3, 3} &&
+             strides.size() * dilations.size() == 1) {
+    variants = "conv";  // Direct or Winograd, by the width of the vectors.
+  }
+  CompareWithReference(net, variants,
+                       {{1, in * groups, 9, net.Pick(9, 36)},
+                        {2, in * groups, net.Pick(9, 12), 9},
+                        {0, in * groups, 9, 9}});
 }
 
-TEST_CASE("3x3 convolutions, which take Winograd's way at some sizes") {
-  Net net(4, GENERATE(range(0, 30)));
-  const int in = SomeChannels(net) + 8;
-  const int out = SomeChannels(net) + 8;
+TEST_CASE("the unrolled depthwise loops") {
+  Net net(4, GENERATE(range(0, 3)));
+  const int channels = SomeChannels(net) + 1;
+  Conv(net, net.x, {channels, channels, GENERATE(3, 5), GENERATE(1, 2), channels});
+  CompareWithReference(net, "unrolled !any_window",
+                       {{2, channels, 6, net.Pick(1, 16)}, {1, channels, 3, 53}});
+}
+
+// A 3x3 convolution with post-ops on both sides of a residual.
+void AddResidualBlock(Net& net, int in, int out) {
   const ir::ValueId skip = Conv(net, net.x, {in, out});
-  SomeActivation(net, Binary(net, "elementwise_add",
-                             SomeActivation(net, Conv(net, net.x, {in, out, 3})), skip));
-  CompareWithReference(net,
-                       {{1, in, net.Pick(1, 7), net.Pick(1, 7)},
-                        {2, in, 6, 6},
-                        {1, in, net.Pick(12, 19), net.Pick(12, 40)}},
+  const ir::ValueId y =
+      net.Op(net.Pick(0, 1) == 0 ? "relu" : "tanh", {{"X", Conv(net, net.x, {in, out, 3})}});
+  SomeActivation(net, Binary(net, "elementwise_add", y, skip));
+}
+
+TEST_CASE("Winograd's tiles of 4, on a large image") {
+  Net net(4, GENERATE(range(0, 12)));
+  const int in = net.Pick(23, 49);
+  AddResidualBlock(net, in, net.Pick(23, 49));
+  CompareWithReference(net, "winograd4 !winograd2",
+                       {{net.Pick(1, 2), in, net.Pick(13, 19), net.Pick(17, 40)}}, 5e-4);
+}
+
+TEST_CASE("Winograd's tiles of 2, on a small image with many channels") {
+  Net net(4, GENERATE(range(0, 12)));
+  const int in = net.Pick(47, 65);
+  AddResidualBlock(net, in, net.Pick(47, 65));
+  CompareWithReference(net, "winograd2 !winograd4", {{2, in, 6, 6}, {1, in, 5, 10}, {1, in, 10, 5}},
                        5e-4);
+}
+
+TEST_CASE("one 3x3 layer changes its algorithm with the shape") {
+  Net net;
+  Conv(net, net.x, {48, 48, 3});
+  CompareWithReference(net, "direct winograd2 winograd4",
+                       {{1, 48, 14, 14}, {1, 48, 2, 1}, {1, 48, 6, 6}, {1, 48, 16, 15}}, 5e-4);
 }
 
 TEST_CASE("wide layers on small images, which threads share by channels") {
   Net net;
   GlobalMean(net, Conv(net, Conv(net, net.x, {64, 100, 3}), {100, 130}));
-  CompareWithReference(net, {{1, 64, 7, 7}, {1, 64, 1, 1}});
+  CompareWithReference(net, "split_channels !split_rows", {{1, 64, 7, 7}, {1, 64, 1, 1}});
 }
 
 TEST_CASE("transposed convolutions") {
@@ -118,39 +167,103 @@ TEST_CASE("transposed convolutions") {
        {"paddings", net.c.Ints({net.Pick(0, 2), net.Pick(0, 1), net.Pick(0, 2), net.Pick(0, 1)})},
        {"output_padding", net.c.Ints({net.Pick(0, down - 1), net.Pick(0, across - 1)})}});
   SomeActivation(net, y);
-  CHECK(CompareWithReference(net, {{2, filter[0], 3, net.Pick(3, 14)}}).find("spread") !=
-        std::string::npos);
+  CompareWithReference(net, "spread", {{2, filter[0], 3, net.Pick(3, 14)}});
 }
 
 TEST_CASE("pooling") {
   Net net(4, GENERATE(range(0, 50)));
+  const bool is_max = net.Pick(0, 1) == 0;
+  const bool adaptive = net.Pick(0, 3) == 0;
+  const bool global = net.Pick(0, 5) == 0;
+  const Shape window{net.Pick(1, 4), net.Pick(1, 4)};
   net.Op("pool2d", {{"X", net.x}},
-         {{"pooling_type", net.c.Str(net.Pick(0, 1) == 0 ? "max" : "avg")},
-          {"ksize", net.c.Ints({net.Pick(1, 4), net.Pick(1, 4)})},
+         {{"pooling_type", net.c.Str(is_max ? "max" : "avg")},
+          {"ksize", net.c.Ints(window.dims())},
           {"strides", net.c.Ints({net.Pick(1, 3), net.Pick(1, 3)})},
           {"paddings", net.c.Ints({net.Pick(0, 1), net.Pick(0, 1)})},
           {"ceil_mode", net.c.Bool(net.Pick(0, 1) == 0)},
           {"exclusive", net.c.Bool(net.Pick(0, 1) == 0)},
-          {"adaptive", net.c.Bool(net.Pick(0, 3) == 0)},
-          {"global_pooling", net.c.Bool(net.Pick(0, 5) == 0)}});
-  const std::string steps =
-      CompareWithReference(net, {{2, SomeChannels(net), net.Pick(4, 9), net.Pick(4, 9)}});
-  CHECK(steps.starts_with("channels_last+"));
+          {"adaptive", net.c.Bool(adaptive)},
+          {"global_pooling", net.c.Bool(global)}});
+  const bool is_mean = !is_max && (adaptive ? !global && window.size() == 1 : global);
+  CompareWithReference(net, is_mean ? "fused_mean !pool" : "pool",
+                       {{2, SomeChannels(net), net.Pick(4, 9), net.Pick(4, 9)}});
 }
 
 TEST_CASE("chains of layers on images that are large enough to be streamed") {
   Net net(4, GENERATE(range(0, 40)));
   const int channels = net.Pick(9, 18);
-  ir::ValueId y = Conv(net, net.x, {3, channels, 3});
-  for (int i = 0; i < 4; ++i) y = SomeActivation(net, SomeLayer(net, y, channels, true));
-  CompareWithReference(net, {{1, 3, net.Pick(90, 130), net.Pick(40, 50)}, {2, 3, 17, 16}}, 2e-3);
+  // No chain is cut at the widest image, so that one is always streamed.
+  ir::ValueId y = Conv(net, Conv(net, net.x, {3, 20, 3}), {20, channels});
+  for (int i = 0; i < 4; ++i) {
+    const auto kind = static_cast<Kind>(net.Pick(0, 8));
+    y = SomeActivation(net, AddLayer(net, kind, y, channels, net.Pick(1, 2)));
+  }
+  CompareWithReference(net, "streamed split_rows",
+                       {{1, 3, net.Pick(90, 130), net.Pick(40, 50)}, {2, 3, 17, 16}}, 2e-3);
+}
+
+TEST_CASE("each kind of layer reads bands that are streamed to it") {
+  using enum Kind;
+  Net net;
+  AddLayer(net, GENERATE(kPointwise, kDense, kDepthwise, kPool, kBilinear, kTransposed), net.x, 10,
+           GENERATE(1, 2));
+  CompareWithReference(net, "streamed", {{1, 10, 101, 43}}, 5e-4);
+}
+
+// Where the caches are those of the measured core, or unknown, the budgets are the measured ones.
+constexpr bool IsAsMeasured(simd::CacheBudgets budgets) {
+  return budgets.elementwise_chunk() == 2048 && budgets.chain_weights() == 24'576 &&
+         budgets.stored_image() == 32'768 && budgets.product_pixels() == 49'152 &&
+         budgets.winograd_weights() == 262'144;
+}
+static_assert(IsAsMeasured(simd::CacheBudgets(kUsualCaches)));
+static_assert(IsAsMeasured(simd::CacheBudgets({0, -1})));
+
+TEST_CASE("the size of L2 decides which images are streamed") {
+  Net net;
+  Conv(net, Conv(net, net.x, {3, 16}), {16, 16, 3, 1, 16});
+  const Shape small{1, 3, 32, 32};  // Its wide image has 64 KB.
+  const Shape large{1, 3, 64, 48};  // 192 KB.
+  CompareWithReference(net, "streamed", {small}, 1e-4, {32 << 10, 128 << 10});
+  CompareWithReference(net, "depthwise !streamed", {small});
+  CompareWithReference(net, "streamed", {large});
+  CompareWithReference(net, "depthwise !streamed", {large}, 1e-4, {48 << 10, 1280 << 10});
+}
+
+TEST_CASE("each kind of layer applies each post-op itself") {
+  using enum Kind;
+  const auto [type, post_op] = GENERATE(table<std::string, std::string>({{"relu", "at_least"},
+                                                                         {"relu6", "clamp"},
+                                                                         {"hard_swish", "gated"},
+                                                                         {"leaky_relu", "leaky"},
+                                                                         {"negative", "affine"},
+                                                                         {"sigmoid", "sigmoid"},
+                                                                         {"silu", "swish"},
+                                                                         {"tanh", "tanh"},
+                                                                         {"gelu", "gelu"},
+                                                                         {"mish", "mish"}}));
+  Net net;
+  const Kind kind =
+      GENERATE(kPointwise, kDense, kDepthwise, kPool, kBilinear, kNearest, kTransposed);
+  net.Op(type, {{"X", AddLayer(net, kind, net.x, 19, 1)}});
+  CompareWithReference(net, post_op + " !map", {{1, 19, 4, 11}});
+}
+
+TEST_CASE("each kind of convolution adds a residual itself") {
+  const auto [variant, spec] = GENERATE(table<std::string, ConvSpec>(
+      {{"direct", {33, 33}}, {"winograd4", {33, 33, 3}}, {"depthwise", {33, 33, 3, 1, 33}}}));
+  Net net;
+  net.Op("relu", {{"X", Binary(net, "elementwise_add", Conv(net, net.x, spec), net.x)}});
+  CompareWithReference(net, variant + " residual at_least !binary !map", {{2, 33, 14, 19}}, 5e-4);
 }
 
 TEST_CASE("a depthwise layer of 64 channels reads an image with gaps between its pixels") {
   Net net(4, GENERATE(range(0, 6)));
-  const ir::ValueId wide = SomeActivation(net, Conv(net, net.x, {3, 64, net.Pick(0, 1) * 2 + 1}));
+  const ir::ValueId wide =
+      net.Op(GENERATE("relu", "silu"), {{"X", Conv(net, net.x, {3, 64, net.Pick(0, 1) * 2 + 1})}});
   Conv(net, wide, {64, 64, net.Pick(1, 3) * 2 + 1, net.Pick(1, 2), 64});
-  CompareWithReference(net, {{2, 3, 5, 11}, {1, 3, 50, 21}});
+  CompareWithReference(net, "gaps streamed", {{2, 3, 5, 11}, {1, 3, 50, 21}});
 }
 
 TEST_CASE("an inverted residual block with squeeze-and-excitation is three chains") {
@@ -159,7 +272,7 @@ TEST_CASE("an inverted residual block with squeeze-and-excitation is three chain
   const ir::ValueId wide =
       Conv(net, net.Op("hard_swish", {{"X", Conv(net, in, {8, 40})}}), {40, 40, 5, 1, 40});
   Binary(net, "elementwise_add", in, Conv(net, SqueezeExcite(net, wide, 40), {40, 8}));
-  CHECK(CompareWithReference(net, {{2, 3, 50, 30}}) ==
+  CHECK(CompareWithReference(net, "streamed fused_mean gated gate residual", {{2, 3, 50, 30}}) ==
         "channels_last+conv1x1 conv1x1+depthwise+mean conv1x1+conv1x1 gate+conv1x1 channels_first");
 }
 
@@ -167,7 +280,7 @@ TEST_CASE("the mean of a widening 1x1 convolution is taken before it") {
   Net net;
   const ir::ValueId wide = Conv(net, net.x, {5, 24});
   Binary(net, "elementwise_add", wide, SqueezeExcite(net, wide, 24));
-  CHECK(CompareWithReference(net, {{2, 5, 50, 30}}) ==
+  CHECK(CompareWithReference(net, "fused_mean gate !residual", {{2, 5, 50, 30}}) ==
         "channels_last+mean conv1x1+conv1x1+conv1x1 conv1x1+gate channels_first");
 }
 
@@ -177,7 +290,7 @@ TEST_CASE("a residual of another shape is broadcast") {
   const ir::ValueId y = net.Op("relu", {{"X", Conv(net, net.x, {3, GENERATE(1, 9), 3})}});
   const ir::ValueId sum = net.Op("tanh", {{"X", Binary(net, "elementwise_add", y, small)}});
   net.graph.outputs = {GlobalMean(net, sum), Conv(net, sum, {9, 2})};
-  CompareWithReference(net, {{2, 3, 5, 7}, {1, 3, 1, 1}});
+  CompareWithReference(net, "broadcast_residual separate_mean", {{2, 3, 5, 7}, {1, 3, 1, 1}});
 }
 
 TEST_CASE("a concatenation reads through the resizes before it") {
@@ -188,7 +301,8 @@ TEST_CASE("a concatenation reads through the resizes before it") {
              {{"X", Resize(net, "nearest_interp_v2", half, 2)}, {"X", Conv(net, net.x, {3, 12})}},
              {{"axis", net.c.Int(1)}});
   Conv(net, joined, {17, 4, 3});
-  CHECK(CompareWithReference(net, {{2, 3, 60, 40}}).find(" join+conv ") != std::string::npos);
+  CHECK(CompareWithReference(net, "fused_resize !nearest streamed", {{2, 3, 60, 40}})
+            .find(" join+conv ") != std::string::npos);
   CHECK_ERROR(
       Runner(net.graph, OptionsFor(DelegateParams().Set("use_simd", true))).Run({1, 3, 5, 4}),
       kInvalidInput, "[1, 12, 5, 4]");
@@ -218,7 +332,9 @@ TEST_CASE("ops that follow an image keep it channels last") {
       net.Op("reduce_mean", {{"X", y}}, {{"dim", net.c.Ints({2, -1})}}),
       net.Op("cast", {{"X", net.Op("shape", {{"Input", y}})}}, {{"out_dtype", net.c.Int(5)}}),
   };
-  CHECK(CompareWithReference(net, {{2, 3, 4, 6}}).find("shape_view") != std::string::npos);
+  const std::string steps = CompareWithReference(
+      net, "depthwise leaky softmax_rows binary shape_view !softmax_transposed", {{2, 3, 4, 6}});
+  CHECK(steps.rfind("channels_last") == 0);
 }
 
 TEST_CASE("an input that the model itself turns channels first is not turned back") {
@@ -227,7 +343,26 @@ TEST_CASE("an input that the model itself turns channels first is not turned bac
       net.Op("transpose2", {{"X", net.x}}, {{"axis", net.c.Ints({0, 3, 1, 2})}});
   const ir::ValueId mean = net.Op("reduce_mean", {{"X", image}}, {{"dim", net.c.Ints({2, 3})}});
   net.graph.outputs = {mean, Conv(net, image, {5, 10, 3})};
-  CHECK(CompareWithReference(net, {{2, 4, 6, 5}}).find("channels_last") == std::string::npos);
+  CompareWithReference(net, "transposed_view separate_mean !channels_last", {{2, 4, 6, 5}});
+}
+
+TEST_CASE("an image with no pixels passes through the ops that take one") {
+  Net net;
+  const ir::ValueId part = net.Weights({3}, 1, 2);
+  const ir::ValueId y =
+      net.Op("batch_norm",
+             {{"X", net.x}, {"Scale", part}, {"Bias", part}, {"Mean", part}, {"Variance", part}});
+  const ir::ValueId found = net.Op("arg_max", {{"X", y}}, {{"axis", net.c.Int(1)}});
+  net.graph.outputs = {
+      net.Op("reduce_mean", {{"X", y}}, {{"dim", net.c.Ints({2, 3})}}),
+      net.Op("prelu", {{"X", y}, {"Alpha", part}}, {{"mode", net.c.Str("channel")}}),
+      net.Op("softmax", {{"X", y}}, {{"axis", net.c.Int(1)}}),
+      net.Op("concat", {{"X", y}, {"X", net.x}}, {{"axis", net.c.Int(1)}}),
+      Binary(net, "elementwise_add", net.Op("relu", {{"X", y}}), net.x),
+      net.Op("cast", {{"X", found}}, {{"out_dtype", net.c.Int(5)}}),
+  };
+  CompareWithReference(net, "depthwise fused_mean join arg_max",
+                       {{2, 3, 0, 4}, {2, 3, 4, 0}, {0, 3, 0, 0}, {0, 3, 2, 2}, {1, 3, 2, 2}});
 }
 
 TEST_CASE("what the reference kernels refuse, the delegate refuses") {
@@ -249,26 +384,33 @@ TEST_CASE("what the reference kernels refuse, the delegate refuses") {
   SECTION("statistics of one channel") { batch_norm(1, "NCHW"); }
   SECTION("a layout that means nothing") { batch_norm(4, "SAME"); }
   SECTION("a layout with the channels last") { batch_norm(4, "NLC"); }
+  Shape shape{1, 3, 2, 2};
+  SECTION("pooling an image with no pixels") {
+    GlobalMean(net, net.Op("relu", {{"X", net.x}}));
+    shape[2] = 0;
+  }
   runtime::PlanOptions options = OptionsFor(DelegateParams().Set("use_simd", true));
   options.optimize = true;
-  CHECK_THROWS_AS(Runner(net.graph, OptionsFor()).Run({1, 3, 2, 2}), Error);
-  CHECK_THROWS_AS(Runner(net.graph, options).Run({1, 3, 2, 2}), Error);
+  Runner tuned(net.graph, options);
+  REQUIRE(tuned.plan.assignments.front().delegate == "simd");
+  CHECK_THROWS_AS(Runner(net.graph, OptionsFor()).Run(shape), Error);
+  CHECK_THROWS_AS(tuned.Run(shape), Error);
 }
 
 TEST_CASE("arg_max over the channels gives the first of equal values") {
   Net net;
-  const ir::ValueId found =
-      net.Op("arg_max", {{"X", net.Op("round", {{"X", net.x}})}},
-             {{"axis", net.c.Int(1)}, {"keepdims", net.c.Bool(GENERATE(false, true))}});
+  const ir::ValueId found = net.Op("arg_max", {{"X", net.Op("round", {{"X", net.x}})}},
+                                   {{"axis", net.c.Int(1)},
+                                    {"keepdims", net.c.Bool(GENERATE(false, true))},
+                                    {"dtype", net.c.Int(GENERATE(2, 3))}});
   net.Op("cast", {{"X", found}}, {{"out_dtype", net.c.Int(5)}});
-  CHECK(CompareWithReference(net, {{2, 21, 3, 70}, {1, 1, 2, 2}}, 0).find("arg_max") !=
-        std::string::npos);
+  CompareWithReference(net, "arg_max", {{2, 21, 3, 70}, {1, 1, 2, 2}}, 0);
 }
 
 TEST_CASE("tangled graphs") {
   Net net;
   net.graph = RandomGraph(GENERATE(range(0, 30)), 30);
-  CompareWithReference(net, {{2, 4, 6, 5}}, 1e-3);
+  CompareWithReference(net, "channels_last binary", {{2, 4, 6, 5}}, 1e-3);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The kernels on whole tensors, held against the reference kernels.
+// The operators on whole tensors, held against the reference kernels.
 #include <algorithm>
 #include <numeric>
 
@@ -12,23 +12,25 @@ ir::ValueId Scale(Net& net, ir::ValueId x, double factor, double bias = 0) {
   return net.Op("scale", {{"X", x}}, {{"scale", net.c.Float(factor)}, {"bias", net.c.Float(bias)}});
 }
 
-TEST_CASE("activations, far into their tails") {
+TEST_CASE("activations, far from zero") {
   Net net(1, GENERATE(range(0, 80)));
   SomeActivation(net, Scale(net, net.x, net.Pick(0, 1) == 0 ? 0.125 : 64));
-  CHECK(CompareWithReference(net, {{net.Pick(0, 70)}, {5000}}, 2e-5).starts_with("map"));
+  CompareWithReference(net, "map affine", {{net.Pick(0, 70)}, {5000}}, 2e-5);
 }
 
 TEST_CASE("rounding is exact at the halves, with a quantiser's clamps on either side") {
   Net net(1);
   ir::ValueId y = Scale(net, net.Op("floor", {{"X", Scale(net, net.x, 16)}}), 0.25);
   if (GENERATE(false, true)) y = Scale(net, net.Op("relu", {{"X", y}}), 2);
-  y = net.Op("round", {{"X", y}}, {{"half_to_even", net.c.Bool(GENERATE(false, true))}});
+  const bool to_even = GENERATE(false, true);
+  y = net.Op("round", {{"X", y}}, {{"half_to_even", net.c.Bool(to_even)}});
   net.Op("clip", {{"X", y}},
          {{"min", net.c.Float(-5)}, {"max", net.c.Float(GENERATE(-2, 4.5, 5))}});
-  CompareWithReference(net, {{500}}, 0);
+  CHECK(CompareWithReference(net, to_even ? "round_to_even clamp" : "round clamp", {{500}}, 0) ==
+        "map (floor) map");
 }
 
-TEST_CASE("a value times a gate of itself is one map") {
+TEST_CASE("a value times a gate of itself is one post-op") {
   Net net(1);
   const ir::ValueId x = Scale(net, net.x, 4);
   const int form = GENERATE(0, 1, 2);
@@ -36,7 +38,8 @@ TEST_CASE("a value times a gate of itself is one map") {
                                ? Scale(net, net.Op("relu6", {{"X", Scale(net, x, 1, 3)}}), 1.0 / 6)
                                : net.Op(form == 0 ? "sigmoid" : "hard_sigmoid", {{"X", x}});
   net.Op("elementwise_mul", {{"X", x}, {"Y", gate}});
-  CHECK(CompareWithReference(net, {{100}}, 1e-5) == "map");
+  CHECK(CompareWithReference(net, form == 0 ? "swish !sigmoid" : "gated !clamp", {{100}}, 1e-5) ==
+        "map");
 }
 
 TEST_CASE("arithmetic with every kind of broadcasting") {
@@ -48,36 +51,37 @@ TEST_CASE("arithmetic with every kind of broadcasting") {
   for (int axis = 0; axis < 3; ++axis) {
     if (const int which = net.Pick(0, 3); which < 2) (which == 0 ? left : right)[axis] = 1;
   }
-  const ir::ValueId other = net.Weights(right.Slice(net.Pick(0, 3), 3), 1, 2);
-  SomeActivation(net, net.Op(kTypes[net.Pick(0, 5)], {{"X", net.x}, {"Y", other}}));
-  CompareWithReference(net, {left});
+  const Shape shape = right.Slice(net.Pick(0, 3), 3);
+  const int type = net.Pick(0, 5);
+  SomeActivation(net, net.Op(kTypes[type], {{"X", net.x}, {"Y", net.Weights(shape, 1, 2)}}));
+  const bool is_post_op = shape.size() == 1 && type < 3;
+  CompareWithReference(net, is_post_op ? "affine !binary" : "binary", {left});
 }
 
 TEST_CASE("matrix products with constant weights") {
   Net net(3, GENERATE(range(0, 40)));
   const int depth = SomeChannels(net);
   const int columns = SomeChannels(net) * net.Pick(1, 3);
-  const bool turn_x = net.Pick(0, 3) == 0;
-  const bool turn_y = net.Pick(0, 1) == 0;
+  const bool transpose_x = net.Pick(0, 3) == 0;
+  const bool transpose_y = net.Pick(0, 1) == 0;
   const ir::ValueId weights =
-      net.Weights(turn_y ? Shape{columns, depth} : Shape{depth, columns}, -0.3F, 0.3F);
-  const ir::ValueId y = net.Op("matmul_v2", {{"X", net.x}, {"Y", weights}},
-                               {{"trans_x", net.c.Bool(turn_x)}, {"trans_y", net.c.Bool(turn_y)}});
+      net.Weights(transpose_y ? Shape{columns, depth} : Shape{depth, columns}, -0.3F, 0.3F);
+  const ir::ValueId y =
+      net.Op("matmul_v2", {{"X", net.x}, {"Y", weights}},
+             {{"trans_x", net.c.Bool(transpose_x)}, {"trans_y", net.c.Bool(transpose_y)}});
   SomeActivation(net, net.Op("elementwise_add", {{"X", y}, {"Y", net.Weights({columns})}}));
   const auto input = [&](int batch, int rows) {
-    return turn_x ? Shape{batch, depth, rows} : Shape{batch, rows, depth};
+    return transpose_x ? Shape{batch, depth, rows} : Shape{batch, rows, depth};
   };
-  const std::string steps = CompareWithReference(
-      net, {input(1, 1), input(1, net.Pick(2, 17)), input(3, 67), input(1, 0)});
-  CHECK(steps.starts_with("matmul"));
-  CHECK(steps.find("elementwise_add") == std::string::npos);
+  CompareWithReference(net, "packed_once bias !binary",
+                       {input(1, 1), input(1, net.Pick(2, 17)), input(3, 67), input(1, 0)});
 }
 
 TEST_CASE("a product over no terms is zero") {
   Net net(2);
   SomeActivation(
       net, net.Op("matmul_v2", {{"X", net.x}, {"Y", net.x}}, {{"trans_y", net.c.Bool(true)}}));
-  CHECK(CompareWithReference(net, {{3, 0}}).starts_with("matmul"));
+  CompareWithReference(net, "no_terms", {{3, 0}});
 }
 
 TEST_CASE("attention") {
@@ -90,7 +94,8 @@ TEST_CASE("attention") {
   net.Op("layer_norm",
          {{"X", mixed}, {"Scale", net.Weights({width})}, {"Bias", net.Weights({width})}},
          {{"begin_norm_axis", net.c.Int(3)}, {"epsilon", net.c.Float(0.01)}});
-  CHECK(CompareWithReference(net, {{2, 3, SomeChannels(net), width}, {1, 1, 5, width}}) ==
+  CHECK(CompareWithReference(net, "batched packed_in_run affine softmax_rows layer_norm",
+                             {{2, 3, SomeChannels(net), width}, {1, 1, 5, width}}) ==
         "matmul softmax matmul layer_norm");
 }
 
@@ -99,12 +104,21 @@ TEST_CASE("softmax and transposition along every axis") {
   std::vector<int64_t> axes(4);
   std::iota(axes.begin(), axes.end(), 0);
   std::shuffle(axes.begin(), axes.end(), net.random);
-  const ir::ValueId turned =
+  const ir::ValueId transposed =
       net.Op("transpose2", {{"X", Scale(net, net.x, 30)}}, {{"axis", net.c.Ints(axes)}});
-  net.graph.outputs = {turned,
-                       net.Op("softmax", {{"X", turned}}, {{"axis", net.c.Int(net.Pick(-4, 3))}})};
+  const int axis = net.Pick(-4, 3);
+  net.graph.outputs = {transposed,
+                       net.Op("softmax", {{"X", transposed}}, {{"axis", net.c.Int(axis)}})};
+  // The delegate takes this order for a change to channels first, and keeps the channels last.
+  const bool makes_image = axes == std::vector<int64_t>{0, 3, 1, 2};
+  const bool contiguous = (axis + 4) % 4 == 3 || (makes_image && (axis + 4) % 4 == 1);
   CompareWithReference(
-      net, {{net.Pick(1, 3), SomeChannels(net), net.Pick(1, 5), SomeChannels(net)}, {2, 0, 3, 1}},
+      net,
+      fmt::format("{} {}", std::ranges::is_sorted(axes) ? "transposed_view" : "transpose",
+                  contiguous ? "softmax_rows" : "softmax_transposed"),
+      {{net.Pick(1, 3), SomeChannels(net), net.Pick(1, 5), SomeChannels(net)},
+       {2, 3, 4, 5},
+       {2, 0, 3, 1}},
       1e-5);
 }
 
@@ -142,7 +156,22 @@ TEST_CASE("LSTM and GRU") {
     CHECK_ERROR(tuned.Run({3, 2, 5}), kInvalidInput, "does not fit 3 steps");
     CHECK_ERROR(tuned.Run({0, 2, 5}), kInvalidInput, "does not fit 0 steps");
   }
-  CHECK(CompareWithReference(net, {{4, 2, 5}, {9, 2, 5}}) == "rnn");
+  CHECK(CompareWithReference(net, lstm ? "lstm" : "gru", {{4, 2, 5}, {9, 2, 5}}) == "rnn");
+}
+
+TEST_CASE("tensors of rank 0") {
+  Net net(0);
+  const ir::ValueId scalar = net.Op("sigmoid", {{"X", net.Weights({})}});
+  const ir::ValueId larger =
+      net.Op("elementwise_max", {{"X", net.Weights({})}, {"Y", net.Weights({})}});
+  const ir::ValueId image = Conv(net, net.Weights({1, 3, 2, 2}), {3, 4});
+  net.graph.outputs = {scalar,
+                       larger,
+                       net.Op("softmax", {{"X", scalar}}),
+                       net.Op("transpose2", {{"X", scalar}}, {{"axis", net.c.Ints({})}}),
+                       net.Op("elementwise_min", {{"X", net.Weights({})}, {"Y", image}}),
+                       net.Op("elementwise_div", {{"X", image}, {"Y", scalar}})};
+  CompareWithReference(net, "sigmoid binary softmax_rows transposed_view", {Shape{}});
 }
 
 }  // namespace

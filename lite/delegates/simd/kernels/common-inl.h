@@ -69,13 +69,23 @@ HWY_INLINE void PutUpTo(Vec value, float* to, int64_t count) {
   }
 }
 
-// With the bounds first, x86 passes a NaN through.
-HWY_INLINE Vec Bound(Vec x, Vec low, Vec high) { return hn::Min(high, hn::Max(low, x)); }
+// These give `x` if it is NaN or equals the bound, as the reference kernels do. x86's instructions
+// do that with the bound first; elsewhere Highway's Max() and Min() would turn a NaN into the
+// bound.
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+HWY_INLINE Vec AtLeast(Vec x, Vec low) { return hn::Max(low, x); }
+HWY_INLINE Vec AtMost(Vec x, Vec high) { return hn::Min(high, x); }
+#else
+HWY_INLINE Vec AtLeast(Vec x, Vec low) { return hn::IfThenElse(hn::Lt(x, low), low, x); }
+HWY_INLINE Vec AtMost(Vec x, Vec high) { return hn::IfThenElse(hn::Lt(high, x), high, x); }
+#endif
+HWY_INLINE Vec Bound(Vec x, Vec low, Vec high) { return AtMost(AtLeast(x, low), high); }
 
-// e^x to about 2e-7 relative for x up to 88, where it saturates; 0 below -87.
-HWY_INLINE Vec Exp(Vec x) {
+// e^x to about 2e-7 relative. It is 0 below -87.7 and infinite above 88.4, so that a sigmoid
+// reaches exactly 0 and 1. An `x` below `least`, which must be -88 or more, counts as `least`.
+HWY_INLINE Vec Exp(Vec x, float least = -88) {
   const hn::RebindToSigned<Tag> ints;
-  const Vec bounded = Bound(x, Splat(-88.0F), Splat(88.0F));
+  const Vec bounded = Bound(x, Splat(least), Splat(89));
   // Adding 1.5 * 2^23 rounds to an integer, and leaves it, with the exponent's bias, in the low
   // bits.
   const Vec magic = Splat(12582912.0F + 127);
@@ -113,7 +123,7 @@ HWY_INLINE void ApplyInRegisters(const PostOp& post_op, Vec (&values)[kCount],
   }
   if (post_op.kind == PostOp::kAtLeast) {
     const Vec low = Splat(post_op.low);
-    OARLOCK_FOR_EACH(hn::Max(low, x))
+    OARLOCK_FOR_EACH(AtLeast(x, low))
   } else if (post_op.kind == PostOp::kGated) {
     const Vec a = Splat(post_op.a);
     const Vec b = Splat(post_op.b);

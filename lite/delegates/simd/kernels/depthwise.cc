@@ -99,19 +99,12 @@ HWY_NOINLINE void Row(const DepthwiseRow& shared) {
 }
 
 void Depthwise(const DepthwiseRow& job) {
-  const auto is = [&](int width, int stride) {
-    return job.kernel_width == width && job.stride == stride && job.dilation == 1;
-  };
-  if (is(3, 1)) {
-    Row<3, 1>(job);
-  } else if (is(3, 2)) {
-    Row<3, 2>(job);
-  } else if (is(5, 1)) {
-    Row<5, 1>(job);
-  } else if (is(5, 2)) {
-    Row<5, 2>(job);
-  } else {
+  if (!HasUnrolledLoop(job.kernel_width, job.stride, job.dilation)) {
     Row<0, 0>(job);
+  } else if (job.kernel_width == 3) {
+    (job.stride == 1 ? Row<3, 1> : Row<3, 2>)(job);
+  } else {
+    (job.stride == 1 ? Row<5, 1> : Row<5, 2>)(job);
   }
   ApplyAfterStore(job.sink, 0, job.out_width * job.channels);
 }

@@ -7,6 +7,11 @@
 
 namespace oarlock::simd {
 
+// Whether there is a loop that is unrolled for such a window, and loads each input once.
+inline bool HasUnrolledLoop(int64_t kernel_width, int64_t stride, int64_t dilation) {
+  return (kernel_width == 3 || kernel_width == 5) && stride <= 2 && dilation == 1;
+}
+
 // One output row of a depthwise convolution, channels last.
 struct DepthwiseRow {
   // The input rows under the window that lie inside the image, and the window's row for the first.

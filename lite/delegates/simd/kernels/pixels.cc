@@ -1,5 +1,8 @@
 #include "lite/delegates/simd/kernels/pixels.h"
 
+#include "lite/delegates/simd/cache_budgets.h"
+#include "lite/ops/layers/pool.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lite/delegates/simd/kernels/pixels.cc"
 #include <hwy/foreach_target.h>
@@ -55,13 +58,10 @@ void TransposeBlock(const float* in, int64_t in_stride, float* out, int64_t out_
 
 void TransposeMatrix(const float* in, int64_t in_stride, float* out, int64_t out_stride,
                      int64_t rows, int64_t columns) {
-  // Blocks keep the lines being read and written in L1.
-  constexpr int64_t kRows = 32;
-  constexpr int64_t kColumns = 64;
-  for (int64_t x = 0; x < columns; x += kColumns) {
-    for (int64_t y = 0; y < rows; y += kRows) {
+  for (int64_t x = 0; x < columns; x += kTransposeColumns) {
+    for (int64_t y = 0; y < rows; y += kTransposeRows) {
       TransposeBlock(in + y * in_stride + x, in_stride, out + x * out_stride + y, out_stride,
-                     std::min(kRows, rows - y), std::min(kColumns, columns - x));
+                     std::min(kTransposeRows, rows - y), std::min(kTransposeColumns, columns - x));
     }
   }
 }
@@ -113,14 +113,14 @@ HWY_INLINE void PoolChannels(const Image& image, int64_t first, int64_t channels
                              const Window& rows, const Window& columns, float* out, int64_t count) {
   Vec results[kVectors];
   OARLOCK_UNROLL
-  for (Vec& result : results) result = Splat(kIsMax ? std::numeric_limits<float>::lowest() : 0);
+  for (Vec& result : results) result = Splat(kIsMax ? ops::kMaxPoolStart : 0);
   for (int64_t y = rows.begin; y < rows.end; ++y) {
     const float* row = image.Row(y) + first;
     for (int64_t x = columns.begin; x < columns.end; ++x) {
       OARLOCK_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         const Vec value = Get(row + x * channels + v * kLanes);
-        results[v] = kIsMax ? hn::Max(results[v], value) : hn::Add(results[v], value);
+        results[v] = kIsMax ? AtLeast(value, results[v]) : hn::Add(results[v], value);
       }
     }
   }
@@ -164,10 +164,10 @@ void MixRows(const float* first, const float* second, float weight, float* out, 
   Mix(first, second, weight, out, length);
 }
 
-void MixPixels(const float* row, int64_t channels, std::span<const Blend> columns, float* out) {
-  for (const Blend& column : columns) {
-    Mix(row + column.first * channels, row + column.second * channels, column.weight, out,
-        channels);
+void MixPixels(const float* row, int64_t channels, std::span<const ops::LinearSource> columns,
+               float* out) {
+  for (const ops::LinearSource& column : columns) {
+    Mix(row + column.low * channels, row + column.high * channels, column.weight, out, channels);
     out += channels;
   }
 }
@@ -214,7 +214,8 @@ void BlendRows(const float* first, const float* second, float weight, float* out
 }
 
 HWY_EXPORT(MixPixels);
-void BlendPixels(const float* row, int64_t channels, std::span<const Blend> columns, float* out) {
+void BlendPixels(const float* row, int64_t channels, std::span<const ops::LinearSource> columns,
+                 float* out) {
   HWY_DYNAMIC_DISPATCH(MixPixels)(row, channels, columns, out);
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "lite/ops/layers/resize.h"
+
 namespace oarlock::simd {
 
 // The rows of one image, or the latest of them: row y lies in slot (y - origin) % slots.
@@ -44,15 +46,9 @@ struct Window {
 void PoolRow(bool is_max, const Image& image, int64_t channels, const Window& rows,
              std::span<const Window> columns, float* out);
 
-// Two input positions along one axis, and the weight of the second.
-struct Blend {
-  int64_t first;
-  int64_t second;
-  float weight;
-};
-
 // Interpolates linearly: between two rows of `length` floats, and between the pixels of one row.
 void BlendRows(const float* first, const float* second, float weight, float* out, int64_t length);
-void BlendPixels(const float* row, int64_t channels, std::span<const Blend> columns, float* out);
+void BlendPixels(const float* row, int64_t channels, std::span<const ops::LinearSource> columns,
+                 float* out);
 
 }  // namespace oarlock::simd

@@ -10,16 +10,18 @@ HWY_BEFORE_NAMESPACE();
 namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
-// Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7.
-HWY_INLINE Vec Erf(Vec x) {
-  const Vec t = hn::Div(Splat(1), hn::MulAdd(hn::Abs(x), Splat(0.3275911F), Splat(1)));
-  Vec series = Splat(1.061405429F);
+// The normal distribution's share below x. It comes from erfc by Abramowitz and Stegun's formula
+// 7.1.26, which is within 1.5e-7.
+HWY_INLINE Vec NormalCdf(Vec x) {
+  const Vec u = hn::Mul(hn::Abs(x), Splat(0.70710678F));
+  const Vec t = hn::Div(Splat(1), hn::MulAdd(u, Splat(0.3275911F), Splat(1)));
+  Vec series = Splat(1.061405429F / 2);
   OARLOCK_UNROLL
   for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
-    series = hn::MulAdd(series, t, Splat(term));
+    series = hn::MulAdd(series, t, Splat(term / 2));
   }
-  const Vec bell = Exp(hn::Neg(hn::Mul(x, x)));
-  return hn::CopySign(hn::NegMulAdd(hn::Mul(series, t), bell, Splat(1)), x);
+  const Vec beyond = hn::Mul(hn::Mul(series, t), Exp(hn::Neg(hn::Mul(u, u))));
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), beyond, hn::Sub(Splat(1), beyond));
 }
 
 template <PostOp::Kind kKind>
@@ -31,8 +33,7 @@ HWY_INLINE Vec Transcendental(Vec x, Vec a) {
   } else if constexpr (kKind == PostOp::kTanh) {
     return Tanh(x);
   } else if constexpr (kKind == PostOp::kGelu) {
-    const Vec half = hn::Mul(x, Splat(0.5F));
-    return hn::MulAdd(half, Erf(hn::Mul(x, Splat(0.70710678F))), half);
+    return hn::Mul(x, NormalCdf(x));
   } else if constexpr (kKind == PostOp::kGeluTanh) {
     // (1 + tanh(u)) / 2 is sigmoid(2u), with u = sqrt(2 / pi) * (x + 0.044715 x^3).
     const Vec slope = hn::MulAdd(hn::Mul(x, x), Splat(0.07135481627F), Splat(1.5957691216F));

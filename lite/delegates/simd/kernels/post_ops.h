@@ -7,6 +7,9 @@
 
 namespace oarlock::simd {
 
+// Adding it changes no number. Adding +0 would turn -0 into +0.
+inline constexpr float kNoOffset = -0.0F;
+
 struct PostOp {
   enum Kind : uint8_t {
     // These take a few instructions, so they run on a kernel's registers.
@@ -34,7 +37,7 @@ struct PostOp {
   float b = 0;
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
-  float c = 0;
+  float c = kNoOffset;
 };
 
 // Post-ops in their order: the leading ones that run in registers, and the rest.

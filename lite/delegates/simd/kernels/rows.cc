@@ -16,8 +16,9 @@ HWY_INLINE Vec Combine(Vec x, Vec y) {
   if constexpr (kKind == BinaryKind::kSub) return hn::Sub(x, y);
   if constexpr (kKind == BinaryKind::kMul) return hn::Mul(x, y);
   if constexpr (kKind == BinaryKind::kDiv) return hn::Div(x, y);
-  if constexpr (kKind == BinaryKind::kMax) return hn::Max(x, y);
-  if constexpr (kKind == BinaryKind::kMin) return hn::Min(x, y);
+  // A NaN in either operand is the result.
+  if constexpr (kKind == BinaryKind::kMax) return hn::IfThenElse(hn::IsNaN(y), y, AtLeast(x, y));
+  if constexpr (kKind == BinaryKind::kMin) return hn::IfThenElse(hn::IsNaN(y), y, AtMost(x, y));
   return hn::IfThenElse(hn::Gt(x, Splat(0)), x, hn::Mul(x, y));
 }
 
@@ -63,25 +64,29 @@ HWY_INLINE Vec Largest(const float* row, int64_t length) {
 }
 
 void ArgMax(const float* in, int64_t stride, int64_t rows, float* out, int64_t columns) {
+  const hn::RebindToSigned<Tag> ints;
   for (int64_t x = 0; x < columns; x += kLanes) {
     Vec largest = Get(in + x);
-    Vec found = Splat(0);
+    Vec found = Splat(0);  // Its bits are an int32.
     for (int64_t y = 1; y < rows; ++y) {
       const Vec value = Get(in + y * stride + x);
       const auto larger = hn::Gt(value, largest);
       largest = hn::IfThenElse(larger, value, largest);
-      found = hn::IfThenElse(larger, Splat(static_cast<float>(y)), found);
+      found =
+          hn::IfThenElse(larger, hn::BitCast(Tag(), hn::Set(ints, static_cast<int32_t>(y))), found);
     }
     PutUpTo(found, out + x, columns - x);
   }
 }
 
 void Softmax(const float* in, float* out, int64_t rows, int64_t length) {
+  // Paddle raises what lies further below the maximum to this, so a logarithm after it is finite.
+  constexpr float kFloor = -64;
   for (; rows > 0; --rows, in += length, out += length) {
     const Vec largest = Largest(in, length);
     Vec sum = Splat(0);
     for (int64_t i = 0; i < length; i += kLanes) {
-      const Vec power = Keep(Exp(hn::Sub(Get(in + i), largest)), length - i, Splat(0));
+      const Vec power = Keep(Exp(hn::Sub(Get(in + i), largest), kFloor), length - i, Splat(0));
       sum = hn::Add(sum, power);
       PutUpTo(power, out + i, length - i);
     }

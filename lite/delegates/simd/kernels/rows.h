@@ -20,7 +20,7 @@ void BinaryRows(BinaryKind kind, const BinaryOperand& x, const BinaryOperand& y,
 // `in` may be `out`.
 void SoftmaxRows(const float* in, float* out, int64_t rows, int64_t length);
 
-// For each column of a matrix, the row of its first largest element.
+// For each column of a matrix, the row of its first largest element, as the bits of an int32.
 void ArgMaxColumns(const float* in, int64_t stride, int64_t rows, float* out, int64_t columns);
 
 // `scale` and `bias` may be null.

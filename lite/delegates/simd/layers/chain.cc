@@ -1,21 +1,17 @@
 #include "lite/delegates/simd/layers/chain.h"
 
 #include <array>
+#include <cmath>
 
-#include "lite/delegates/simd/layers/operators.h"
 #include "lite/delegates/simd/layers/packing.h"
+#include "lite/delegates/simd/layers/tensor_operators.h"
 #include "lite/ops/common/broadcast.h"
 
 namespace oarlock::simd {
 namespace {
 
-// A smaller batch of images is stored whole: it stays in L2 anyway.
-constexpr int64_t kStreamedElements = 32 * 1024;
 // Threads that stream each compute the rows at their borders anew, which only pays above this.
 constexpr int64_t kStreamedRowsPerThread = 8;
-
-// One cache line.
-constexpr int64_t kGap = 16;
 
 // A layer and its post-ops at one input shape.
 struct Stage {
@@ -82,7 +78,9 @@ class Stream {
 
  private:
   // With room for the vector that a kernel may read past the end.
-  static int64_t Aligned(int64_t floats) { return RoundUp(CheckedAdd(floats, 32), 16); }
+  static int64_t Aligned(int64_t floats) {
+    return RoundUp(CheckedAdd(floats, 2 * kCacheLine), kCacheLine);
+  }
 
   static int64_t Scratch(std::span<const Stage> stages) {
     int64_t size = 0;
@@ -160,7 +158,7 @@ int64_t SlotsFor(const Stage& producer, const Stage& consumer) {
 }
 
 Sums ZeroedSums(runtime::KernelContext& op, int64_t tasks, int64_t channels) {
-  const int64_t stride = RoundUp(channels, 16);
+  const int64_t stride = RoundUp(channels, kCacheLine);
   const std::span<float> sums = op.Scratch<float>(tasks * stride);
   std::ranges::fill(sums, 0);
   return {sums.data(), stride};
@@ -176,7 +174,9 @@ void WriteMeans(const Sums& sums, int64_t pieces, const Shape& shape, float* mea
   }
 }
 
-void Average(runtime::KernelContext& op, const float* images, const Shape& shape, float* means) {
+void Average(runtime::KernelContext& op, const Settings& settings, const float* images,
+             const Shape& shape, float* means) {
+  settings.Report("separate_mean");
   const int64_t pixels = shape[1] * shape[2];
   const int64_t pieces = TaskCount(op, 8 * pixels * shape[3]);
   const Sums sums = ZeroedSums(op, shape[0] * pieces, shape[3]);
@@ -189,8 +189,8 @@ void Average(runtime::KernelContext& op, const float* images, const Shape& shape
 }
 
 // Runs stages as one stream for each task. `means` may be null.
-void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float* in, float* out,
-               float* means) {
+void RunStages(runtime::KernelContext& op, const Settings& settings, std::span<Stage> stages,
+               const float* in, float* out, float* means) {
   const Schedule& last = stages.back().schedule;
   const ops::WindowGeometry& g = last.geometry;
   const Shape shape = ChannelsLast(g.OutputShape());
@@ -199,7 +199,9 @@ void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float*
   for (size_t i = 0; i < stages.size(); ++i) {
     const Schedule& schedule = stages[i].schedule;
     work += stages[i].height() * schedule.out_row_size() * std::min<int64_t>(schedule.cost, 4096);
-    if (i + 1 < stages.size()) stages[i].slots = SlotsFor(stages[i], stages[i + 1]);
+    if (i + 1 == stages.size()) break;
+    stages[i].slots = SlotsFor(stages[i], stages[i + 1]);
+    if (stages[i].slots < stages[i].height()) settings.Report("streamed");
   }
 
   // An image is cut by rows or by channels. More pieces than threads even out their speeds.
@@ -210,6 +212,8 @@ void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float*
   const int64_t rows_for_one = stages.size() == 1 ? last.band : 4 * kStreamedRowsPerThread;
   const int64_t plenty = std::min(wanted, g.h.out / rows_for_one) / each_thread * each_thread;
   const int64_t pieces = parts > 1 ? 1 : std::min(steps, std::max(each_thread, plenty));
+  if (parts > 1) settings.Report("split_channels");
+  if (pieces > 1) settings.Report("split_rows");
 
   const int64_t memory_size = Stream::Memory(stages);
   float* memory = op.Scratch<float>(CheckedMul(memory_size, op.pool().size())).data();
@@ -227,58 +231,79 @@ void RunStages(runtime::KernelContext& op, std::span<Stage> stages, const float*
              task % parts, parts, sums.data != nullptr ? sums.data + task * sums.stride : nullptr);
   });
   if (sums.data != nullptr) {
+    settings.Report("fused_mean");
     WriteMeans(sums, pieces, shape, means);
   } else if (means != nullptr) {
-    Average(op, out, shape, means);
+    Average(op, settings, out, shape, means);
   }
 }
 
-class Chain : public runtime::Kernel {
+class Chain : public Operator {
  public:
-  Chain(ir::ValueId input, std::vector<FusedLayer> layers)
-      : input_(input), layers_(std::move(layers)) {}
+  Chain(ir::ValueId input, std::vector<FusedLayer> layers, EmptyMean empty_mean)
+      : input_(input), layers_(std::move(layers)), empty_mean_(empty_mean) {}
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor* input = input_ != ir::kNoValue ? &op.tensor(input_) : nullptr;
     Shape shape = input != nullptr ? input->shape : Shape{0, 0, 0, 0};
     const std::span<Stage> stages = op.Scratch<Stage>(std::ssize(layers_));
     for (size_t i = 0; i < layers_.size(); ++i) {
-      shape = std::construct_at(&stages[i], ScheduleFor(op, layers_[i], shape))->output;
+      shape =
+          std::construct_at(&stages[i], StageOf(op, settings.budgets, layers_[i], shape))->output;
       if (i > 0 && layers_[i].layer->WantsGaps() && stages[i - 1].schedule.can_leave_gaps &&
           layers_[i - 1].post_ops.residual() == ir::kNoValue) {
-        stages[i - 1].schedule.out_gap = stages[i].schedule.in_gap = kGap;
+        stages[i - 1].schedule.out_gap = stages[i].schedule.in_gap = kCacheLine;
       }
     }
     float* out =
         layers_.empty() ? nullptr : op.Output("Out", DataType::kFloat32, shape).data<float>();
     float* means = nullptr;
     if (op.OutputCount("Mean") > 0) {
-      ops::Require(shape[1] * shape[2] > 0, "an empty image cannot be pooled");
+      ops::Require(shape[1] * shape[2] > 0 || empty_mean_ == EmptyMean::kNan,
+                   "an empty image cannot be pooled");
       means = op.Output("Mean", DataType::kFloat32, {shape[0], 1, 1, shape[3]}).data<float>();
     }
-    if (!op.computing() || shape.size() == 0) return;
+    if (!op.computing()) return;
+    if (shape.size() == 0) {
+      if (means != nullptr) std::fill_n(means, shape[0] * shape[3], std::nanf(""));
+      return;
+    }
+    if (settings.on_variant) Report(settings, stages);
 
     const float* in = input != nullptr ? input->data<float>() : nullptr;
-    if (layers_.empty()) return Average(op, in, shape, means);
+    if (layers_.empty()) return Average(op, settings, in, shape, means);
     for (size_t first = 0, last = 0; first < stages.size(); first = ++last) {
-      while (last + 1 < stages.size() && IsStreamed(op, stages[last], stages[last + 1])) ++last;
+      while (last + 1 < stages.size() &&
+             IsStreamed(op, settings.budgets, stages[last], stages[last + 1]))
+        ++last;
       const bool is_end = last + 1 == stages.size();
       float* result = is_end ? out : op.Scratch<float>(stages[last].StoredSize()).data();
       const std::span<Stage> segment = stages.subspan(first, last + 1 - first);
       if (stages[last].broadcasts) {
-        RunAndBroadcast(op, segment, layers_[last].post_ops, in, result);
-        if (is_end && means != nullptr) Average(op, out, shape, means);
+        RunAndBroadcast(op, settings, segment, layers_[last].post_ops, in, result);
+        if (is_end && means != nullptr) Average(op, settings, out, shape, means);
       } else {
-        RunStages(op, segment, in, result, is_end ? means : nullptr);
+        RunStages(op, settings, segment, in, result, is_end ? means : nullptr);
       }
       in = result;
     }
   }
 
  private:
-  static Stage ScheduleFor(runtime::KernelContext& op, const FusedLayer& fused,
-                           const Shape& input) {
-    Stage stage{fused.layer.get(), fused.layer->ScheduleFor(op, ChannelsFirst(input)),
+  void Report(const Settings& settings, std::span<const Stage> stages) const {
+    for (size_t i = 0; i < stages.size(); ++i) {
+      const Schedule& schedule = stages[i].schedule;
+      settings.Report(stages[i].layer->name());
+      if (!schedule.variant.empty()) settings.Report(schedule.variant);
+      if (schedule.in_gap > 0) settings.Report("gaps");
+      if (stages[i].broadcasts) settings.Report("broadcast_residual");
+      layers_[i].post_ops.Report(settings);
+    }
+  }
+
+  static Stage StageOf(runtime::KernelContext& op, const CacheBudgets& budgets,
+                       const FusedLayer& fused, const Shape& input) {
+    Stage stage{fused.layer.get(), fused.layer->ScheduleFor(op, budgets, ChannelsFirst(input)),
                 fused.post_ops.Whole()};
     const Shape shape = stage.schedule.geometry.OutputShape();
     stage.output = ChannelsLast(shape);
@@ -300,32 +325,34 @@ class Chain : public runtime::Kernel {
     return stage;
   }
 
-  static bool IsStreamed(runtime::KernelContext& op, const Stage& stage, const Stage& next) {
+  static bool IsStreamed(runtime::KernelContext& op, const CacheBudgets& budgets,
+                         const Stage& stage, const Stage& next) {
     const int64_t threads = CeilDiv(op.pool().size(), std::max<int64_t>(stage.output[0], 1));
-    return !stage.broadcasts && stage.output.size() > kStreamedElements &&
+    return !stage.broadcasts && stage.output.size() > budgets.stored_image() &&
            (threads == 1 || next.height() >= threads * kStreamedRowsPerThread);
   }
 
-  static void RunAndBroadcast(runtime::KernelContext& op, std::span<Stage> stages,
-                              const PostOpList& post_ops, const float* in, float* out) {
+  static void RunAndBroadcast(runtime::KernelContext& op, const Settings& settings,
+                              std::span<Stage> stages, const PostOpList& post_ops, const float* in,
+                              float* out) {
     Tensor result{.shape = ChannelsLast(stages.back().schedule.geometry.OutputShape())};
     result.bytes = op.Scratch<float>(result.size()).data();
-    RunStages(op, stages, in, result.data<float>(), nullptr);
+    RunStages(op, settings, stages, in, result.data<float>(), nullptr);
     const Tensor& residual = op.tensor(post_ops.residual());
-    RunBinary(op, BinaryKind::kAdd, ops::BroadcastShapes(result.shape, residual.shape),
-              result.data<float>(), residual.data<float>(),
-              {out, nullptr, post_ops.AfterResidual()});
+    RunBinary(op, settings.budgets, BinaryKind::kAdd,
+              ops::BroadcastShapes(result.shape, residual.shape), result.data<float>(),
+              residual.data<float>(), {out, nullptr, post_ops.AfterResidual()});
   }
 
   ir::ValueId input_;
   std::vector<FusedLayer> layers_;
+  EmptyMean empty_mean_;
 };
 
 }  // namespace
 
-std::shared_ptr<const runtime::Kernel> MakeChain(ir::ValueId input,
-                                                 std::vector<FusedLayer> layers) {
-  return std::make_shared<Chain>(input, std::move(layers));
+OperatorPtr MakeChain(ir::ValueId input, std::vector<FusedLayer> layers, EmptyMean empty_mean) {
+  return std::make_shared<Chain>(input, std::move(layers), empty_mean);
 }
 
 }  // namespace oarlock::simd

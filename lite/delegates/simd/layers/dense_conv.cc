@@ -10,10 +10,10 @@ namespace {
 
 constexpr int64_t kMostPixels = 10 * kGemmRowStep;
 
-// The most pixels in one product. Their inputs stay in L2 while the panels pass over
-// them, and each weight that is fetched is used often enough to hide the wait for the next.
-int64_t BlockPixels(const ops::WindowGeometry& g) {
-  const int64_t fitting = 48 * 1024 / (g.in_channels + g.out_channels);
+// The most pixels in one product. The lower bound uses each weight that is fetched often enough to
+// hide the wait for the next.
+int64_t ProductPixels(const CacheBudgets& budgets, const ops::WindowGeometry& g) {
+  const int64_t fitting = budgets.product_pixels() / (g.in_channels + g.out_channels);
   return std::clamp(fitting / kGemmRowStep * kGemmRowStep, 3 * kGemmRowStep, kMostPixels);
 }
 
@@ -81,14 +81,17 @@ class DenseConv : public Layer {
            attrs_.pads_begin == Shape{0, 0} && attrs_.pads_end == Shape{0, 0};
   }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,
+                       const Shape& input) const override {
     Schedule schedule{ops::ConvGeometry(attrs_, input, filter_->shape())};
     const ops::WindowGeometry& g = schedule.geometry;
-    if (attrs_.groups == 1 && winograd_.TrySchedule(op, *filter_, schedule)) {
+    if (attrs_.groups == 1 && winograd_.TrySchedule(op, budgets, *filter_, schedule)) {
       return schedule;
     }
+    schedule.variant = "direct";
+    schedule.product_rows = ProductPixels(budgets, g);
     schedule.band =
-        CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(BlockPixels(g) / g.w.out, 1)));
+        CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(schedule.product_rows / g.w.out, 1)));
     schedule.cost = depth_;
     schedule.can_leave_gaps = true;
     schedule.split_channels = g.out_plane() < columns_;
@@ -116,7 +119,8 @@ class DenseConv : public Layer {
     if (padded.needed) padded.Fill(g, band);
 
     const int64_t total = band.rows.size() * g.w.out;
-    const int64_t step = RoundUp(CeilDiv(total, CeilDiv(total, BlockPixels(g))), kGemmRowStep / 2);
+    const int64_t step =
+        RoundUp(CeilDiv(total, CeilDiv(total, schedule.product_rows)), kGemmRowStep / 2);
     const int64_t pixel_step = g.w.stride * g.in_channels;
     std::array<const float*, kMostPixels> windows;
     for (int64_t first = 0, x = 0, y = 0; first < total; first += step) {

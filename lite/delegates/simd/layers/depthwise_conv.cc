@@ -19,9 +19,12 @@ class DepthwiseConv : public Layer {
 
   bool WantsGaps() const override { return filter_->shape()[0] % 64 == 0; }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
-    Schedule schedule{ops::ConvGeometry(attrs_, input, filter_->shape())};
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
+    Schedule schedule{Geometry(input)};
     const ops::WindowGeometry& g = schedule.geometry;
+    schedule.variant =
+        HasUnrolledLoop(g.w.kernel, g.w.stride, g.w.dilation) ? "unrolled" : "any_window";
     schedule.cost = 2 * g.taps();
     if (op.computing()) {
       schedule.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
@@ -59,6 +62,10 @@ class DepthwiseConv : public Layer {
   }
 
  private:
+  virtual ops::WindowGeometry Geometry(const Shape& input) const {
+    return ops::ConvGeometry(attrs_, input, filter_->shape());
+  }
+
   void Pack(int64_t taps, float* packed) const {
     const Buffer filters = ReadFloats(*filter_);
     const int64_t channels = filter_->shape()[0];
@@ -75,7 +82,27 @@ class DepthwiseConv : public Layer {
   Packed packed_;
 };
 
+// A depthwise convolution with one tap. Unlike a convolution, it takes an image with no pixels.
+class ChannelAffine : public DepthwiseConv {
+ public:
+  using DepthwiseConv::DepthwiseConv;
+
+ private:
+  ops::WindowGeometry Geometry(const Shape& input) const override {
+    ops::Require(input[1] == weight_count(), "the input {} must have {} channels", input,
+                 weight_count());
+    return ScheduleRowForRow(input).geometry;
+  }
+};
+
 }  // namespace
+
+LayerPtr MakeChannelAffine(const std::vector<float>& factors, const std::vector<float>& offsets) {
+  const int64_t channels = std::ssize(factors);
+  return std::make_shared<ChannelAffine>(ops::ConvAttrs(ir::DictionaryAttribute{}),
+                                         Constant::Of({channels, 1, 1, 1}, factors),
+                                         Constant::Of({channels}, offsets).get());
+}
 
 LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias) {
   return std::make_shared<DepthwiseConv>(attrs, std::move(filter), bias);

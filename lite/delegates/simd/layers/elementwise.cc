@@ -1,26 +1,27 @@
-// Kernels that map elements, or rows, by themselves.
+// Operators that map elements, or rows, by themselves.
 #include "lite/delegates/simd/layers/layer.h"
-#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/layers/tensor_operators.h"
+#include "lite/ops/common/layout.h"
 
 namespace oarlock::simd {
 namespace {
 
-// Elements that stay in L1 between passes.
-constexpr int64_t kChunk = 2048;
-
-class Map : public runtime::Kernel {
+class Map : public Operator {
  public:
   explicit Map(PostOpList post_ops) : post_ops_(std::move(post_ops)) {}
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
     const float* in = x.data<float>();
     float* out = op.Output("Out", x.dtype, x.shape).data<float>();
     if (!op.computing()) return;
+    settings.Report("map");
+    post_ops_.Report(settings);
+    const int64_t chunk = settings.budgets.elementwise_chunk();
     ForRanges(op, x.size(), 16, [&](int64_t first, int64_t count) {
-      for (const int64_t end = first + count; first < end; first += kChunk) {
+      for (const int64_t end = first + count; first < end; first += chunk) {
         ApplyPostOps(post_ops_.all(), in + first, nullptr, out + first,
-                     std::min(kChunk, end - first));
+                     std::min(chunk, end - first));
       }
     });
   }
@@ -34,12 +35,12 @@ void RequireImagesBroadcast(const Shape& x, const Shape& y) {
   ops::BroadcastShapes(ChannelsFirst(x), ChannelsFirst(y));
 }
 
-class Binary : public runtime::Kernel {
+class Binary : public Operator {
  public:
   Binary(BinaryKind kind, int64_t axis, bool channels_last, PostOpList post_ops)
       : kind_(kind), axis_(axis), channels_last_(channels_last), post_ops_(std::move(post_ops)) {}
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
     const Tensor& y = op.Input("Y");
     const float* left = x.data<float>();
@@ -48,8 +49,10 @@ class Binary : public runtime::Kernel {
     const ops::Broadcast shapes = ops::BroadcastShapes(x.shape, y.shape, axis_);
     ops::Require(kind_ != BinaryKind::kPrelu || shapes.out == x.shape, "Alpha does not fit");
     float* out = op.Output("Out", x.dtype, shapes.out).data<float>();
-    if (op.computing())
-      RunBinary(op, kind_, shapes, left, right, {out, nullptr, post_ops_.Whole()});
+    if (!op.computing()) return;
+    settings.Report("binary");
+    post_ops_.Report(settings);
+    RunBinary(op, settings.budgets, kind_, shapes, left, right, {out, nullptr, post_ops_.Whole()});
   }
 
  private:
@@ -59,22 +62,22 @@ class Binary : public runtime::Kernel {
   PostOpList post_ops_;
 };
 
-class Softmax : public runtime::Kernel {
+class Softmax : public Operator {
  public:
   explicit Softmax(int64_t axis) : axis_(axis) {}
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
-    const Shape shape = x.rank() == 0 ? Shape{1} : x.shape;
-    const int axis = ops::NormalizeAxis(axis_, shape.rank());
+    const ops::AroundAxis around(x.shape, axis_);
     const float* in = x.data<float>();
     float* out = op.Output("Out", x.dtype, x.shape).data<float>();
-    if (!op.computing() || shape.size() == 0) return;
-    const int64_t length = shape[axis];
-    const int64_t inner = shape.Product(axis + 1, shape.rank());
+    if (!op.computing() || x.size() == 0) return;
+    const int64_t length = around.length;
+    const int64_t inner = around.inner;
+    settings.Report(inner == 1 ? "softmax_rows" : "softmax_transposed");
     const int64_t size = length * inner;
-    float* transposed = inner > 1 ? op.Scratch<float>(shape.size()).data() : nullptr;
-    ForRanges(op, shape.Product(0, axis), 32 * size, [&](int64_t first, int64_t count) {
+    float* transposed = inner > 1 ? op.Scratch<float>(x.size()).data() : nullptr;
+    ForRanges(op, around.outer, 32 * size, [&](int64_t first, int64_t count) {
       if (inner == 1) return SoftmaxRows(in + first * size, out + first * size, count, length);
       for (int64_t at = first * size; count > 0; --count, at += size) {
         Transpose(in + at, inner, transposed + at, length, length, inner);
@@ -88,24 +91,19 @@ class Softmax : public runtime::Kernel {
   int64_t axis_;
 };
 
-class LayerNorm : public runtime::Kernel {
+class LayerNorm : public Operator {
  public:
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
     const int axis = ops::NormalizeAxis(op.Attr<int64_t>("begin_norm_axis", 1), x.rank());
     const int64_t length = x.shape.Product(axis, x.rank());
-    const auto part = [&](std::string_view slot) -> const float* {
-      const Tensor* tensor = op.OptionalInput(slot);
-      if (tensor == nullptr) return nullptr;
-      ops::Require(tensor->size() == length, "{} must hold {} values", slot, length);
-      return tensor->data<float>();
-    };
-    const float* scale = part("Scale");
-    const float* bias = part("Bias");
+    const auto* scale = ops::DataOrNull<float>(ops::OptionalSizedInput(op, "Scale", length));
+    const auto* bias = ops::DataOrNull<float>(ops::OptionalSizedInput(op, "Bias", length));
     const float* in = x.data<float>();
     const auto epsilon = op.Attr<float>("epsilon", 1e-5F);
     float* out = op.Output("Y", x.dtype, x.shape).data<float>();
     if (!op.computing() || x.size() == 0) return;
+    settings.Report("layer_norm");
     ForRanges(op, x.size() / length, 16 * length, [&](int64_t first, int64_t count) {
       LayerNormRows(in + first * length, scale, bias, epsilon, out + first * length, count, length);
     });
@@ -114,8 +112,8 @@ class LayerNorm : public runtime::Kernel {
 
 }  // namespace
 
-void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast& shapes,
-               const float* x, const float* y, const Sink& sink) {
+void RunBinary(runtime::KernelContext& op, const CacheBudgets& budgets, BinaryKind kind,
+               const ops::Broadcast& shapes, const float* x, const float* y, const Sink& sink) {
   if (shapes.out.size() == 0) return;
   const ops::StridedWalk walk(shapes.out, {ops::BroadcastStrides(shapes.x, shapes.out),
                                            ops::BroadcastStrides(shapes.y, shapes.out)});
@@ -131,7 +129,7 @@ void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast
         index[axis] = rest % shape[axis];
         for (int i = 0; i < 2; ++i) operands[i].data += index[axis] * walk.strides(i)[axis];
       }
-      const int64_t room = std::min(end - at, kChunk);
+      const int64_t room = std::min(end - at, budgets.elementwise_chunk());
       const int64_t taken = std::min(length - index[last], room);
       int64_t rows = 1;
       if (taken == length && last > 0) {
@@ -145,13 +143,13 @@ void RunBinary(runtime::KernelContext& op, BinaryKind kind, const ops::Broadcast
   });
 }
 
-KernelPtr MakeMap(PostOpList post_ops) { return std::make_shared<Map>(std::move(post_ops)); }
+OperatorPtr MakeMap(PostOpList post_ops) { return std::make_shared<Map>(std::move(post_ops)); }
 
-KernelPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, PostOpList post_ops) {
+OperatorPtr MakeBinary(BinaryKind kind, int64_t axis, bool channels_last, PostOpList post_ops) {
   return std::make_shared<Binary>(kind, axis, channels_last, std::move(post_ops));
 }
 
-KernelPtr MakeSoftmax(int64_t axis) { return std::make_shared<Softmax>(axis); }
-KernelPtr MakeLayerNorm() { return std::make_shared<LayerNorm>(); }
+OperatorPtr MakeSoftmax(int64_t axis) { return std::make_shared<Softmax>(axis); }
+OperatorPtr MakeLayerNorm() { return std::make_shared<LayerNorm>(); }
 
 }  // namespace oarlock::simd

@@ -19,6 +19,9 @@ LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Co
 inline constexpr int64_t kTallestDepthwiseWindow = 64;
 LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
 
+// Gives x * factor + offset, with one pair for each channel.
+LayerPtr MakeChannelAffine(const std::vector<float>& factors, const std::vector<float>& offsets);
+
 // A transposed convolution of one group and no dilation is a dense one, which makes a block of
 // stride x stride pixels for each position, and then a layer that lays those blocks out.
 struct TransposedConv {
@@ -44,7 +47,7 @@ LayerPtr MakeConcat(std::vector<ConcatInput> images);
 // Error if `axis` is kWholeImage.
 inline constexpr int64_t kWholeImage = INT64_MIN;
 LayerPtr MakeToChannelsLast(ir::ValueId planes, int64_t axis);
-// One channel, which holds the index of the first largest. It takes no post-ops.
+// One channel, whose bits are the int32 index of the first largest. It takes no post-ops.
 LayerPtr MakeArgMax();
 // Only applies its post-ops.
 LayerPtr MakeIdentity();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "lite/delegates/simd/cache_budgets.h"
 #include "lite/delegates/simd/kernels/gemm.h"
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/ops/common/window.h"
@@ -25,10 +26,12 @@ struct Schedule {
   int64_t out_row_size() const { return geometry.w.out * (geometry.out_channels + out_gap); }
 
   ops::WindowGeometry geometry;
-  int64_t row_step = 1;  // Bands start at its multiples, and end there or at the last row.
-  int64_t band = 1;      // The most rows in a band; a multiple of row_step.
-  int64_t scratch = 0;   // Floats that a band needs.
-  int64_t cost = 1;      // Roughly, multiplications for each output element.
+  std::string_view variant;  // For Settings::Report(); empty if the layer has only one.
+  int64_t row_step = 1;      // Bands start at its multiples, and end there or at the last row.
+  int64_t band = 1;          // The most rows in a band; a multiple of row_step.
+  int64_t product_rows = 0;  // The most pixels or tiles in one matrix product.
+  int64_t scratch = 0;       // Floats that a band needs.
+  int64_t cost = 1;          // Roughly, multiplications for each output element.
   // Threads should share out the channels, as the weights outweigh the image.
   bool split_channels = false;
   // Unused floats after each pixel. The chain sets them, between a layer that can leave gaps and
@@ -67,7 +70,8 @@ class Layer {
   virtual bool WantsGaps() const { return false; }
 
   // Checks the channels-first `input` shape.
-  virtual Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const = 0;
+  virtual Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,
+                               const Shape& input) const = 0;
 
   // The input rows that `rows` need. Both ends only move forward as `rows` does.
   virtual RowRange InputRows(const Schedule& schedule, RowRange rows) const {

@@ -1,15 +1,17 @@
-// Kernels that take an image out of the channels-last layout, or permute a tensor.
+// Operators that take an image out of the channels-last layout, or permute a tensor.
 #include "lite/delegates/simd/layers/layer.h"
-#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/layers/tensor_operators.h"
+#include "lite/ops/common/arguments.h"
+#include "lite/ops/common/elements.h"
 
 namespace oarlock::simd {
 namespace {
 
-class Permute : public runtime::Kernel {
+class Permute : public Operator {
  public:
   explicit Permute(const Shape& permutation) : permutation_(permutation) {}
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
     ops::RequireRank(x, permutation_.rank(), "the input");
     const Shape in_strides = x.shape.Strides();
@@ -24,11 +26,13 @@ class Permute : public runtime::Kernel {
     const int last = merged.rank() - 1;
     if (last == 0 || shape.size() == 0) {
       op.OutputView("Out", x, shape);
+      if (op.computing()) settings.Report("transposed_view");
       return;
     }
     const float* in = x.data<float>();
     float* out = op.Output("Out", x.dtype, shape).data<float>();
     if (!op.computing()) return;
+    settings.Report("transpose");
 
     // The work is done on planes of the output's last axis and one other: the one that is
     // contiguous in the input or, if the last is, the one before it.
@@ -63,17 +67,34 @@ class Permute : public runtime::Kernel {
   Shape permutation_;
 };
 
-class ShapeView : public runtime::Kernel {
+class ShapeView : public Operator {
  public:
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
     op.OutputView("Out", x, ChannelsFirst(x.shape));
+    if (op.computing()) settings.Report("shape_view");
+  }
+};
+
+// An image of one channel has the same order of elements in either layout.
+class Indices : public Operator {
+ public:
+  void Run(runtime::KernelContext& op, const Settings& /*settings*/) const override {
+    const Tensor& x = op.Input("X");
+    Shape shape = ChannelsFirst(x.shape);
+    if (!op.Attr<bool>("keepdims", false)) shape.Erase(1);
+    Tensor& out = op.Output("Out", ops::IndexTypeAttr(op, "dtype"), shape);
+    if (!op.computing()) return;
+    ops::ConvertElements(DataType::kInt32, x.bytes, out.dtype, out.bytes, out.size());
   }
 };
 
 }  // namespace
 
-KernelPtr MakeTranspose(const Shape& permutation) { return std::make_shared<Permute>(permutation); }
-KernelPtr MakeShapeView() { return std::make_shared<ShapeView>(); }
+OperatorPtr MakeTranspose(const Shape& permutation) {
+  return std::make_shared<Permute>(permutation);
+}
+OperatorPtr MakeIndices() { return std::make_shared<Indices>(); }
+OperatorPtr MakeShapeView() { return std::make_shared<ShapeView>(); }
 
 }  // namespace oarlock::simd

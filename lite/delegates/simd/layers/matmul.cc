@@ -4,19 +4,19 @@
 
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/delegates/simd/layers/matrix_product.h"
-#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/layers/tensor_operators.h"
 
 namespace oarlock::simd {
 namespace {
 
-class Matmul : public runtime::Kernel {
+class Matmul : public Operator {
  public:
   Matmul(ir::Node node, ConstantPtr weights, const Constant* bias, PostOpList post_ops)
       : node_(std::move(node)), weights_(std::move(weights)), post_ops_(std::move(post_ops)) {
     if (bias != nullptr) bias_ = PaddedParts(bias, 1, bias->shape().size());
   }
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& x = op.Input("X");
     const Tensor* y = weights_ == nullptr ? &op.Input("Y") : nullptr;
     const float* left = x.data<float>();
@@ -26,7 +26,10 @@ class Matmul : public runtime::Kernel {
     Tensor& out = op.Output("Out", x.dtype, g.out);
     if (!op.computing() || out.size() == 0) return;
     const Sink sink{out.data<float>(), nullptr, post_ops_.Whole()};
+    post_ops_.Report(settings);
+    if (!bias_.empty()) settings.Report("bias");
     if (g.k == 0) {
+      settings.Report("no_terms");
       std::ranges::fill(out.values<float>(), 0);
       return ApplyPostOpsInPlace(sink, out.size());
     }
@@ -42,6 +45,7 @@ class Matmul : public runtime::Kernel {
     MatrixProduct product{left, g.m, g.k, g.n, nullptr, bias_.empty() ? nullptr : bias_.data(),
                           sink};
     if (g.y_batch.size() == 1) {
+      settings.Report(y != nullptr ? "packed_in_run" : "packed_once");
       if (y != nullptr) {
         float* packed = op.Scratch<float>(packed_size).data();
         pack(right, g.k, g.n, packed);
@@ -55,6 +59,7 @@ class Matmul : public runtime::Kernel {
       return product.RunOnPool(op);
     }
 
+    settings.Report("batched");
     const Shape x_strides = ops::BroadcastStrides(g.x_batch, g.batch);
     const Shape y_strides = ops::BroadcastStrides(g.y_batch, g.batch);
     float* memory = op.Scratch<float>(CheckedMul(packed_size, op.pool().size())).data();
@@ -86,8 +91,8 @@ class Matmul : public runtime::Kernel {
 
 }  // namespace
 
-KernelPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias,
-                     PostOpList post_ops) {
+OperatorPtr MakeMatmul(ir::Node node, ConstantPtr weights, const Constant* bias,
+                       PostOpList post_ops) {
   return std::make_shared<Matmul>(std::move(node), std::move(weights), bias, std::move(post_ops));
 }
 

@@ -2,12 +2,12 @@
 
 #include <array>
 
-#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/layers/operator.h"
 
 namespace oarlock::simd {
 
 void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) const {
-  // These rows stay in L2 while the panels pass over them.
+  // Enough rows to hide the fetch of each panel, and few enough for an array on the stack.
   constexpr int64_t kMostRows = 6 * kGemmRowStep;
   std::array<const float*, kMostRows> starts;
   const int64_t run = 0;

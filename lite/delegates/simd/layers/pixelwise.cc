@@ -12,7 +12,8 @@ class ToChannelsLast : public Layer {
 
   std::string_view name() const override { return "channels_last"; }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& /*input*/) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& /*input*/) const override {
     const Tensor& planes = op.tensor(planes_);
     planes.Expect(DataType::kFloat32);
     if (axis_ == kWholeImage || planes.rank() > 4) ops::RequireRank(planes, 4, "the input");
@@ -42,7 +43,8 @@ class ToChannelsLast : public Layer {
 // Calls the subclass for one row at a time, since a band may wrap around the input's slots.
 class RowLayer : public Layer {
  public:
-  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
     return ScheduleRowForRow(input);
   }
 
@@ -76,7 +78,8 @@ class Gate : public RowLayer {
 
   std::string_view name() const override { return "gate"; }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
     Schedule schedule = ScheduleRowForRow(input);
     const Tensor& gate = op.tensor(gate_);
     ops::Require(gate.shape == Shape{input[0], 1, 1, input[1]}, "the gate does not fit {}", input);
@@ -109,7 +112,8 @@ class ChannelRepeat : public RowLayer {
   std::string_view name() const override { return "repeat"; }
   double growth() const override { return static_cast<double>(times_); }
 
-  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
     ops::Require(input[1] == channels_, "the input {} must have {} channels", input, channels_);
     Schedule schedule = ScheduleRowForRow(input);
     schedule.geometry.out_channels = channels_ * times_;
@@ -129,20 +133,21 @@ class ChannelRepeat : public RowLayer {
 };
 
 class ArgMax : public Layer {
-  // These are transposed into planes, so that a vector holds one channel of several pixels.
+  // So many pixels are transposed at a time, so that a vector holds one channel of several pixels.
   static constexpr int64_t kPixels = 64;
 
   std::string_view name() const override { return "arg_max"; }
   double growth() const override { return 0.1; }
 
-  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
     ops::Require(input[1] > 0, "there are no channels to search");
-    if (input[1] > 1 << 24) ops::Unsupported("there are more channels than a float can count");
+    if (input[1] > INT32_MAX) ops::Unsupported("there are more channels than int32 can count");
     Schedule schedule = ScheduleRowForRow(input);
     schedule.geometry.out_channels = 1;
     schedule.band = 1;
     schedule.cost = 8 * input[1];
-    schedule.scratch = kPixels * input[1];
+    schedule.scratch = std::min(kPixels, input[3]) * input[1];
     return schedule;
   }
 
@@ -151,8 +156,8 @@ class ArgMax : public Layer {
     for (int64_t x = 0; x < g.w.in; x += kPixels) {
       const int64_t count = std::min(kPixels, g.w.in - x);
       Transpose(band.in.Row(band.rows.begin) + x * g.in_channels, g.in_channels, band.scratch,
-                kPixels, count, g.in_channels);
-      ArgMaxColumns(band.scratch, kPixels, g.in_channels, band.sink.out + x, count);
+                count, count, g.in_channels);
+      ArgMaxColumns(band.scratch, count, g.in_channels, band.sink.out + x, count);
     }
   }
 };

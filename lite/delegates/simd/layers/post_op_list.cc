@@ -1,6 +1,7 @@
 #include "lite/delegates/simd/layers/post_op_list.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace oarlock::simd {
@@ -13,6 +14,18 @@ bool IsClamp(const PostOp& post_op) {
 }
 bool IsRounding(const PostOp& post_op) {
   return post_op.kind == PostOp::kRound || post_op.kind == PostOp::kRoundToEven;
+}
+
+// Whether a factor and an offset can be folded into the coefficients of `post_op`. A product of two
+// moderate numbers neither overflows nor underflows.
+bool CanScale(const PostOp& post_op, float factor, float offset) {
+  const auto is_moderate = [](float value) {
+    return value == 0 || (std::abs(value) > 1e-15F && std::abs(value) < 1e15F);
+  };
+  const auto is_bound = [&](float value) { return is_moderate(value) || std::isinf(value); };
+  return factor != 0 && is_bound(post_op.low) && is_bound(post_op.high) &&
+         std::ranges::all_of(std::array{factor, offset, post_op.a, post_op.b, post_op.c},
+                             is_moderate);
 }
 
 }  // namespace
@@ -32,9 +45,9 @@ bool PostOpList::Takes(const ops::Unary& unary) {
     case kClip:
       return unary.a <= unary.b;
     case kLeakyRelu:
-      return unary.a > 0 && unary.a <= 1;
+      return static_cast<float>(unary.a) > 0 && unary.a <= 1;
     case kHardSwish:
-      return unary.a >= 0 && unary.b > 0;
+      return unary.a >= 0 && unary.b > 1e-15 && unary.b < 1e15;  // It takes the inverse of b.
     case kMish:
       return unary.a >= 10;  // From there on the threshold changes nothing in float.
     case kRound:
@@ -104,7 +117,7 @@ bool PostOpList::TryAppendGated(const PostOpList& gate) {
                   .b = affine.b,
                   .low = list[0].low,
                   .high = list[0].high});
-  if (scaled) AppendAffine(list[1].a, 0);
+  if (scaled) AppendAffine(list[1].a, kNoOffset);
   return true;
 }
 
@@ -114,8 +127,16 @@ void PostOpList::AppendResidual(ir::ValueId value) {
   ops_.push_back({PostOp::kAddResidual});
 }
 
+void PostOpList::Report(const Settings& settings) const {
+  static constexpr std::string_view kNames[] = {
+      "residual",      "affine",  "at_least", "clamp", "gated", "leaky",     "round",
+      "round_to_even", "sigmoid", "swish",    "tanh",  "gelu",  "gelu_tanh", "mish"};
+  static_assert(std::size(kNames) == PostOp::kMish + 1);
+  for (const PostOp& post_op : ops_) settings.Report(kNames[post_op.kind]);
+}
+
 void PostOpList::AppendAffine(float factor, float offset) {
-  PostOp* last = ops_.empty() || !std::isnormal(factor) ? nullptr : &ops_.back();
+  PostOp* last = !ops_.empty() && CanScale(ops_.back(), factor, offset) ? &ops_.back() : nullptr;
   if (last != nullptr && last->kind == PostOp::kAffine) {
     last->a *= factor;
     last->b = last->b * factor + offset;
@@ -126,7 +147,7 @@ void PostOpList::AppendAffine(float factor, float offset) {
     last->high *= factor;
     if (factor < 0) std::swap(last->low, last->high);
     last->c = last->c * factor + offset;
-  } else if (last != nullptr && IsClamp(*last) && factor > 0 && std::isfinite(offset)) {
+  } else if (last != nullptr && IsClamp(*last) && factor > 0) {
     // With the clamp last, one that follows can join it.
     const PostOp clamp = *last;
     ops_.pop_back();

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "lite/delegates/simd/kernels/post_ops.h"
+#include "lite/delegates/simd/settings.h"
 #include "lite/ir/graph.h"
 #include "lite/ops/math/unary.h"
 
@@ -19,6 +20,9 @@ class PostOpList {
   bool TryAppendGated(const PostOpList& gate);
   // At most once.
   void AppendResidual(ir::ValueId value);
+
+  // Reports the kind of each post-op.
+  void Report(const Settings& settings) const;
 
   bool empty() const { return ops_.empty(); }
   ir::ValueId residual() const { return residual_; }

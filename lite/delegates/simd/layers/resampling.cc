@@ -14,7 +14,8 @@ class Pool : public Layer {
   std::string_view name() const override { return "pool"; }
   double growth() const override { return 1.0 / attrs_.strides.size(); }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
     Schedule schedule{ops::PoolGeometry(attrs_, input)};
     const ops::WindowGeometry& g = schedule.geometry;
     schedule.cost = 8;
@@ -59,7 +60,8 @@ class BilinearResize : public Layer {
   std::string_view name() const override { return "bilinear"; }
   double growth() const override { return 4; }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& input) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
     const ops::ResizeGeometry resize = ResizeOf(op, node_, input);
     Schedule schedule = ScheduleRowForRow(resize.output);
     ops::WindowGeometry& g = schedule.geometry;
@@ -70,34 +72,38 @@ class BilinearResize : public Layer {
     schedule.scratch = g.w.in * g.in_channels;
     // The table holds the columns and then the rows. InputRows() needs it only when computing.
     if (!op.computing()) return schedule;
-    const std::span<Blend> table = op.Scratch<Blend>(g.w.out + g.h.out);
+    const std::span<ops::LinearSource> table = op.Scratch<ops::LinearSource>(g.w.out + g.h.out);
     for (int64_t i = 0; i < std::ssize(table); ++i) {
-      const ops::LinearSource source =
-          i < g.w.out ? ops::LinearSourceAt(attrs_, resize.axes[1], i)
-                      : ops::LinearSourceAt(attrs_, resize.axes[0], i - g.w.out);
-      table[i] = {source.low, source.high, source.weight};
+      table[i] = i < g.w.out ? ops::LinearSourceAt(attrs_, resize.axes[1], i)
+                             : ops::LinearSourceAt(attrs_, resize.axes[0], i - g.w.out);
     }
     schedule.table = table.data();
     return schedule;
   }
 
   RowRange InputRows(const Schedule& schedule, RowRange rows) const override {
-    return {RowAt(schedule, rows.begin).first, RowAt(schedule, rows.end - 1).second + 1};
+    return {RowAt(schedule, rows.begin).low, RowAt(schedule, rows.end - 1).high + 1};
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     const ops::WindowGeometry& g = schedule.geometry;
-    const Blend& row = RowAt(schedule, band.rows.begin);
-    BlendRows(band.in.Row(row.first), band.in.Row(row.second), row.weight, band.scratch,
+    if (g.h.in == g.h.out && g.w.in == g.w.out) {
+      // Paddle copies such an image. Blending would turn an infinity's neighbours into NaN.
+      std::copy_n(band.in.Row(band.rows.begin), schedule.out_row_size(), band.sink.out);
+      return ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
+    }
+    const ops::LinearSource& row = RowAt(schedule, band.rows.begin);
+    BlendRows(band.in.Row(row.low), band.in.Row(row.high), row.weight, band.scratch,
               schedule.scratch);
     BlendPixels(band.scratch, g.in_channels,
-                std::span(static_cast<const Blend*>(schedule.table), g.w.out), band.sink.out);
+                std::span(static_cast<const ops::LinearSource*>(schedule.table), g.w.out),
+                band.sink.out);
     ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
   }
 
  private:
-  static const Blend& RowAt(const Schedule& schedule, int64_t y) {
-    return static_cast<const Blend*>(schedule.table)[schedule.geometry.w.out + y];
+  static const ops::LinearSource& RowAt(const Schedule& schedule, int64_t y) {
+    return static_cast<const ops::LinearSource*>(schedule.table)[schedule.geometry.w.out + y];
   }
 
   ir::Node node_;
@@ -110,7 +116,8 @@ class Concat : public Layer {
 
   std::string_view name() const override { return images_.size() == 1 ? "nearest" : "join"; }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const Shape& /*input*/) const override {
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& /*input*/) const override {
     const std::span<Source> sources = op.Scratch<Source>(std::ssize(images_));
     Shape joined;
     for (size_t i = 0; i < images_.size(); ++i) {
@@ -130,6 +137,9 @@ class Concat : public Layer {
     Schedule schedule = ScheduleRowForRow(joined);
     schedule.band = 1;
     schedule.table = sources.data();
+    const auto is_resized = [](const ConcatInput& image) { return image.resize.has_value(); };
+    if (images_.size() > 1 && std::ranges::any_of(images_, is_resized))
+      schedule.variant = "fused_resize";
     return schedule;
   }
 

@@ -4,7 +4,8 @@
 
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/delegates/simd/layers/matrix_product.h"
-#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/layers/tensor_operators.h"
+#include "lite/ops/common/layout.h"
 #include "lite/ops/common/lod.h"
 
 namespace oarlock::simd {
@@ -12,12 +13,12 @@ namespace {
 
 constexpr PostOp kAddInputSums{PostOp::kAddResidual};
 
-class Rnn : public runtime::Kernel {
+class Rnn : public Operator {
  public:
   Rnn(const ir::Node& node, std::vector<ConstantPtr> weights)
       : attrs_(node.attrs), weights_(std::move(weights)), packed_(weights_.size()) {}
 
-  void Run(runtime::KernelContext& op) const override {
+  void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& input = op.Input("Input");
     const ops::TensorList initial = op.Inputs("PreState");
     ops::RequireRank(input, 3, "Input");
@@ -32,19 +33,18 @@ class Rnn : public runtime::Kernel {
     Tensor& out = op.Output("Out", input.dtype, {steps, batch, attrs_.directions * attrs_.hidden});
     std::array<float*, 2> states{};
     for (int64_t i = 0; i < attrs_.states(); ++i) {
-      ops::Require(initial[i].shape == state_shape, "PreState must have the shape {}", state_shape);
+      ops::RequireShape(initial[i], state_shape, "PreState");
       states[i] = op.Output("State", input.dtype, state_shape, i).data<float>();
       if (op.computing()) std::ranges::copy(initial[i].values<float>(), states[i]);
     }
-    const Tensor* lengths = op.OptionalInput("SequenceLength");
-    ops::Require(lengths == nullptr || lengths->size() == batch,
-                 "SequenceLength must hold {} values", batch);
+    const Tensor* lengths = ops::OptionalSizedInput(op, "SequenceLength", batch);
     if (!op.computing()) return;
     const ops::Ints ends = lengths != nullptr ? ops::StepCounts(op, *lengths, steps) : ops::Ints{};
     if (out.size() == 0) return;
+    settings.Report(attrs_.mode == ops::RnnMode::kLstm ? "lstm" : "gru");
 
     const int64_t gates = attrs_.gates() * attrs_.hidden;
-    const int64_t sums_size = CheckedMul(steps + 1, batch * gates) + 16;
+    const int64_t sums_size = CheckedMul(steps + 1, batch * gates) + kCacheLine;
     float* sums = op.Scratch<float>(CheckedMul(attrs_.directions, sums_size)).data();
     float* spare = op.Scratch<float>(out.size()).data();
     for (int64_t layer = 0; layer < attrs_.layers; ++layer) {
@@ -127,7 +127,7 @@ class Rnn : public runtime::Kernel {
 
 }  // namespace
 
-KernelPtr MakeRnn(const ir::Node& node, std::vector<ConstantPtr> weights) {
+OperatorPtr MakeRnn(const ir::Node& node, std::vector<ConstantPtr> weights) {
   return std::make_shared<Rnn>(node, std::move(weights));
 }
 

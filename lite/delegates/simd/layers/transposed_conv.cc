@@ -16,7 +16,8 @@ class DepthToSpace : public Layer {
 
   std::string_view name() const override { return "spread"; }
 
-  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const Shape& blocks) const override {
+  Schedule ScheduleFor(runtime::KernelContext& /*op*/, const CacheBudgets& /*budgets*/,
+                       const Shape& blocks) const override {
     const Shape input{blocks[0], filter_[0], blocks[2] - extra_[0], blocks[3] - extra_[1]};
     Schedule schedule{ops::ConvTransposeGeometry(attrs_, input, filter_)};
     ops::WindowGeometry& g = schedule.geometry;

@@ -12,11 +12,10 @@ struct TileBlock {
         points((m + 2) * (m + 2)),
         in_size(Padded(schedule.geometry.in_channels)),
         out_size(Padded(schedule.geometry.out_channels)),
-        // Weights that do not stay in L2 are worth using longer.
-        tiles(points * in_size * out_size > 256 * 1024 ? kMostTiles : kGemmRowStep),
+        tiles(schedule.product_rows),
         // The extra line keeps a tile's points out of each other's cache sets.
-        in_stride(tiles * in_size + 16),
-        out_stride(tiles * out_size + 16) {}
+        in_stride(tiles * in_size + kCacheLine),
+        out_stride(tiles * out_size + kCacheLine) {}
 
   static constexpr int64_t kMostTiles = 3 * kGemmRowStep;
   int m;
@@ -59,8 +58,8 @@ void PackPoints(const Constant& filter, const TileBlock& block, float* packed) {
 
 }  // namespace
 
-bool WinogradConv::TrySchedule(runtime::KernelContext& op, const Constant& filter,
-                               Schedule& schedule) const {
+bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& budgets,
+                               const Constant& filter, Schedule& schedule) const {
   const ops::WindowGeometry& g = schedule.geometry;
   for (const ops::WindowAxis* axis : {&g.h, &g.w}) {
     if (axis->kernel != 3 || axis->stride != 1 || axis->dilation != 1) return false;
@@ -69,7 +68,11 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const Constant& filte
   const int m = Cost(g, 4) < Cost(g, 2) ? 4 : 2;
   if (Cost(g, m) >= Cost(g, 1)) return false;
 
+  schedule.variant = m == 4 ? "winograd4" : "winograd2";
   schedule.row_step = m;
+  const int64_t weights = Padded(g.in_channels) * Padded(g.out_channels) * (m + 2) * (m + 2);
+  schedule.product_rows =
+      weights > budgets.winograd_weights() ? TileBlock::kMostTiles : kGemmRowStep;
   const TileBlock block(schedule);
   schedule.band = m * std::max<int64_t>(block.tiles / CeilDiv(g.w.out, m), 1);
   schedule.scratch = block.points * (block.in_stride + block.out_stride) + block.in_size;

@@ -11,7 +11,8 @@ namespace oarlock::simd {
 class WinogradConv {
  public:
   // If it is faster than the direct way, takes over `schedule`, with a row_step above 1.
-  bool TrySchedule(runtime::KernelContext& op, const Constant& filter, Schedule& schedule) const;
+  bool TrySchedule(runtime::KernelContext& op, const CacheBudgets& budgets, const Constant& filter,
+                   Schedule& schedule) const;
   static void Compute(const Schedule& schedule, const float* bias, const Band& band);
 
  private:

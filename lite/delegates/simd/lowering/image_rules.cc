@@ -6,32 +6,30 @@
 #include "lite/ops/layers/resize.h"
 #include "lite/ops/registry.h"
 #include "lite/passes/channel_affine.h"
-#include "model_parser/base/paddle_types.h"
 
 namespace oarlock::simd {
 namespace {
 
 constexpr const char* kNotChannelsFirst = "its data format is NHWC";
 
-const char* DeclineConv(const NodeView& view) {
+std::string DeclineConv(const NodeView& view) {
   const ops::ConvAttrs attrs(view.node.attrs);
   const Constant* filter = view.Weights("Filter");
   if (filter == nullptr || (view.Has("Bias") && view.Weights("Bias") == nullptr)) {
-    return "its weights are not float32 constants";
+    return "its weights are not constants";
   }
   if (attrs.channels_last) return kNotChannelsFirst;
   if (view.Has("output_size")) return "its output size is a tensor";
   const Shape& shape = filter->shape();
   const bool transposed = view.node.Is("conv2d_transpose");
-  if (!view.Has("Input") || shape.rank() != 4 || shape[0] % attrs.groups != 0)
-    return "it is malformed";
+  if (shape.rank() != 4 || shape[0] % attrs.groups != 0) return "it is malformed";
   if (transposed && (attrs.groups > 1 || attrs.dilations != Shape{1, 1} ||
                      attrs.strides[0] > shape[2] + 1 || attrs.strides[1] > shape[3] + 1)) {
     return "it has groups, a dilation or a stride beyond its kernel";
   }
   const bool bias_fits =
       !view.Has("Bias") || view.Weights("Bias")->shape().size() == shape[transposed ? 1 : 0];
-  return bias_fits ? nullptr : "its bias does not fit";
+  return bias_fits ? "" : "its bias does not fit";
 }
 
 void LowerConv(Lowering& lowering, const NodeView& view) {
@@ -57,27 +55,21 @@ void LowerConv(Lowering& lowering, const NodeView& view) {
   lowering.AddLayers(std::move(made), view.result());
 }
 
-const char* DeclineBatchNorm(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+std::string DeclineBatchNorm(const NodeView& view) {
   const bool constant = ir::AsChannelAffine(view.graph, view.node, view.Input("X")).has_value();
-  return constant ? nullptr : "it is not a constant map of NCHW channels";
+  return constant ? "" : "it is not a constant map of NCHW channels";
 }
 
-// As a depthwise convolution with one tap.
 void LowerBatchNorm(Lowering& lowering, const NodeView& view) {
   const ir::ValueId x = view.Input("X");
   const ir::ChannelAffine map = ir::AsChannelAffine(view.graph, view.node, x).value();
-  ops::ConvAttrs attrs(ir::DictionaryAttribute{});
-  attrs.groups = map.size();
-  const LayerPtr layer = MakeDepthwiseConv(attrs, Constant::Of({map.size(), 1, 1, 1}, map.factors),
-                                           Constant::Of({map.size()}, map.offsets).get());
-  lowering.AddLayers({{layer}, x, {}, lowering.FactsOf(x)}, view.result());
+  lowering.AddLayers({{MakeChannelAffine(map.factors, map.offsets)}, x, {}, lowering.FactsOf(x)},
+                     view.result());
 }
 
-const char* DeclinePool(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloat()) return kNotFloat;
+std::string DeclinePool(const NodeView& view) {
   if (view.Has("ksize")) return "its window size is a tensor";
-  return ops::PoolAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : nullptr;
+  return ops::PoolAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : "";
 }
 
 void LowerPool(Lowering& lowering, const NodeView& view) {
@@ -86,27 +78,26 @@ void LowerPool(Lowering& lowering, const NodeView& view) {
   ImageFacts facts = lowering.FactsOf(x);
   facts.is_pixel = attrs.adaptive ? attrs.ksize == Shape{1, 1} : attrs.global;
   if (facts.is_pixel && !attrs.is_max) {
-    lowering.AddMean(x, view.result());
+    lowering.AddMean(x, view.result(), EmptyMean::kError);
   } else {
     lowering.AddLayers({{MakePool(attrs)}, x, {}, facts}, view.result());
   }
 }
 
-const char* DeclineMean(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+std::string DeclineMean(const NodeView& view) {
   const ops::Ints axes = view.Attr<std::vector<int64_t>>("dim", {});
   const auto has = [&](int axis) {
     return std::ranges::count(axes, axis) + std::ranges::count(axes, axis - 4) == 1;
   };
   const bool spatial = view.node.inputs.size() == 1 && axes.size() == 2 && has(2) && has(3) &&
-                       !view.Attr<bool>("reduce_all", false) &&
-                       view.graph.TypeOf(view.result()).IsFloat();
-  return spatial ? nullptr : "it is not over the height and width of an image";
+                       !view.Attr<bool>("reduce_all", false);
+  return spatial ? "" : "it is not over the height and width of an image";
 }
 
 void LowerMean(Lowering& lowering, const NodeView& view) {
   const bool keep = view.Attr<bool>("keep_dim", false);
-  const ir::ValueId mean = lowering.AddMean(view.Input("X"), keep ? view.result() : ir::kNoValue);
+  const ir::ValueId mean =
+      lowering.AddMean(view.Input("X"), keep ? view.result() : ir::kNoValue, EmptyMean::kNan);
   if (keep) return;
   ir::Context& context = *view.graph.context;
   lowering.AddStep(view.graph.MakeNode("squeeze2", {{"X", mean}}, {{"Out", view.result()}},
@@ -114,9 +105,8 @@ void LowerMean(Lowering& lowering, const NodeView& view) {
                    nullptr);
 }
 
-const char* DeclineResize(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
-  return ops::ResizeAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : nullptr;
+std::string DeclineResize(const NodeView& view) {
+  return ops::ResizeAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : "";
 }
 
 void LowerResize(Lowering& lowering, const NodeView& view) {
@@ -154,14 +144,11 @@ bool AnyIsOnlyImage(const Lowering& lowering, const ir::Node& node) {
                              [&](ir::Operand input) { return lowering.IsOnlyImage(input.value); });
 }
 
-const char* DeclineAlongAxis(const NodeView& view) {
-  for (const ir::Operand& input : view.node.Inputs(DataSlot(view.node))) {
-    if (!view.graph.TypeOf(input.value).IsFloatImage()) return kNotImage;
-  }
-  if (!view.Has(DataSlot(view.node)) || view.Has("AxisTensor")) return "its axis is a tensor";
+std::string DeclineAlongAxis(const NodeView& view) {
+  if (view.Has("AxisTensor")) return "its axis is a tensor";
   if (!view.Attr<std::vector<int64_t>>("decrease_axis", {}).empty()) return "it drops an axis";
   RequireImageAxes(view.node);
-  return nullptr;
+  return "";
 }
 
 // Ops that only copy run their own kernel, on whichever layout is there.
@@ -204,14 +191,13 @@ void LowerConcat(Lowering& lowering, const NodeView& view) {
   lowering.AddLayers(std::move(made), view.result());
 }
 
-const char* DeclineTranspose(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloat()) return kNotFloat;
+std::string DeclineTranspose(const NodeView& view) {
   Shape sorted(view.Attr<std::vector<int64_t>>("axis", {}));
   std::ranges::sort(sorted);
   for (int i = 0; i < sorted.rank(); ++i) {
     if (sorted[i] != i) return "its axes are not a plain permutation";
   }
-  return nullptr;
+  return "";
 }
 
 void LowerTranspose(Lowering& lowering, const NodeView& view) {
@@ -221,54 +207,39 @@ void LowerTranspose(Lowering& lowering, const NodeView& view) {
   if (permutation.rank() == 4 && lowering.IsOnlyImage(x)) {
     x = lowering.Image(x);
     for (int64_t& axis : permutation) axis = ImageAxis(axis);
-  } else if (lowering.Plain(x); permutation == Shape{0, 3, 1, 2}) {
-    permutation = {0, 1, 2, 3};
-    out = lowering.NewImage(out, {});
+  } else {
+    x = lowering.Plain(x);
+    if (permutation == Shape{0, 3, 1, 2}) {
+      permutation = {0, 1, 2, 3};
+      out = lowering.NewImage(out, {});
+    }
   }
   lowering.AddStep(view.graph.MakeNode("simd.transpose", {{"X", x}}, {{"Out", out}}),
                    MakeTranspose(permutation));
 }
 
-DataType IndexType(const NodeView& view) {
-  const int code = view.Attr<int>("dtype", -1);
-  return code < 0 ? DataType::kInt64 : FromPaddleType(code);
-}
-
-const char* DeclineArgMax(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
-  if (IndexType(view) != DataType::kInt32 && IndexType(view) != DataType::kInt64) {
-    return "its indices are neither int32 nor int64";
-  }
+std::string DeclineArgMax(const NodeView& view) {
   const bool over_channels = view.node.inputs.size() == 1 && !view.Attr<bool>("flatten", false) &&
                              ImageAxis(view.Attr<int64_t>("axis", -1)) == 3;
-  return over_channels ? nullptr : "it is not over the channels";
+  return over_channels ? "" : "it is not over the channels";
 }
 
-// The indices are found as floats, in the chain that makes the image, and then cast.
+// The indices are found in the chain that makes the image, and then given their type and shape.
 void LowerArgMax(Lowering& lowering, const NodeView& view) {
-  ir::Context& context = *view.graph.context;
   const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), view.Input("X"));
-  const ir::ValueId indices = lowering.graph().AddValue("");
-  const int dtype = ToPaddleType(IndexType(view));
-  lowering.AddStep(view.graph.MakeNode("cast", {{"X", image}}, {{"Out", indices}},
-                                       context.Dictionary({{"out_dtype", context.Int(dtype)}})),
-                   nullptr);
-  const ir::Graph::Operands in = {{"X", indices}};
-  const ir::Graph::Operands out = {{"Out", view.result()}};
-  lowering.AddStep(
-      view.Attr<bool>("keepdims", false)
-          ? view.graph.MakeNode("transpose2", in, out,
-                                context.Dictionary({{"axis", context.Ints({0, 3, 1, 2})}}))
-          : view.graph.MakeNode("squeeze2", in, out,
-                                context.Dictionary({{"axes", context.Ints({3})}})),
-      nullptr);
+  ir::Node node = view.graph.MakeNode("simd.indices", {{"X", image}}, {{"Out", view.result()}},
+                                      view.node.attrs);
+  node.origin = view.node.origin;
+  lowering.AddStep(std::move(node), MakeIndices());
 }
 
-const char* DeclineShapeReader(const NodeView& view) {
+// The op runs its reference kernel, so one image among inputs of any types is enough.
+std::string DeclineShapeReader(const NodeView& view) {
   const auto is_image = [&](ir::Operand input) {
     return view.graph.TypeOf(input.value).IsFloatImage();
   };
-  return std::ranges::any_of(view.node.inputs, is_image) ? nullptr : kNotImage;
+  if (std::ranges::any_of(view.node.inputs, is_image)) return "";
+  return delegates::CheckFloatImage("its input", view.graph.TypeOf(view.node.inputs[0].value));
 }
 
 // Saves turning an image back for an op that never looks at its elements.
@@ -283,22 +254,28 @@ void LowerShapeReader(Lowering& lowering, const NodeView& view) {
 
 }  // namespace
 
-const Rule kShapeReaderRule{"", DeclineShapeReader, LowerShapeReader};
+const Rule kShapeReaderRule{"", {.output = ""}, DeclineShapeReader, LowerShapeReader};
 
 std::span<const Rule> ImageRules() {
+  // Convolution and pooling refuse another rank themselves, so it need not be known.
+  constexpr Signature kConv{.inputs = "Input Filter Bias?", .output = "Output"};
+  constexpr Signature kImage{"X", Signature::kImages};
   static constexpr Rule kRules[] = {
-      {"conv2d", DeclineConv, LowerConv},
-      {"conv2d_transpose", DeclineConv, LowerConv},
-      {"batch_norm", DeclineBatchNorm, LowerBatchNorm},
-      {"pool2d", DeclinePool, LowerPool},
-      {"reduce_mean", DeclineMean, LowerMean},
-      {"nearest_interp_v2", DeclineResize, LowerResize},
-      {"bilinear_interp_v2", DeclineResize, LowerResize},
-      {"concat", DeclineAlongAxis, LowerConcat},
-      {"split", DeclineAlongAxis, LowerAlongAxis},
-      {"slice", DeclineAlongAxis, LowerAlongAxis},
-      {"transpose2", DeclineTranspose, LowerTranspose},
-      {"arg_max", DeclineArgMax, LowerArgMax},
+      {"conv2d", kConv, DeclineConv, LowerConv},
+      {"conv2d_transpose", kConv, DeclineConv, LowerConv},
+      {"batch_norm",
+       {"X Scale? Bias? Mean Variance", Signature::kImages, "Y"},
+       DeclineBatchNorm,
+       LowerBatchNorm},
+      {"pool2d", {"X"}, DeclinePool, LowerPool},
+      {"reduce_mean", kImage, DeclineMean, LowerMean},
+      {"nearest_interp_v2", kImage, DeclineResize, LowerResize},
+      {"bilinear_interp_v2", kImage, DeclineResize, LowerResize},
+      {"concat", kImage, DeclineAlongAxis, LowerConcat},
+      {"split", kImage, DeclineAlongAxis, LowerAlongAxis},
+      {"slice", {"Input", Signature::kImages}, DeclineAlongAxis, LowerAlongAxis},
+      {"transpose2", {"X"}, DeclineTranspose, LowerTranspose},
+      {"arg_max", {"X", Signature::kImages, ""}, DeclineArgMax, LowerArgMax},
   };
   return kRules;
 }

@@ -13,8 +13,10 @@ ir::ValueId OtherOperand(const ir::Node& node, ir::ValueId value) {
 
 }  // namespace
 
-Lowering::Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions)
+Lowering::Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions,
+                   const Settings& settings)
     : graph_(graph),
+      settings_(settings),
       nodes_(graph, partitions),
       layouts_(graph,
                [this](ir::ValueId image, ir::ValueId plain) {
@@ -110,14 +112,14 @@ ir::ValueId Lowering::FuseResidual(ir::ValueId value, PostOpList& post_ops, NewL
   return FusePostOps(Fuse(*add), post_ops);
 }
 
-void Lowering::AddHelperStep(ir::Node node, KernelPtr kernel) {
-  runtime::Step& step = pending_.emplace_back().step.emplace();
-  step.node = std::move(node);
-  step.kernel = std::move(kernel);
+void Lowering::AddHelperStep(ir::Node node, OperatorPtr runs) {
+  PendingSteps& pending = pending_.emplace_back();
+  pending.step.emplace().node = std::move(node);
+  pending.runs = std::move(runs);
 }
 
-void Lowering::AddStep(ir::Node node, KernelPtr kernel) {
-  AddHelperStep(std::move(node), std::move(kernel));
+void Lowering::AddStep(ir::Node node, OperatorPtr runs) {
+  AddHelperStep(std::move(node), std::move(runs));
   pending_.back().step->replaces = nodes_.TakeCurrent();
 }
 
@@ -171,7 +173,7 @@ ir::ValueId Lowering::AddUnnamedLayer(LayerPtr layer, ir::ValueId input) {
   return pending_.emplace_back(std::move(pending)).layers.back().out;
 }
 
-ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result) {
+ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result, EmptyMean empty_mean) {
   const ir::ValueId image = Image(input);
   ImageFacts facts = FactsOf(input);
   facts.is_pixel = true;
@@ -188,6 +190,7 @@ ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result) {
     return mean;
   }
   pending_[chain].mean = mean;
+  pending_[chain].empty_mean = empty_mean;
   pending_[chain].mean_replaces = nodes_.TakeCurrent();
   return mean;
 }
@@ -232,7 +235,7 @@ ConcatInput Lowering::TakeForConcat(ir::ValueId value, std::vector<ir::ValueId>&
 std::vector<runtime::Step> Lowering::TakeSteps() {
   layouts_.GivePlainToOthers(nodes_);
   std::vector<runtime::Step> steps;
-  for (PendingSteps& pending : pending_) AppendSteps(std::move(pending), graph_, steps);
+  for (PendingSteps& pending : pending_) AppendSteps(std::move(pending), graph_, settings_, steps);
   return steps;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lite/delegates/common/layout_tracker.h"
-#include "lite/delegates/simd/layers/operators.h"
+#include "lite/delegates/simd/layers/tensor_operators.h"
 #include "lite/delegates/simd/lowering/pending_steps.h"
 #include "lite/runtime/plan.h"
 
@@ -28,7 +28,8 @@ struct NewLayers {
 
 class Lowering {
  public:
-  Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions);
+  Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions,
+           const Settings& settings);
   Lowering(const Lowering&) = delete;
   Lowering& operator=(const Lowering&) = delete;
 
@@ -57,14 +58,14 @@ class Lowering {
   // Fuses the elementwise nodes after `value`, and returns their result.
   ir::ValueId FusePostOps(ir::ValueId value, PostOpList& post_ops);
 
-  // Each of these ends the node at hand. A null kernel stands for the node's reference kernel.
-  void AddStep(ir::Node node, KernelPtr kernel);
+  // Each of these ends the node at hand. A null operator stands for the node's reference kernel.
+  void AddStep(ir::Node node, OperatorPtr runs);
   // The layers give `result`. They fuse what follows, and join the chain before them.
   void AddLayers(NewLayers layers, ir::ValueId result, PostOpList post_ops = {});
   // The layer gives a new image, which is returned, and fuses nothing.
   ir::ValueId AddUnnamedLayer(LayerPtr layer, ir::ValueId input);
   // The mean pixel of `input`, as the image of `result` or, if that is kNoValue, of a new value.
-  ir::ValueId AddMean(ir::ValueId input, ir::ValueId result);
+  ir::ValueId AddMean(ir::ValueId input, ir::ValueId result, EmptyMean empty_mean);
 
   // What to concatenate for `value`. If only a nearest resize for this node makes it, fuses that.
   ConcatInput TakeForConcat(ir::ValueId value, std::vector<ir::ValueId>& reads);
@@ -84,9 +85,10 @@ class Lowering {
   PendingSteps* SoleChain(ir::ValueId value);
   PendingSteps ContinueFrom(ir::ValueId input);
   void AddMeanBeforeLastLayer(ir::ValueId input, ir::ValueId mean);
-  void AddHelperStep(ir::Node node, KernelPtr kernel);
+  void AddHelperStep(ir::Node node, OperatorPtr runs);
 
   ir::Graph& graph_;
+  const Settings& settings_;
   delegates::ClaimedNodes nodes_;
   delegates::LayoutTracker layouts_;
   std::vector<ImageInfo> images_;  // By value.

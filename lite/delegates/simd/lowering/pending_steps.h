@@ -18,17 +18,20 @@ struct PendingLayer {
 
 // A step, or layers in a row of which each alone reads the one before. The row may still grow.
 struct PendingSteps {
-  std::optional<runtime::Step> step;
+  std::optional<runtime::Step> step;  // Without its kernel.
+  OperatorPtr runs;                   // For `step`; null for its reference kernel.
 
   ir::ValueId input = ir::kNoValue;
   std::vector<PendingLayer> layers;
   ir::ValueId mean = ir::kNoValue;  // Of the last image.
+  EmptyMean empty_mean = EmptyMean::kError;
   std::vector<int> mean_replaces;
   std::optional<ConcatInput> resized;  // If all that it does is one nearest resize.
 };
 
 // Appends the finished steps. A row of layers is cut into chains where its images are smallest,
 // since those are the ones that go through memory.
-void AppendSteps(PendingSteps pending, const ir::Graph& graph, std::vector<runtime::Step>& steps);
+void AppendSteps(PendingSteps pending, const ir::Graph& graph, const Settings& settings,
+                 std::vector<runtime::Step>& steps);
 
 }  // namespace oarlock::simd

@@ -3,9 +3,10 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
-#include "lite/delegates/common/node_view.h"
+#include "lite/delegates/common/signature.h"
 #include "lite/ops/math/unary.h"
 
 namespace oarlock::simd {
@@ -13,15 +14,15 @@ namespace oarlock::simd {
 class Lowering;
 
 using delegates::NodeView;
+using delegates::Signature;
 
 struct Rule {
   std::string_view type;
-  const char* (*decline)(const NodeView&);  // Gives the reason, or null to take the node.
+  Signature signature;
+  // For a node that fits the signature: the reason to decline it, or an empty text. May be null.
+  std::string (*decline)(const NodeView&);
   void (*lower)(Lowering&, const NodeView&);
 };
-
-inline constexpr const char* kNotFloat = "its input is not known to be float32";
-inline constexpr const char* kNotImage = "its input is not known to be a float32 NCHW image";
 
 std::span<const Rule> ImageRules();
 std::span<const Rule> TensorRules();

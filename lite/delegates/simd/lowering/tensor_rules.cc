@@ -10,10 +10,6 @@
 namespace oarlock::simd {
 namespace {
 
-const char* DeclineUnlessFloat(const NodeView& view) {
-  return view.TypeOf("X").IsFloat() ? nullptr : kNotFloat;
-}
-
 void LowerPostOps(Lowering& lowering, const NodeView& view, ir::ValueId x,
                   const ops::Unary& first) {
   PostOpList post_ops;
@@ -37,19 +33,6 @@ void LowerUnary(Lowering& lowering, const NodeView& view) {
     node.outputs[0].value = lowering.NewImage(view.result(), lowering.FactsOf(x));
   }
   lowering.AddStep(std::move(node), nullptr);
-}
-
-// A bad axis must decline its own node. Found while lowering, it would undo the whole delegate.
-void RequireAxisFitsRanks(int64_t axis, int x_rank, int y_rank) {
-  ops::BroadcastShapes(Shape::Filled(x_rank, 1), Shape::Filled(y_rank, 1), axis);
-}
-
-const char* DeclineBinary(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloat() || !view.TypeOf("Y").IsFloat()) return kNotFloat;
-  const std::optional<int> x = view.TypeOf("X").rank;
-  const std::optional<int> y = view.TypeOf("Y").rank;
-  if (x && y) RequireAxisFitsRanks(view.Attr<int64_t>("axis", -1), *x, *y);
-  return nullptr;
 }
 
 // Squeeze-and-excitation: x * gate, and in some networks x + x * gate.
@@ -101,16 +84,15 @@ void LowerBinary(Lowering& lowering, const NodeView& view) {
             ImageFacts{.channels = channels > 1 ? channels : 0});
 }
 
-const char* DeclinePrelu(const NodeView& view) {
-  if (!view.TypeOf("X").IsFloatImage()) return kNotImage;
+std::string DeclinePrelu(const NodeView& view) {
   const Constant* alpha = view.Weights("Alpha");
-  if (alpha == nullptr) return "Alpha is not a float32 constant";
+  if (alpha == nullptr) return "Alpha is not a constant";
   const std::string_view mode = view.Attr<std::string>("mode", "all");
   // A single slope would be spread over any number of channels.
   const bool fits = alpha->shape().size() == 1
                         ? mode == "all"
                         : mode == "channel" && !ops::IsChannelsLast(view.node.attrs, "data_format");
-  return fits ? nullptr : "its slopes are not one for all or one for each NCHW channel";
+  return fits ? "" : "its slopes are not one for all or one for each NCHW channel";
 }
 
 void LowerPrelu(Lowering& lowering, const NodeView& view) {
@@ -121,11 +103,6 @@ void LowerPrelu(Lowering& lowering, const NodeView& view) {
       alpha.name, Constant::Reshape(alpha.constant, {1, 1, 1, alpha.constant->shape().size()}));
   lowering.graph().values[slopes].channels_last = true;
   AddBinary(lowering, view, BinaryKind::kPrelu, lowering.Image(x), slopes, -1, lowering.FactsOf(x));
-}
-
-const char* DeclineMatmul(const NodeView& view) {
-  return view.Has("X") && view.Has("Y") && view.graph.TypeOf(view.result()).IsFloat() ? nullptr
-                                                                                      : kNotFloat;
 }
 
 // The constant that `add` adds to each row of `product`, or null.
@@ -173,7 +150,7 @@ void LowerSoftmax(Lowering& lowering, const NodeView& view) {
     x = lowering.Image(x);
     axis = 3;
   } else {
-    lowering.Plain(x);
+    x = lowering.Plain(x);
   }
   lowering.AddStep(view.graph.MakeNode("simd.softmax", {{"X", x}}, {{"Out", out}}),
                    MakeSoftmax(axis));
@@ -184,29 +161,21 @@ ir::Node Renamed(Lowering& lowering, const NodeView& view, std::string_view with
   ir::Node node = view.node;
   node.type = view.graph.context->Str("simd." + std::string(node.type.value()));
   std::erase_if(node.inputs, [&](ir::Operand input) { return input.slot.value() == without; });
-  for (const ir::Operand& input : node.inputs) lowering.Plain(input.value);
+  for (ir::Operand& input : node.inputs) input.value = lowering.Plain(input.value);
   return node;
-}
-
-const char* DeclineLayerNorm(const NodeView& view) {
-  const auto is_float = [&](ir::Operand input) { return view.graph.TypeOf(input.value).IsFloat(); };
-  return std::ranges::all_of(view.node.inputs, is_float) ? nullptr : kNotFloat;
 }
 
 void LowerLayerNorm(Lowering& lowering, const NodeView& view) {
   lowering.AddStep(Renamed(lowering, view), MakeLayerNorm());
 }
 
-const char* DeclineRnn(const NodeView& view) {
+std::string DeclineRnn(const NodeView& view) {
   const ops::RnnAttrs attrs(view.node.attrs);
   if (attrs.gates() == 1) return "it is neither an LSTM nor a GRU";
   const std::span<const ir::Operand> list = view.node.Inputs("WeightList");
   const auto shape_of = [&](int64_t index) {
-    const ir::ValueId value = list[index].value;
-    const Constant* weight = view.graph.ConstantOf(value);
-    return weight != nullptr && view.graph.TypeOf(value).IsFloat() && weight->byte_size() > 0
-               ? weight->shape()
-               : Shape{};
+    const Constant* weight = view.graph.ConstantOf(list[index].value);
+    return weight != nullptr && weight->byte_size() > 0 ? weight->shape() : Shape{};
   };
   const int64_t gates = attrs.gates() * attrs.hidden;
   bool fits = std::ssize(list) == 4 * attrs.cells() && shape_of(0).rank() == 2;
@@ -218,7 +187,7 @@ const char* DeclineRnn(const NodeView& view) {
            shape_of(w.hidden_weight) == Shape{gates, attrs.hidden} &&
            shape_of(w.input_bias) == Shape{gates} && shape_of(w.hidden_bias) == Shape{gates};
   }
-  return fits ? nullptr : "its weights are not float32 constants of the usual shapes";
+  return fits ? "" : "its weights are not constants of the usual shapes";
 }
 
 void LowerRnn(Lowering& lowering, const NodeView& view) {
@@ -245,29 +214,31 @@ std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x) {
     if (other != nullptr && other->shape().size() == 1 &&
         other->shape().rank() <= view.graph.TypeOf(x).rank.value_or(0)) {
       if (const auto map = ir::AsChannelAffine(view.graph, view.node, x)) {
-        unary = {ops::Unary::kScale, map->factors[0], map->offsets[0]};
+        const bool adds = view.node.Is("elementwise_add") || view.node.Is("elementwise_sub");
+        unary = {ops::Unary::kScale, map->factors[0], adds ? map->offsets[0] : kNoOffset};
       }
     }
   }
   return unary && PostOpList::Takes(*unary) ? unary : std::nullopt;
 }
 
-const Rule kUnaryRule{"", DeclineUnlessFloat, LowerUnary};
+const Rule kUnaryRule{"", {"X"}, nullptr, LowerUnary};
 
 std::span<const Rule> TensorRules() {
+  using delegates::CheckBroadcastAxis;
   static constexpr Rule kRules[] = {
-      {"elementwise_add", DeclineBinary, LowerBinary<BinaryKind::kAdd>},
-      {"elementwise_sub", DeclineBinary, LowerBinary<BinaryKind::kSub>},
-      {"elementwise_mul", DeclineBinary, LowerBinary<BinaryKind::kMul>},
-      {"elementwise_div", DeclineBinary, LowerBinary<BinaryKind::kDiv>},
-      {"elementwise_max", DeclineBinary, LowerBinary<BinaryKind::kMax>},
-      {"elementwise_min", DeclineBinary, LowerBinary<BinaryKind::kMin>},
-      {"prelu", DeclinePrelu, LowerPrelu},
-      {"matmul_v2", DeclineMatmul, LowerMatmul},
-      {"mul", DeclineMatmul, LowerMatmul},
-      {"softmax", DeclineUnlessFloat, LowerSoftmax},
-      {"layer_norm", DeclineLayerNorm, LowerLayerNorm},
-      {"rnn", DeclineRnn, LowerRnn},
+      {"elementwise_add", {"X Y"}, CheckBroadcastAxis, LowerBinary<BinaryKind::kAdd>},
+      {"elementwise_sub", {"X Y"}, CheckBroadcastAxis, LowerBinary<BinaryKind::kSub>},
+      {"elementwise_mul", {"X Y"}, CheckBroadcastAxis, LowerBinary<BinaryKind::kMul>},
+      {"elementwise_div", {"X Y"}, CheckBroadcastAxis, LowerBinary<BinaryKind::kDiv>},
+      {"elementwise_max", {"X Y"}, CheckBroadcastAxis, LowerBinary<BinaryKind::kMax>},
+      {"elementwise_min", {"X Y"}, CheckBroadcastAxis, LowerBinary<BinaryKind::kMin>},
+      {"prelu", {"X Alpha", Signature::kImages}, DeclinePrelu, LowerPrelu},
+      {"matmul_v2", {"X Y"}, nullptr, LowerMatmul},
+      {"mul", {"X Y"}, nullptr, LowerMatmul},
+      {"softmax", {"X"}, nullptr, LowerSoftmax},
+      {"layer_norm", {.inputs = "X Scale? Bias?", .output = "Y"}, nullptr, LowerLayerNorm},
+      {"rnn", {"Input PreState WeightList"}, DeclineRnn, LowerRnn},
   };
   return kRules;
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "lite/delegates/simd/cache_budgets.h"
+
+namespace oarlock::simd {
+
+// What all the steps of one delegate share.
+struct Settings {
+  void Report(std::string_view variant) const {
+    if (on_variant) on_variant(variant);
+  }
+
+  CacheBudgets budgets{QueryCacheSizes()};
+  // If set, a step that computes calls it with a word for each variant that it runs, such as
+  // "winograd4" or "streamed", on the thread that runs the session. Most variants depend on the
+  // shapes and give the same results, so this is how a test knows which one it has tested.
+  std::function<void(std::string_view)> on_variant;
+};
+
+}  // namespace oarlock::simd
