@@ -102,16 +102,6 @@ std::vector<double> ToReals(ir::Attribute value, std::string_view name) {
 
 }  // namespace
 
-std::vector<std::string_view> SplitWords(std::string_view text, char separator) {
-  std::vector<std::string_view> words;
-  while (!text.empty()) {
-    const std::string_view word = text.substr(0, text.find(separator));
-    if (!word.empty()) words.push_back(word);
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-  }
-  return words;
-}
-
 bool HasWord(std::string_view text, std::string_view word) {
   return text.find(word) != std::string_view::npos &&
          std::ranges::count(SplitWords(text), word) > 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lite/ir/attribute.h"
+#include "model_parser/base/text.h"
 #include "model_parser/program_builder.h"
 
 namespace oarlock::convert {
@@ -34,8 +35,6 @@ std::optional<PaddleOp> FindPaddleOp(std::string_view type, ir::Context& context
 // `value` in the type that its definition gives.
 build::Attr ToFileAttr(const AttrDefinition& definition, ir::Attribute value);
 
-// The words of `text`, without the empty ones.
-std::vector<std::string_view> SplitWords(std::string_view text, char separator = ' ');
 bool HasWord(std::string_view text, std::string_view word);
 
 }  // namespace oarlock::convert

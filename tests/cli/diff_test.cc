@@ -3,7 +3,6 @@
 #include "lite/delegates/providers.h"
 #include "lite/runtime/delegate.h"
 #include "tests/cli/checks.h"
-#include "tools/cli/comparison.h"
 
 namespace oarlock::cli::test {
 namespace {
@@ -41,19 +40,6 @@ void RegisterFaultyDelegate() {
              params.GetBool("use_faulty") ? std::make_shared<FaultyDelegate>() : nullptr,
              delegates::RankOf(params, "use_faulty")};
        }});
-}
-
-TEST_CASE("Errors are relative to the expected tensor") {
-  const auto errors = [](const std::vector<float>& x, const std::vector<float>& y, bool rescaled) {
-    return MeasureErrors(ArrayOf({2}, x), ArrayOf({2}, y), rescaled);
-  };
-  CHECK(errors({3, -4}, {3, -2}, false).largest == 0.5);
-  CHECK(errors({3, -4}, {3, -2}, false).mean == 2.0 / 7);
-  CHECK(errors({3, 4}, {4, 3}, false).cosine == 0.96);
-  CHECK(errors({3, -4}, {6, -8}, true).largest == 0);
-  CHECK(errors({3, -4}, {-3, 4}, true).largest == 2);
-  CHECK(errors({NAN, INFINITY}, {NAN, INFINITY}, false).largest == 0);
-  CHECK(std::isinf(errors({1, 2}, {1, NAN}, false).largest));
 }
 
 TEST_CASE("One model's delegates are held against the reference kernels") {

@@ -59,7 +59,7 @@ std::string Folder::Write(std::string_view name, std::string_view bytes) const {
   return *this / name;
 }
 
-std::string Folder::Write(std::string_view name, const Array& array) const {
+std::string Folder::Write(std::string_view name, const analysis::Array& array) const {
   WriteNpy(*this / name, array);
   return *this / name;
 }
@@ -71,7 +71,7 @@ std::string Folder::Write(std::string_view name, const build::Program& program) 
   return Write(std::string(name) + ".pdmodel", TextOf(build::WriteProto(program)));
 }
 
-Array LoadNpy(const std::string& path) { return ParseNpy(ReadFile(path)); }
+analysis::Array LoadNpy(const std::string& path) { return ParseNpy(ReadFile(path)); }
 
 std::string Png(int width, int height, const std::vector<uint8_t>& pixels) {
   std::string file;
@@ -153,7 +153,7 @@ build::Program Network(const std::string& prefix) {
 
 void Alter(build::Program& program, const std::string& weight, float factor) {
   build::Weight& stored = program.weights.at(weight);
-  Array array(stored.dtype, Shape(stored.shape), stored.bytes.data());
+  analysis::Array array(stored.dtype, Shape(stored.shape), stored.bytes.data());
   for (float& value : array.values<float>()) value *= factor;
   stored.bytes = array.bytes;
 }

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lite/analysis/array.h"
 #include "model_parser/program_builder.h"
-#include "tools/cli/array.h"
 
 namespace oarlock::cli::test {
 
@@ -38,7 +38,7 @@ class Folder {
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
   // These return the file's path.
   std::string Write(std::string_view name, std::string_view bytes) const;
-  std::string Write(std::string_view name, const Array& array) const;
+  std::string Write(std::string_view name, const analysis::Array& array) const;
   std::string Write(std::string_view name, const build::Program& program) const;  // As protobuf.
 
  private:
@@ -46,10 +46,10 @@ class Folder {
 };
 
 template <typename T>
-Array ArrayOf(const Shape& shape, const std::vector<T>& values) {
+analysis::Array ArrayOf(const Shape& shape, const std::vector<T>& values) {
   return {kDataTypeOf<T>, shape, values.data()};
 }
-Array LoadNpy(const std::string& path);
+analysis::Array LoadNpy(const std::string& path);
 
 // `pixels` are interleaved.
 std::string Png(int width, int height, const std::vector<uint8_t>& pixels);

@@ -21,8 +21,8 @@ std::string Header(const std::string& descr, const std::string& shape, bool fort
 }
 
 // What a model that takes `dtype` and `shape` is given for `file`.
-Array Fed(const std::string& file, DataType dtype, const std::vector<int64_t>& shape,
-          std::vector<std::string> flags = {}) {
+analysis::Array Fed(const std::string& file, DataType dtype, const std::vector<int64_t>& shape,
+                    std::vector<std::string> flags = {}) {
   const Folder folder;
   flags.insert(flags.begin(), {"run", folder.Write("m", Identity(dtype, shape)), "--input",
                                folder.Write("in", file), "--output_dir", folder / "out"});
@@ -63,10 +63,10 @@ TEST_CASE("Every form of .npy is read") {
   };
   for (const auto& [file, dtype, shape, values] : cases) {
     CAPTURE(file);
-    const Array array = ParseNpy(file);
+    const analysis::Array array = ParseNpy(file);
     CHECK(array.dtype == dtype);
     CHECK((array.shape == shape));
-    CHECK(ToDoubles(array) == values);
+    CHECK(analysis::ToDoubles(array) == values);
   }
 }
 
@@ -100,7 +100,7 @@ TEST_CASE("Any damage to a .npy file gives an array or an Error") {
       std::string changed = file;
       changed[at] = byte;
       try {
-        const Array array = ParseNpy(changed);
+        const analysis::Array array = ParseNpy(changed);
         CHECK(array.bytes.size() == 12);
       } catch (const Error& error) {
         CHECK(error.code() != ErrorCode::kIo);
@@ -114,13 +114,15 @@ TEST_CASE("Arrays are written with NumPy's header, and bfloat16 as float32") {
   const std::string file = ReadFile(folder.Write("a", ArrayOf<int16_t>({2}, {1, 2})));
   CHECK(file == "\x93NUMPY\1\0\x76\0{'descr': '<i2', 'fortran_order': False, 'shape': (2,), }"s +
                     std::string(60, ' ') + "\n\1\0\2\0"s);
-  const Array array = LoadNpy(folder.Write("b", ArrayOf<BFloat16>({}, {BFloat16(1.5F)})));
+  const analysis::Array array = LoadNpy(folder.Write("b", ArrayOf<BFloat16>({}, {BFloat16(1.5F)})));
   CHECK(array.values<float>()[0] == 1.5F);
 }
 
 TEST_CASE("Inputs are converted only where nothing is lost") {
   const Folder folder;
-  const auto file = [&](const Array& array) { return ReadFile(folder.Write("a", array)); };
+  const auto file = [&](const analysis::Array& array) {
+    return ReadFile(folder.Write("a", array));
+  };
   CHECK(Fed(file(ArrayOf<double>({1}, {0.1})), DataType::kFloat32, {1}).values<float>()[0] == 0.1F);
   CHECK(Fed(file(ArrayOf<int32_t>({1}, {-7})), DataType::kInt64, {1}).values<int64_t>()[0] == -7);
   CheckNotFed(file(ArrayOf<double>({1}, {1e300})), DataType::kFloat32, {1}, "does not fit float32");
@@ -132,7 +134,7 @@ TEST_CASE("Inputs are converted only where nothing is lost") {
 TEST_CASE("Pictures are laid out, resized and normalised") {
   const std::string png = Png(2, 1, {255, 0, 51, 0, 102, 255});
   const auto bytes = [&](const std::vector<int64_t>& shape, const std::vector<std::string>& flags) {
-    return ToDoubles(Fed(png, DataType::kUint8, shape, flags));
+    return analysis::ToDoubles(Fed(png, DataType::kUint8, shape, flags));
   };
   CHECK(bytes({-1, 3, -1, -1}, {}) == Values{255, 0, 0, 102, 51, 255});
   CHECK(bytes({-1, 3, -1, -1}, {"--bgr"}) == Values{51, 255, 0, 102, 255, 0});
@@ -141,13 +143,15 @@ TEST_CASE("Pictures are laid out, resized and normalised") {
   CHECK(bytes({1, 3, 1, 4}, {}) == Values{255, 191, 64, 0, 0, 26, 77, 102, 51, 102, 204, 255});
   CHECK(bytes({1, 3, 1, 4}, {"--size", "1x2"}) == Values{128, 128, 51, 51, 153, 153});
 
-  const Values normal = ToDoubles(
+  const Values normal = analysis::ToDoubles(
       Fed(png, DataType::kFloat32, {1, 3, 1, 2}, {"--mean", "[0.5, 0, 0.2]", "--std", "0.5"}));
   const Values expected = {1, -1, 0, 0.8, 0, 1.6};
   for (size_t i = 0; i < expected.size(); ++i) CHECK(std::abs(normal[i] - expected[i]) < 1e-6);
 
-  CHECK(ToDoubles(Fed(Png(1, 1, {7}), DataType::kUint8, {1, 3, 1, 1})) == Values{7, 7, 7});
-  CHECK(ToDoubles(Fed(Png(1, 1, {7, 7, 7, 9}), DataType::kUint8, {1, 1, 1, 1})) == Values{7});
+  CHECK(analysis::ToDoubles(Fed(Png(1, 1, {7}), DataType::kUint8, {1, 3, 1, 1})) ==
+        Values{7, 7, 7});
+  CHECK(analysis::ToDoubles(Fed(Png(1, 1, {7, 7, 7, 9}), DataType::kUint8, {1, 1, 1, 1})) ==
+        Values{7});
 }
 
 TEST_CASE("A camera's JPEG is turned upright") {
@@ -160,7 +164,7 @@ TEST_CASE("A camera's JPEG is turned upright") {
     const std::string exif = "\xff\xe1\0\x22"s +
                              "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0"s + orientation +
                              std::string(6, '\0');
-    const Array array =
+    const analysis::Array array =
         Fed(jpeg.substr(0, 2) + exif + jpeg.substr(2), DataType::kUint8, {1, 1, -1, -1});
     CHECK(array.shape[3] == (orientation < 5 ? 3 : 2));
     CHECK(std::abs(array.values<uint8_t>()[bright_and_grey[orientation - 1].first] - 250) < 5);

@@ -61,54 +61,6 @@ TEST_CASE("Shapes, FLOPs and the arena do not need the weights") {
            "marked ?");
 }
 
-TEST_CASE("FLOPs follow each op's arithmetic") {
-  const struct {
-    build::Op op;
-    std::vector<int64_t> x;
-    std::vector<int64_t> w;
-    double flops;
-  } cases[] = {
-      {{"conv2d", {{"Input", {"x"}}, {"Filter", {"w"}}}, {{"Output", {"y"}}}, {{"groups", 2}}},
-       {1, 4, 3, 3},
-       {6, 2, 3, 3},
-       6 * 18 * 2},
-      {{"conv2d_transpose", {{"Input", {"x"}}, {"Filter", {"w"}}}, {{"Output", {"y"}}}},
-       {1, 4, 3, 3},
-       {4, 5, 2, 2},
-       36 * 20 * 2},
-      {{"matmul_v2", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"y"}}}, {{"trans_x", true}}},
-       {2, 7, 3},
-       {7, 5},
-       30 * 7 * 2},
-      {{"mul", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"y"}}}}, {2, 2, 3}, {6, 5}, 10 * 6 * 2},
-      {{"gru", {{"Input", {"x"}}, {"Weight", {"w"}}}, {{"Hidden", {"y"}}}},
-       {5, 6},
-       {2, 6},
-       5 * 12 * 2},
-      {{"pool2d",
-        {{"X", {"x"}}},
-        {{"Out", {"y"}}},
-        {{"ksize", Ints{2, 2}}, {"pooling_type", "max"s}}},
-       {1, 2, 4, 4},
-       {1},
-       18 * 4},
-      {{"reduce_sum", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"dim", Ints{1}}}}, {2, 9}, {1}, 18},
-      {{"transpose2", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"axis", Ints{1, 0}}}}, {2, 9}, {1}, 0},
-  };
-  const Folder folder;
-  for (const auto& [op, x, w, flops] : cases) {
-    CAPTURE(op.type);
-    build::Program program;
-    program.AddInput("x", DataType::kFloat32, x, op.type == "gru" ? 1 : 0);
-    program.AddWeight("w", w, std::vector<float>(static_cast<size_t>(Shape(w).size())));
-    program.AddOp(op);
-    program.AddOutput("y");
-    CHECK(Succeed({"inspect", folder.Write("m", program), "--json", "--input_shape",
-                   ToString(Shape(x))})
-              .Number("/ops/1/flops") == flops);
-  }
-}
-
 TEST_CASE("Ops are filtered, and long attributes are shortened unless asked for") {
   const Folder folder;
   build::Program program = Network();

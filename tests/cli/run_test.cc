@@ -6,7 +6,6 @@
 #include "tests/cli/checks.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/io/files.h"
-#include "tools/cli/profile.h"
 
 namespace oarlock::cli::test {
 namespace {
@@ -50,7 +49,7 @@ TEST_CASE("Output that cannot be written is a failure") {
 
 TEST_CASE("The bundled model gives Paddle's answer however it is named and run") {
   const Folder folder;
-  const Values expected = ToDoubles(LoadNpy("models/digits/expected.npy"));
+  const Values expected = analysis::ToDoubles(LoadNpy("models/digits/expected.npy"));
   const std::vector<std::string> cases[] = {
       {kDigits, "--input", "image=" + kSample},
       {"--use_simd", "false", kDigitsNb, "--input", kSample, "--load_by_copy"},
@@ -62,7 +61,7 @@ TEST_CASE("The bundled model gives Paddle's answer however it is named and run")
     std::filesystem::remove_all(folder / "new");
     arguments.insert(arguments.begin(), {"run", "--output_dir", folder / "new/out"});
     Succeed(arguments);
-    const Values actual = ToDoubles(LoadNpy(folder / "new/out/output_0.npy"));
+    const Values actual = analysis::ToDoubles(LoadNpy(folder / "new/out/output_0.npy"));
     REQUIRE(actual.size() == expected.size());
     for (size_t i = 0; i < actual.size(); ++i) CHECK(std::abs(actual[i] - expected[i]) < 1e-5);
   }
@@ -115,9 +114,9 @@ TEST_CASE("Tensors that would be folded or fused away can be dumped") {
   const std::string model = folder.Write("m", program);
   const std::string x = folder.Write("x", ArrayOf<float>({1, 1, 1, 2}, {1, 3}));
   Succeed({"run", model, "--input", x, "--dump", "t,w", "--output_dir", folder / ""});
-  CHECK(ToDoubles(LoadNpy(folder / "t.npy")) == Values{2, 6, -1, -3});
-  CHECK(ToDoubles(LoadNpy(folder / "t_2.npy")) == Values{20, 60, -10, -30});
-  CHECK(ToDoubles(LoadNpy(folder / "w.npy")) == Values{2, -1});
+  CHECK(analysis::ToDoubles(LoadNpy(folder / "t.npy")) == Values{2, 6, -1, -3});
+  CHECK(analysis::ToDoubles(LoadNpy(folder / "t_2.npy")) == Values{20, 60, -10, -30});
+  CHECK(analysis::ToDoubles(LoadNpy(folder / "w.npy")) == Values{2, -1});
   CHECK(Succeed({"run", model, "--input", x, "--dump", "*", "--json"}).Size("/dumped") == 4);
   CheckRefused({"run", model, "--input", x, "--dump", "t,u*v"}, "tensor \"u*v\"");
 
@@ -151,7 +150,7 @@ TEST_CASE("Dumped files stay in their folder and apart from each other") {
 
 TEST_CASE("check_finite names the first op, even if a later one hides its NaN") {
   const Folder folder;
-  const std::string x = folder.Write("x", Array(DataType::kFloat32, {1, 4, 6, 5}));
+  const std::string x = folder.Write("x", analysis::Array(DataType::kFloat32, {1, 4, 6, 5}));
   build::Program program = Network();
   Alter(program, "variance", -1);
   CheckRefused({"run", folder.Write("m", program), "--input", x, "--check_finite"},
@@ -186,8 +185,6 @@ TEST_CASE("bench reports its figures, and progress only on a terminal") {
             .At("/delegates") == "[]");
   CheckHas(Oarlock({"bench", kDigits, "--repeats", "2"}, /*terminal=*/true).err, "timing 1/2");
   CheckRefused({"bench", kDigits, "--repeats", "0"}, "--repeats");
-  CHECK(Quantile({4, 1, 3, 2}, 0.5) == 2.5);
-  CHECK(Quantile({4, 1, 3, 2}, 1) == 4);
 }
 
 TEST_CASE("A profile counts every FLOP once, whoever runs the nodes") {

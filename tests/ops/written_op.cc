@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <sstream>
+#include <vector>
 
 #include "lite/core/thread_pool.h"
 #include "lite/runtime/executor.h"
+#include "model_parser/base/text.h"
 #include "tests/support/allocations.h"
 
 namespace oarlock::testing {
@@ -22,7 +23,7 @@ std::string Part(const std::string& word, char mark) {
 
 std::vector<int64_t> Integers(const std::string& text) {
   std::vector<int64_t> values;
-  for (const std::string& item : Split(text, ',')) values.push_back(std::stoll(item));
+  for (const auto item : SplitWords(text, ',')) values.push_back(std::stoll(std::string(item)));
   return values;
 }
 
@@ -34,7 +35,7 @@ ir::Attribute ParseAttribute(ir::Context& context, const std::string& text) {
     return context.Ints(values);
   }
   std::vector<double> values;
-  for (const std::string& item : Split(text, ',')) values.push_back(std::stod(item));
+  for (const auto item : SplitWords(text, ',')) values.push_back(std::stod(std::string(item)));
   if (values.size() == 1) return context.Float(values[0]);
   return context.Floats(values);
 }
@@ -55,16 +56,10 @@ void SetInput(runtime::Executor& executor, int index, const std::string& word) {
 
 }  // namespace
 
-std::vector<std::string> Split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
 std::string Changed(const std::string& op, const std::string& changes) {
   std::vector<std::string> words = Split(op, ' ');
   for (const std::string& change : Split(changes, ' ')) {
+    if (change.empty()) continue;
     const auto found = std::find_if(words.begin() + 1, words.end(), [&](const std::string& word) {
       return NameIn(word) == NameIn(change);
     });
@@ -76,9 +71,7 @@ std::string Changed(const std::string& op, const std::string& changes) {
       *found = change;
     }
   }
-  std::string result = words[0];
-  for (size_t i = 1; i < words.size(); ++i) result += " " + words[i];
-  return result;
+  return Join(words, " ");
 }
 
 int64_t RunWrittenOp(const std::string& op) {

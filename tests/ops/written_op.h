@@ -9,11 +9,8 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 namespace oarlock::testing {
-
-std::vector<std::string> Split(const std::string& text, char separator);
 
 // Each word of `changes` replaces the first input or attribute of its name, or else is added.
 // A bare name removes one.

@@ -3,18 +3,17 @@
 #include <numeric>
 
 #include "lite/import/pir/pir_op.h"
+#include "lite/ops/common/elements.h"
 
 namespace oarlock::ir {
 namespace {
-
-bool IsReal(DataType dtype) { return dtype >= DataType::kFloat16; }
 
 // Paddle stores every number of a `full` as a double, and converts it when it runs.
 Attribute LiteralOf(Context& context, double number, DataType dtype) {
   if (dtype == DataType::kFloat64) return context.Float(number);
   if (dtype == DataType::kFloat32) return context.Float(static_cast<float>(number));
   if (dtype == DataType::kBool) return context.Int(number != 0 ? 1 : 0);
-  if (IsReal(dtype) || !(std::abs(number) < 0x1p63)) return {};
+  if (ops::IsReal(dtype) || !(std::abs(number) < 0x1p63)) return {};
   return context.Int(static_cast<int64_t>(number));
 }
 
@@ -40,7 +39,7 @@ std::vector<int64_t> IntegerValues(const PirOp& op) {
 }
 
 void AssignValue(PirOp& op) {
-  if (!IsReal(op.ResultType())) {
+  if (!ops::IsReal(op.ResultType())) {
     const std::vector<int64_t> integers = IntegerValues(op);
     op.SetAttr("values", op.context().Ints(integers));
     op.SetLiteral(integers.size() == 1 ? op.context().Int(integers[0]) : op.attrs().Find("values"));

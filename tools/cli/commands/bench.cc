@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "lite/analysis/type_names.h"
 #include "lite/api/session_access.h"
 #include "lite/delegates/plan_report.h"
 #include "model_parser/platform/memory.h"
@@ -8,12 +9,12 @@
 #include "tools/cli/commands/model_flags.h"
 #include "tools/cli/io/files.h"
 #include "tools/cli/io/inputs.h"
-#include "tools/cli/profile.h"
+#include "tools/cli/print/profile_report.h"
 
 namespace oarlock::cli {
 namespace {
 
-using Clock = Profiler::Clock;
+using Clock = analysis::Profiler::Clock;
 
 double MillisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
@@ -49,7 +50,8 @@ class Bench {
     Session session(model_.Load(), session_.options);
     timings.load = MillisecondsSince(start);
 
-    const std::vector<Array> inputs = inputs_.Make(InputsOf(session), session.model().limits());
+    const std::vector<analysis::Array> inputs =
+        inputs_.Make(InputsOf(session), session.model().limits());
     SetInputs(session, inputs);
     timings.first_run = Time(session, 1, "first run")[0];
     Time(session, warmup_, "warming up");
@@ -65,7 +67,7 @@ class Bench {
 
  private:
   std::vector<double> Time(Session& session, int count, std::string_view phase,
-                           Profiler* profiler = nullptr) const {
+                           analysis::Profiler* profiler = nullptr) const {
     constexpr double kMillisecondsBetweenUpdates = 100;
     std::vector<double> times;
     Clock::time_point shown;
@@ -84,21 +86,23 @@ class Bench {
     return times;
   }
 
-  void Profile(Session& session, std::span<const Array> inputs, Json& json) const {
-    Profiler profiler;
+  void Profile(Session& session, std::span<const analysis::Array> inputs, Json& json) const {
+    analysis::Profiler profiler;
     Time(session, repeats_, "profiling", &profiler);
-    if (!trace_path_.empty()) WriteFile(trace_path_, {profiler.Trace().Dump(), "\n"});
+    if (!trace_path_.empty()) WriteFile(trace_path_, {TraceToJson(profiler).Dump(), "\n"});
     if (!profile_) return;
-    const Costs costs(SessionAccess::PlanOf(session).graph, inputs, session.model().limits(),
-                      /*may_run=*/true);
+    const analysis::Costs costs(SessionAccess::PlanOf(session).graph, inputs,
+                                session.model().limits(),
+                                /*may_run=*/true);
     if (as_json_) {
-      json.Set("profile", profiler.ToJson(costs));
+      json.Set("profile", ProfileToJson(profiler, costs));
     } else {
-      profiler.Print(costs, console_);
+      PrintProfile(profiler, costs, console_);
     }
   }
 
-  Json ToJson(const Session& session, std::span<const Array> inputs, const Timings& timings) const {
+  Json ToJson(const Session& session, std::span<const analysis::Array> inputs,
+              const Timings& timings) const {
     Json shapes = Json::Array();
     for (size_t i = 0; i < inputs.size(); ++i) {
       shapes.Add(Json::Object({{"name", session.model().inputs()[i].name},
@@ -109,25 +113,27 @@ class Bench {
     for (const auto& use : delegates::DelegateUses(SessionAccess::PlanOf(session))) {
       used.Add(Json::Object({{"name", use.name}, {"nodes", use.nodes}}));
     }
-    return Json::Object({{"inputs", shapes},
-                         {"num_threads", session_.options.num_threads},
-                         {"warmup", warmup_},
-                         {"repeats", repeats_},
-                         {"latency_ms", Json::Object({{"median", Quantile(timings.runs, 0.5)},
-                                                      {"min", Quantile(timings.runs, 0)},
-                                                      {"p90", Quantile(timings.runs, 0.9)}})},
-                         {"load_ms", timings.load},
-                         {"first_run_ms", timings.first_run},
-                         {"peak_rss_mb", timings.peak_mebibytes},
-                         {"arena_bytes", SessionAccess::ExecutorOf(session).arena_bytes()},
-                         {"delegates", used}});
+    return Json::Object(
+        {{"inputs", shapes},
+         {"num_threads", session_.options.num_threads},
+         {"warmup", warmup_},
+         {"repeats", repeats_},
+         {"latency_ms", Json::Object({{"median", analysis::Quantile(timings.runs, 0.5)},
+                                      {"min", analysis::Quantile(timings.runs, 0)},
+                                      {"p90", analysis::Quantile(timings.runs, 0.9)}})},
+         {"load_ms", timings.load},
+         {"first_run_ms", timings.first_run},
+         {"peak_rss_mb", timings.peak_mebibytes},
+         {"arena_bytes", SessionAccess::ExecutorOf(session).arena_bytes()},
+         {"delegates", used}});
   }
 
-  void Print(const Session& session, std::span<const Array> inputs, const Timings& timings) const {
+  void Print(const Session& session, std::span<const analysis::Array> inputs,
+             const Timings& timings) const {
     Table table({"", ""});
     for (size_t i = 0; i < inputs.size(); ++i) {
       table.Add({"input", fmt::format("{} {}", session.model().inputs()[i].name,
-                                      TypeOf(inputs[i].dtype, inputs[i].shape))});
+                                      analysis::TypeOf(inputs[i].dtype, inputs[i].shape))});
     }
     std::vector<std::string> used;
     for (const auto& use : delegates::DelegateUses(SessionAccess::PlanOf(session))) {
@@ -137,10 +143,12 @@ class Bench {
     table.Add({"threads", std::to_string(session_.options.num_threads)});
     table.Add({"load", fmt::format("{:.3f} ms", timings.load)});
     table.Add({"first run", fmt::format("{:.3f} ms", timings.first_run)});
-    table.Add({"latency", fmt::format("{:.3f} ms median, {:.3f} min, {:.3f} p90, of {}",
-                                      Quantile(timings.runs, 0.5), Quantile(timings.runs, 0),
-                                      Quantile(timings.runs, 0.9), Counted(repeats_, "run"))},
-              Style::kBold);
+    table.Add(
+        {"latency",
+         fmt::format("{:.3f} ms median, {:.3f} min, {:.3f} p90, of {}",
+                     analysis::Quantile(timings.runs, 0.5), analysis::Quantile(timings.runs, 0),
+                     analysis::Quantile(timings.runs, 0.9), Counted(repeats_, "run"))},
+        Style::kBold);
     table.Add({"memory",
                fmt::format("{:.1f} MiB at the peak, with an arena of {}", timings.peak_mebibytes,
                            FormatBytes(SessionAccess::ExecutorOf(session).arena_bytes()))});

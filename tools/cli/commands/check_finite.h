@@ -2,12 +2,12 @@
 
 #include <span>
 
+#include "lite/analysis/array.h"
 #include "oarlock/session.h"
-#include "tools/cli/array.h"
 
 namespace oarlock::cli {
 
 // Runs `session`, whose inputs are `inputs`. The first op that yields NaN or Inf is an Error.
-void RunCheckingFinite(Session& session, std::span<const Array> inputs);
+void RunCheckingFinite(Session& session, std::span<const analysis::Array> inputs);
 
 }  // namespace oarlock::cli

@@ -6,6 +6,7 @@
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
+#include "tools/cli/io/element_types.h"
 #include "tools/cli/io/inputs.h"
 #include "tools/cli/print/diff_report.h"
 
@@ -61,6 +62,11 @@ void RequireAsMany(std::string_view what, size_t first, size_t second) {
        Counted(static_cast<int64_t>(first), what), second);
 }
 
+analysis::Subject SubjectOf(Session& session) {
+  return {SessionAccess::PlanOf(session), SessionAccess::ExecutorOf(session),
+          [&session](runtime::Observer* observer) { SessionAccess::Run(session, observer); }};
+}
+
 class Diff {
  public:
   explicit Diff(const Console& console) : console_(console) {}
@@ -108,27 +114,28 @@ class Diff {
     session_.ShowPlan(second, console_, as_json_ ? &json : nullptr);
     SetBothInputs(first, second);
 
-    std::optional<Matching> matching;
-    std::vector<ValuePair> pairs;
+    std::optional<analysis::Matching> matching;
+    std::vector<analysis::ValuePair> pairs;
     if (alone) {
       // The passes are the same in both plans, and delegates only add values.
       for (ir::ValueId value = 0; value < std::ssize(first_plan.graph.values); ++value) {
         pairs.push_back({value, value});
       }
     } else {
-      matching = MatchGraphs(first_plan.graph, second_plan.graph);
+      matching = analysis::MatchGraphs(first_plan.graph, second_plan.graph);
       pairs = matching->values;
     }
-    const bool int8 = QuantizesActivations(first_plan.graph) ||
-                      QuantizesActivations(second_plan.graph) ||
+    const bool int8 = analysis::QuantizesActivations(first_plan.graph) ||
+                      analysis::QuantizesActivations(second_plan.graph) ||
                       HasInt8Weights(model) != HasInt8Weights(other);
     const double usual = !int8 ? kFloatTolerance : alone ? kInt8StepTolerance : kInt8Tolerance;
-    DiffReport report(first, second, std::move(matching),
-                      CompareRuns(first, second, pairs, /*step_by_step=*/alone),
-                      {tolerance_.value_or(usual), int8});
+    DiffReport report(
+        first, second, std::move(matching),
+        analysis::CompareRuns(SubjectOf(first), SubjectOf(second), pairs, /*step_by_step=*/alone),
+        {tolerance_.value_or(usual), int8});
     if (alone) {
       second.Run();
-      report.SetEndToEnd(CompareOutputs(first, second));
+      report.SetEndToEnd(analysis::CompareOutputs(SubjectOf(first), SubjectOf(second)));
     }
     if (as_json_) {
       report.AddTo(json);
@@ -146,11 +153,11 @@ class Diff {
     const std::vector<size_t> order = InputOrder(ports, other_ports);
     for (size_t i = 0; i < order.size(); ++i) Complete(ports[order[i]], other_ports[i]);
     if (!inputs_.has_files() && !inputs_.has_shapes()) ChoosePictureSizes(ports, console_);
-    const std::vector<Array> inputs = inputs_.Make(ports, first.model().limits());
+    const std::vector<analysis::Array> inputs = inputs_.Make(ports, first.model().limits());
     SetInputs(first, inputs);
-    std::vector<Array> other_inputs;
+    std::vector<analysis::Array> other_inputs;
     for (size_t i = 0; i < order.size(); ++i) {
-      const Array& input = inputs[order[i]];
+      const analysis::Array& input = inputs[order[i]];
       try {
         other_inputs.push_back(Convert(input, other_ports[i].dtype.value_or(input.dtype)));
       } catch (const Error& error) {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "lite/analysis/steps.h"
 #include "lite/api/session_access.h"
 #include "lite/import/import.h"
 #include "tools/cli/io/inputs.h"
 #include "tools/cli/print/console.h"
-#include "tools/cli/steps.h"
 
 namespace oarlock::cli {
 namespace {
@@ -50,7 +50,7 @@ bool IsInRegion(const ir::Graph& graph, std::span<const std::string> patterns) {
   return false;
 }
 
-class RegionRecorder : public ResultObserver {
+class RegionRecorder : public analysis::ResultObserver {
  public:
   RegionRecorder(const runtime::Plan& body, std::span<const std::string> patterns)
       : body_(body), patterns_(patterns) {}
@@ -60,12 +60,12 @@ class RegionRecorder : public ResultObserver {
     if (&plan == &body_) return;
     for (const ir::Operand& output : step.node.outputs) {
       const ir::Value& value = plan.graph.values[output.value];
-      if (!IsWanted(patterns_, value.name) || !HasValues(tensors[output.value])) continue;
-      arrays[value.name] = Capture(tensors[output.value], value.channels_last);
+      if (!IsWanted(patterns_, value.name) || !analysis::HasValues(tensors[output.value])) continue;
+      arrays[value.name] = analysis::Capture(tensors[output.value], value.channels_last);
     }
   }
 
-  std::map<std::string, Array> arrays;
+  std::map<std::string, analysis::Array> arrays;
 
  private:
   const runtime::Plan& body_;
@@ -75,7 +75,7 @@ class RegionRecorder : public ResultObserver {
 }  // namespace
 
 std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& options,
-                                    std::span<const Array> inputs,
+                                    std::span<const analysis::Array> inputs,
                                     std::span<const std::string> patterns) {
   ir::Graph graph = ir::Import(model);
   for (const std::string& pattern : patterns) {

@@ -5,20 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "lite/analysis/array.h"
 #include "oarlock/session.h"
-#include "tools/cli/array.h"
 
 namespace oarlock::cli {
 
 struct NamedArray {
   std::string name;
-  Array array;
+  analysis::Array array;
 };
 
 // Runs the model and returns the tensors whose names match. A name also stands for its later uses
 // ("name#2"), and a tensor in a loop has its last value. A pattern that matches none is an Error.
 std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& options,
-                                    std::span<const Array> inputs,
+                                    std::span<const analysis::Array> inputs,
                                     std::span<const std::string> patterns);
 
 }  // namespace oarlock::cli

@@ -1,13 +1,14 @@
 #include <algorithm>
 #include <ostream>
 
+#include "lite/analysis/dot.h"
+#include "lite/analysis/op_filter.h"
 #include "lite/api/session_access.h"
 #include "lite/import/import.h"
 #include "lite/passes/passes.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
-#include "tools/cli/dot.h"
 #include "tools/cli/io/inputs.h"
 #include "tools/cli/print/op_listing.h"
 #include "tools/cli/print/summary.h"
@@ -59,7 +60,7 @@ class Inspect {
     std::erase_if(ops_, [&](const ListedOp& listed) { return !filter_.Accepts(listed.op); });
 
     if (as_dot_) {
-      console_.out << ToDot(model, graph_, costs_, filter_);
+      console_.out << analysis::ToDot(model, graph_, costs_, filter_);
     } else if (as_json_) {
       console_.out << ToJson(model).Dump() << '\n';
     } else {
@@ -69,13 +70,15 @@ class Inspect {
 
  private:
   void InferShapes(const Model& model) {
-    const std::vector<Array> inputs = inputs_.Make(InputsOf(model, graph_), model.limits());
+    const std::vector<analysis::Array> inputs =
+        inputs_.Make(InputsOf(model, graph_), model.limits());
     // In this format only the weights' own file has their shapes.
     if (model.format() == ModelFormat::kNb0Dir) model.RequireWeights();
-    if (!model.has_weights()) InventWeights(graph_);
+    if (!model.has_weights()) analysis::InventWeights(graph_);
     try {
-      costs_ = Costs(graph_, inputs, model.limits(), /*may_run=*/false);
-      totals_.arena_bytes = ArenaBytes(graph_, inputs, SessionAccess::PlanOptionsFor(model, {}));
+      costs_ = analysis::Costs(graph_, inputs, model.limits(), /*may_run=*/false);
+      totals_.arena_bytes =
+          analysis::ArenaBytes(graph_, inputs, SessionAccess::PlanOptionsFor(model, {}));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kUnsupported) throw;
       console_.Note(fmt::format("shapes cannot be inferred: {}", error.what()));
@@ -129,7 +132,7 @@ class Inspect {
   const Console& console_;
   ModelFlags model_;
   InputFlags inputs_;
-  OpFilter filter_;
+  analysis::OpFilter filter_;
   bool list_ops_ = false;
   bool full_ = false;
   bool weights_ = false;
@@ -137,7 +140,7 @@ class Inspect {
   bool as_json_ = false;
 
   ir::Graph graph_;
-  Costs costs_;
+  analysis::Costs costs_;
   std::vector<ListedOp> ops_;
   Totals totals_;
 };

@@ -3,6 +3,8 @@
 #include <ostream>
 #include <set>
 
+#include "lite/analysis/type_names.h"
+#include "lite/ops/common/elements.h"
 #include "tools/cli/commands/check_finite.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/dump.h"
@@ -36,28 +38,28 @@ class FileNames {
 };
 
 void PrintTensor(const NamedArray& tensor, const std::string& file, const Console& console) {
-  const Array& array = tensor.array;
-  console.Line(fmt::format("{}  {}{}{}", tensor.name, TypeOf(array.dtype, array.shape),
-                           array.lod.empty() ? "" : "  lod " + FormatShape(array.lod),
+  const analysis::Array& array = tensor.array;
+  console.Line(fmt::format("{}  {}{}{}", tensor.name, analysis::TypeOf(array.dtype, array.shape),
+                           array.lod.empty() ? "" : "  lod " + analysis::FormatShape(array.lod),
                            file.empty() ? "" : "  -> " + file),
                Style::kBold);
   if (!file.empty() || array.bytes.empty()) return;
-  const Statistics statistics = Measure(array);
+  const analysis::Statistics statistics = analysis::Measure(array);
   if (statistics.finite > 1) {
     console.Print("  min {:.6g}  max {:.6g}  mean {:.6g}", statistics.min, statistics.max,
                   statistics.mean);
   }
   if (!statistics.Faults().empty()) console.Line("  " + statistics.Faults(), Style::kRed);
-  const std::vector<double> values = ToDoubles(array);
+  const std::vector<double> values = analysis::ToDoubles(array);
   std::string line;
   for (size_t i = 0; i < std::min(values.size(), kValuesShown); ++i) {
-    line += fmt::format(" {:.{}g}", values[i], IsReal(array.dtype) ? 6 : 17);
+    line += fmt::format(" {:.{}g}", values[i], ops::IsReal(array.dtype) ? 6 : 17);
   }
   console.Print(" {}{}", line, values.size() > kValuesShown ? " ..." : "");
 }
 
 Json TensorToJson(const NamedArray& tensor, const std::string& file) {
-  const Statistics statistics = Measure(tensor.array);
+  const analysis::Statistics statistics = analysis::Measure(tensor.array);
   Json json = Json::Object({{"name", tensor.name},
                             {"dtype", NameOf(tensor.array.dtype)},
                             {"shape", Json::Array(tensor.array.shape)},
@@ -131,7 +133,7 @@ class Run {
  private:
   void Compute(Session& session) {
     const Model& model = session.model();
-    const std::vector<Array> inputs = inputs_.Make(InputsOf(session), model.limits());
+    const std::vector<analysis::Array> inputs = inputs_.Make(InputsOf(session), model.limits());
     SetInputs(session, inputs);
     if (check_finite_) {
       RunCheckingFinite(session, inputs);
@@ -172,7 +174,7 @@ class Run {
 
   void ReportClasses(std::span<const NamedArray> outputs) {
     if (outputs.empty()) Fail(ErrorCode::kInvalidInput, "--top_k: the model has no output");
-    const Array& scores = outputs[0].array;
+    const analysis::Array& scores = outputs[0].array;
     std::vector<std::string> labels;
     if (!labels_path_.empty()) labels = ReadLabels(labels_path_, ClassCount(scores.shape));
     const auto rows = TopK(scores, top_k_ > 0 ? top_k_ : kDefaultTopK);

@@ -5,8 +5,11 @@
 #include <optional>
 #include <random>
 
+#include "lite/analysis/type_names.h"
 #include "lite/api/session_access.h"
+#include "lite/ops/common/elements.h"
 #include "tools/cli/commands/flag_values.h"
+#include "tools/cli/io/element_types.h"
 #include "tools/cli/io/files.h"
 #include "tools/cli/io/npy.h"
 #include "tools/cli/print/console.h"
@@ -18,7 +21,8 @@ using ValueOfPort = std::vector<std::optional<std::string>>;
 
 std::string ListPorts(std::span<const Port> ports) {
   std::vector<std::string> texts;
-  for (const Port& port : ports) texts.push_back(fmt::format("{} ({})", port.name, TypeOf(port)));
+  for (const Port& port : ports)
+    texts.push_back(fmt::format("{} ({})", port.name, analysis::TypeOf(port)));
   return ports.empty() ? "the model has no inputs" : "the model takes " + Join(texts);
 }
 
@@ -91,22 +95,22 @@ void SetDeviation(PictureOptions& picture, const std::string& text) {
 }
 
 // `file` holds the bytes at `path`.
-Array ParseInput(const std::string& path, std::string_view file, const Port& port,
-                 const std::optional<Shape>& asked, const PictureOptions& picture,
-                 const Limits& limits) {
+analysis::Array ParseInput(const std::string& path, std::string_view file, const Port& port,
+                           const std::optional<Shape>& asked, const PictureOptions& picture,
+                           const Limits& limits) {
   try {
     Shape wanted = Shape::Filled(4, -1);
     if (port.shape && !port.shape->empty()) wanted = Shape(*port.shape);
-    const Array array = IsPicture(file)
-                            ? PictureToArray(file, picture, asked.value_or(wanted),
-                                             port.dtype.value_or(DataType::kFloat32), limits)
-                            : ParseNpy(file);
+    const analysis::Array array =
+        IsPicture(file) ? PictureToArray(file, picture, asked.value_or(wanted),
+                                         port.dtype.value_or(DataType::kFloat32), limits)
+                        : ParseNpy(file);
     if (asked && array.shape != *asked) {
       Fail(ErrorCode::kInvalidInput, "its shape is {}, but --input_shape says {}", array.shape,
            *asked);
     }
-    return Convert(array,
-                   port.dtype.value_or(IsReal(array.dtype) ? DataType::kFloat32 : array.dtype));
+    return Convert(
+        array, port.dtype.value_or(ops::IsReal(array.dtype) ? DataType::kFloat32 : array.dtype));
   } catch (const Error& error) {
     Fail(error.code(), "{}: {}", path, error.what());
   }
@@ -117,23 +121,25 @@ Shape DefaultShape(const Port& port) {
   Shape shape = port.shape ? Shape(*port.shape) : Shape();
   if (shape.rank() > 0 && shape[0] < 0) shape[0] = 1;
   if (!port.shape || std::ranges::any_of(shape, [](int64_t dim) { return dim < 0; })) {
-    Fail(ErrorCode::kInvalidInput, "its shape is open ({}); give --input_shape", TypeOf(port));
+    Fail(ErrorCode::kInvalidInput, "its shape is open ({}); give --input_shape",
+         analysis::TypeOf(port));
   }
   return shape;
 }
 
 // Real numbers lie between 0 and 1. Integers are 0 or 1, which any table of embeddings holds.
-Array RandomArray(DataType dtype, const Shape& shape, std::mt19937& random, const Limits& limits) {
+analysis::Array RandomArray(DataType dtype, const Shape& shape, std::mt19937& random,
+                            const Limits& limits) {
   if (ByteSize(dtype, shape) > limits.max_tensor_bytes) {
     Fail(ErrorCode::kLimit, "the shape {} exceeds max_tensor_bytes ({})", shape,
          limits.max_tensor_bytes);
   }
-  Array array(dtype, shape);
+  analysis::Array array(dtype, shape);
   VisitDataType(dtype, [&]<typename T>() {
     for (T& value : array.values<T>()) {
       // The standard's distributions differ from library to library, but its engines do not.
       const float unit = static_cast<float>((random() >> 8) + 1) / (1 << 24);
-      value = static_cast<T>(IsReal(dtype) ? unit : static_cast<float>(unit > 0.5F));
+      value = static_cast<T>(ops::IsReal(dtype) ? unit : static_cast<float>(unit > 0.5F));
     }
   });
   return array;
@@ -154,18 +160,6 @@ std::vector<Port> InputsOf(const ModelFile& model, const ir::Graph& graph) {
 
 std::vector<Port> InputsOf(const Session& session) {
   return InputsOf(session.model(), SessionAccess::PlanOf(session).graph);
-}
-
-std::string TypeOf(const Port& port) {
-  std::vector<std::string> parts;
-  if (port.dtype) parts.emplace_back(NameOf(*port.dtype));
-  if (port.shape) parts.push_back(FormatShape(*port.shape));
-  if (port.lod_level > 0) parts.emplace_back("in sequences");
-  return parts.empty() ? "not declared" : Join(parts, " ");
-}
-
-std::string TypeOf(DataType dtype, const Shape& shape) {
-  return fmt::format("{} {}", dtype, shape);
 }
 
 void InputFlags::AddFileFlags(std::vector<Flag>& flags) {
@@ -205,13 +199,14 @@ void InputFlags::AddAllFlags(std::vector<Flag>& flags) {
                    Into(seed_, 0), "Inputs"});
 }
 
-std::vector<Array> InputFlags::Make(std::span<const Port> ports, const Limits& limits) const {
+std::vector<analysis::Array> InputFlags::Make(std::span<const Port> ports,
+                                              const Limits& limits) const {
   const ValueOfPort files = Distribute(files_, ports, "--input");
   const ValueOfPort lods = Distribute(lods_, ports, "--lod");
   const ValueOfPort shapes = Distribute(shapes_, ports, "--input_shape",
                                         shapes_.size() < ports.size() ? files : ValueOfPort());
   std::mt19937 random(static_cast<uint32_t>(seed_));
-  std::vector<Array> arrays;
+  std::vector<analysis::Array> arrays;
   bool has_picture = false;
   for (size_t i = 0; i < ports.size(); ++i) {
     const Port& port = ports[i];
@@ -223,14 +218,15 @@ std::vector<Array> InputFlags::Make(std::span<const Port> ports, const Limits& l
       std::optional<Shape> shape;
       if (shapes[i]) shape = Shape(ParseInts(*shapes[i]));
       if (shape && port.shape && !port.shape->empty() && shape->rank() != std::ssize(*port.shape)) {
-        Fail(ErrorCode::kInvalidInput, "it is {}, so the shape {} has the wrong rank", TypeOf(port),
-             *shape);
+        Fail(ErrorCode::kInvalidInput, "it is {}, so the shape {} has the wrong rank",
+             analysis::TypeOf(port), *shape);
       }
       const std::string file = files[i] ? ReadFile(*files[i]) : "";
       has_picture = has_picture || IsPicture(file);
-      Array array = files[i] ? ParseInput(*files[i], file, port, shape, picture_, limits)
-                             : RandomArray(port.dtype.value_or(DataType::kFloat32),
-                                           shape ? *shape : DefaultShape(port), random, limits);
+      analysis::Array array =
+          files[i] ? ParseInput(*files[i], file, port, shape, picture_, limits)
+                   : RandomArray(port.dtype.value_or(DataType::kFloat32),
+                                 shape ? *shape : DefaultShape(port), random, limits);
       if (lods[i]) {
         array.lod = ParseInts(*lods[i]);
       } else if (!files[i] && port.lod_level > 0 && array.shape.rank() > 0) {
@@ -250,16 +246,16 @@ std::vector<Array> InputFlags::Make(std::span<const Port> ports, const Limits& l
   return arrays;
 }
 
-void SetInputs(Session& session, std::span<const Array> inputs) {
+void SetInputs(Session& session, std::span<const analysis::Array> inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const Array& input = inputs[i];
+    const analysis::Array& input = inputs[i];
     session.SetInput(i, TensorView(input.dtype, input.bytes.data(), input.shape.dims(), input.lod));
   }
 }
 
-Array OutputOf(const Session& session, size_t index) {
+analysis::Array OutputOf(const Session& session, size_t index) {
   const TensorView output = session.Output(index);
-  Array array(output.dtype(), Shape(output.shape()), output.bytes().data());
+  analysis::Array array(output.dtype(), Shape(output.shape()), output.bytes().data());
   array.lod.assign(output.lod().begin(), output.lod().end());
   return array;
 }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "lite/analysis/array.h"
 #include "lite/ir/graph.h"
 #include "oarlock/session.h"
-#include "tools/cli/array.h"
 #include "tools/cli/commands/flags.h"
 #include "tools/cli/io/picture.h"
 
@@ -16,10 +16,6 @@ namespace oarlock::cli {
 // The inputs of `graph`, which was made from `model`. It knows best what a file's are worth.
 std::vector<Port> InputsOf(const ModelFile& model, const ir::Graph& graph);
 std::vector<Port> InputsOf(const Session& session);
-
-// "float32 [?, 3, 48, 192]", with as much as is declared.
-std::string TypeOf(const Port& port);
-std::string TypeOf(DataType dtype, const Shape& shape);
 
 // It must outlive its flags.
 class InputFlags {
@@ -34,7 +30,7 @@ class InputFlags {
   bool has_files() const { return !files_.empty(); }
   bool has_shapes() const { return !shapes_.empty(); }
   // One array for each port.
-  std::vector<Array> Make(std::span<const Port> ports, const Limits& limits) const;
+  std::vector<analysis::Array> Make(std::span<const Port> ports, const Limits& limits) const;
 
  private:
   std::vector<std::string> files_;  // Each is [NAME=]VALUE.
@@ -45,7 +41,7 @@ class InputFlags {
   int seed_ = 0;
 };
 
-void SetInputs(Session& session, std::span<const Array> inputs);
-Array OutputOf(const Session& session, size_t index);
+void SetInputs(Session& session, std::span<const analysis::Array> inputs);
+analysis::Array OutputOf(const Session& session, size_t index);
 
 }  // namespace oarlock::cli

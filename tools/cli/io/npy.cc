@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "tools/cli/commands/flag_values.h"
+#include "tools/cli/io/element_types.h"
 #include "tools/cli/io/files.h"
 #include "tools/cli/print/console.h"
 
@@ -95,8 +96,8 @@ Shape ParseShape(std::string_view header) {
   return shape;
 }
 
-Array WidenUnsigned(const Array& array, DataType dtype) {
-  Array wide(dtype, array.shape);
+analysis::Array WidenUnsigned(const analysis::Array& array, DataType dtype) {
+  analysis::Array wide(dtype, array.shape);
   const size_t item = SizeOf(array.dtype);
   for (size_t i = 0; i < array.bytes.size() / item; ++i) {
     std::memcpy(&wide.bytes[i * SizeOf(dtype)], &array.bytes[i * item], item);
@@ -109,7 +110,7 @@ Array WidenUnsigned(const Array& array, DataType dtype) {
 
 }  // namespace
 
-Array ParseNpy(std::string_view file) {
+analysis::Array ParseNpy(std::string_view file) {
   const std::string header = TakeHeader(file);
   if (header.find("'descr':[") != std::string::npos) {
     Fail(ErrorCode::kInvalidInput, "it holds records; save one field as a plain array");
@@ -123,8 +124,9 @@ Array ParseNpy(std::string_view file) {
   Shape shape = ParseShape(header);
   if (fortran_order == "True") std::ranges::reverse(shape);
 
-  Array array(type.stored, shape,
-              Take(file, static_cast<size_t>(ByteSize(type.stored, shape)), "data").data());
+  analysis::Array array(
+      type.stored, shape,
+      Take(file, static_cast<size_t>(ByteSize(type.stored, shape)), "data").data());
   if (!file.empty()) {
     Fail(ErrorCode::kInvalidInput, "{} bytes follow its array; save one array in a file",
          file.size());
@@ -138,13 +140,13 @@ Array ParseNpy(std::string_view file) {
   if (fortran_order == "True") {
     Shape axes;
     for (int axis = shape.rank() - 1; axis >= 0; --axis) axes.push_back(axis);
-    array = Transpose(array, axes);
+    array = analysis::Transpose(array, axes);
   }
   if (type.widened) return WidenUnsigned(array, *type.widened);
   return array;
 }
 
-void WriteNpy(const std::string& path, const Array& array) {
+void WriteNpy(const std::string& path, const analysis::Array& array) {
   if (array.dtype == DataType::kBFloat16) {
     WriteNpy(path, Convert(array, DataType::kFloat32));
     return;

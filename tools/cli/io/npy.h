@@ -4,15 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include "tools/cli/array.h"
+#include "lite/analysis/array.h"
 
 namespace oarlock::cli {
 
 // Reads every version, byte order and memory order. uint16 becomes int32, and wider unsigned types
 // int64. Any other bytes are an Error.
-Array ParseNpy(std::string_view file);
+analysis::Array ParseNpy(std::string_view file);
 
 // Writes bfloat16, which NumPy lacks, as float32.
-void WriteNpy(const std::string& path, const Array& array);
+void WriteNpy(const std::string& path, const analysis::Array& array);
 
 }  // namespace oarlock::cli

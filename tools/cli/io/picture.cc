@@ -7,6 +7,8 @@
 #include <cmath>
 #include <memory>
 
+#include "lite/analysis/type_names.h"
+#include "lite/ops/common/elements.h"
 #include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
@@ -129,15 +131,16 @@ bool IsPicture(std::string_view file) {
   return file.starts_with("\x89PNG") || file.starts_with(kJpegMagic);
 }
 
-Array PictureToArray(std::string_view file, const PictureOptions& options, const Shape& wanted,
-                     DataType dtype, const Limits& limits) {
+analysis::Array PictureToArray(std::string_view file, const PictureOptions& options,
+                               const Shape& wanted, DataType dtype, const Limits& limits) {
   const bool channels_last =
       wanted.rank() == 4 && !IsChannelCount(wanted[1]) && IsChannelCount(wanted[3]);
   const Shape nchw = channels_last ? ChannelsFirst(wanted) : wanted;
   const bool raw = dtype == DataType::kUint8;
-  if (nchw.rank() != 4 || (nchw[1] >= 0 && !IsChannelCount(nchw[1])) || !(raw || IsReal(dtype))) {
+  if (nchw.rank() != 4 || (nchw[1] >= 0 && !IsChannelCount(nchw[1])) ||
+      !(raw || ops::IsReal(dtype))) {
     Fail(ErrorCode::kInvalidInput, "it is a picture, but the model takes {} {}", dtype,
-         FormatShape(wanted.dims()));
+         analysis::FormatShape(wanted.dims()));
   }
   const int channels = nchw[1] < 0 ? 3 : static_cast<int>(nchw[1]);
   const std::vector<double> mean = ForEachChannel(options.mean, channels, "--mean");
@@ -152,7 +155,7 @@ Array PictureToArray(std::string_view file, const PictureOptions& options, const
 
   const Shape shape = {1, channels, height, width};
   CheckSize(DataType::kFloat32, shape, limits);
-  Array array(raw ? dtype : DataType::kFloat32, shape);
+  analysis::Array array(raw ? dtype : DataType::kFloat32, shape);
   size_t index = 0;
   for (int channel = 0; channel < channels; ++channel) {
     const int source = options.bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;
@@ -169,7 +172,7 @@ Array PictureToArray(std::string_view file, const PictureOptions& options, const
       }
     }
   }
-  if (channels_last) return Transpose(array, {0, 2, 3, 1});
+  if (channels_last) return analysis::Transpose(array, {0, 2, 3, 1});
   return array;
 }
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lite/analysis/array.h"
 #include "oarlock/limits.h"
-#include "tools/cli/array.h"
 
 namespace oarlock::cli {
 
@@ -25,7 +25,7 @@ bool IsPicture(std::string_view file);
 
 // Turns the picture upright, resizes it as OpenCV's INTER_LINEAR does, and normalises it. `wanted`
 // is NCHW or NHWC, with negative dimensions where they are open. A uint8 result is not normalised.
-Array PictureToArray(std::string_view file, const PictureOptions& options, const Shape& wanted,
-                     DataType dtype, const Limits& limits);
+analysis::Array PictureToArray(std::string_view file, const PictureOptions& options,
+                               const Shape& wanted, DataType dtype, const Limits& limits);
 
 }  // namespace oarlock::cli

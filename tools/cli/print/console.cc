@@ -5,30 +5,10 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "model_parser/base/text.h"
 #include "model_parser/platform/terminal.h"
 
 namespace oarlock::cli {
 namespace {
-
-bool StartsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
-
-size_t Width(std::string_view text) {
-  return static_cast<size_t>(std::ranges::count_if(text, StartsCharacter));
-}
-
-bool Matches(std::string_view pattern, std::string_view text) {
-  const std::vector<std::string> parts = Split(pattern, '*');
-  if (parts.size() == 1) return text == pattern;
-  if (!text.starts_with(parts.front())) return false;
-  text.remove_prefix(parts.front().size());
-  for (size_t i = 1; i + 1 < parts.size(); ++i) {
-    const size_t found = text.find(parts[i]);
-    if (found == std::string_view::npos) return false;
-    text.remove_prefix(found + parts[i].size());
-  }
-  return text.ends_with(parts.back());
-}
 
 std::string WithUnit(double amount, double step, std::span<const std::string_view> units) {
   size_t unit = 0;
@@ -87,7 +67,7 @@ void Table::Print(const Console& console) const {
   std::vector<size_t> widths(to_right_.size());
   for (const Row& row : rows_) {
     for (size_t i = 0; i < widths.size(); ++i) {
-      widths[i] = std::max(widths[i], std::min(Width(row.cells[i]), kWidestColumn));
+      widths[i] = std::max(widths[i], std::min(CountCharacters(row.cells[i]), kWidestColumn));
     }
   }
   for (const Row& row : rows_) {
@@ -95,48 +75,13 @@ void Table::Print(const Console& console) const {
     for (size_t i = 0; i < widths.size(); ++i) {
       if (widths[i] == 0) continue;
       const std::string& cell = row.cells[i];
-      const std::string padding(widths[i] - std::min(widths[i], Width(cell)), ' ');
+      const std::string padding(widths[i] - std::min(widths[i], CountCharacters(cell)), ' ');
       line += "  ";
       line += to_right_[i] ? padding + cell : cell + padding;
     }
     line.erase(line.find_last_not_of(' ') + 1);
     console.Line(line, row.style);
   }
-}
-
-std::string Join(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
-}
-
-std::vector<std::string> Split(std::string_view text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char c : text) {
-    if (c == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += c;
-    }
-  }
-  return parts;
-}
-
-std::string Shorten(std::string_view text, size_t width) {
-  std::string escaped = EscapeText(text);
-  size_t characters = 0;
-  for (size_t i = 0; i < escaped.size(); ++i) {
-    if (StartsCharacter(escaped[i]) && ++characters > width) return escaped.substr(0, i) + "...";
-  }
-  return escaped;
-}
-
-bool MatchesAny(std::span<const std::string> patterns, std::string_view text) {
-  return std::ranges::any_of(patterns,
-                             [&](const std::string& pattern) { return Matches(pattern, text); });
 }
 
 std::string FormatBytes(int64_t bytes) {
@@ -147,12 +92,6 @@ std::string FormatBytes(int64_t bytes) {
 std::string FormatCount(double count) {
   constexpr std::string_view kUnits[] = {"", " k", " M", " G", " T"};
   return WithUnit(count, 1000, kUnits);
-}
-
-std::string FormatShape(std::span<const int64_t> dims) {
-  std::vector<std::string> texts;
-  for (const int64_t dim : dims) texts.push_back(dim < 0 ? "?" : std::to_string(dim));
-  return fmt::format("[{}]", Join(texts));
 }
 
 std::string Counted(int64_t count, std::string_view thing) {

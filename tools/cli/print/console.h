@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model_parser/base/text.h"
+
 namespace oarlock::cli {
 
 // The values are ANSI's.
@@ -54,17 +56,8 @@ class Table {
   std::vector<Row> rows_;
 };
 
-std::string Join(std::span<const std::string> parts, std::string_view separator = ", ");
-// Keeps empty parts.
-std::vector<std::string> Split(std::string_view text, char separator);
-// Escapes `text`, and ends it with "..." if it has more than `width` characters.
-std::string Shorten(std::string_view text, size_t width);
-// Whether `text` equals one of the patterns, in which * stands for any text.
-bool MatchesAny(std::span<const std::string> patterns, std::string_view text);
-
 std::string FormatBytes(int64_t bytes);                      // "2.31 MiB"
 std::string FormatCount(double count);                       // "4.56 G"
-std::string FormatShape(std::span<const int64_t> dims);      // "[?, 3, 48, 192]"
 std::string Counted(int64_t count, std::string_view thing);  // "1 op", "2 ops"
 std::string Bar(double share, int width);
 

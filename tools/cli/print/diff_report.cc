@@ -2,24 +2,26 @@
 
 #include <algorithm>
 
+#include "lite/analysis/steps.h"
 #include "lite/api/session_access.h"
-#include "tools/cli/steps.h"
 
 namespace oarlock::cli {
 namespace {
 
 const ir::Node* LeadOf(const runtime::Plan& plan, const runtime::Step* step) {
-  return step != nullptr ? &LeadNode(plan, *step) : nullptr;
+  return step != nullptr ? &analysis::LeadNode(plan, *step) : nullptr;
 }
 
-std::string NumberOf(const ir::Node* node) { return node != nullptr ? OpNumber(*node) : ""; }
+std::string NumberOf(const ir::Node* node) {
+  return node != nullptr ? analysis::OpNumber(*node) : "";
+}
 
 // Names the op as the file stores it, since folding renames a node's weights and results.
 std::string Name(const ir::Node* node, const Model& model) {
   if (node == nullptr) return "an output that no op computes";
   if (node->origin.op < 0) return std::string(node->type.value());
   const OpDesc op = model.program().block(node->origin.block).ops()[node->origin.op];
-  std::vector<std::string> facts = {"op " + OpNumber(*node)};
+  std::vector<std::string> facts = {"op " + analysis::OpNumber(*node)};
   for (const SlotDesc slot : op.inputs()) {
     for (const std::string_view name : slot.arguments()) {
       const ParamDesc* weight = model.FindParam(name);
@@ -43,8 +45,8 @@ Json OpToJson(const ir::Node* node) {
 }  // namespace
 
 DiffReport::DiffReport(const Session& first, const Session& second,
-                       std::optional<Matching> matching, std::vector<ComparedTensor> tensors,
-                       Tolerance tolerance)
+                       std::optional<analysis::Matching> matching,
+                       std::vector<analysis::ComparedTensor> tensors, Tolerance tolerance)
     : first_model_(first.model()),
       second_model_(second.model()),
       first_(SessionAccess::PlanOf(first)),
@@ -52,16 +54,16 @@ DiffReport::DiffReport(const Session& first, const Session& second,
       matching_(std::move(matching)),
       tensors_(std::move(tensors)),
       tolerance_(tolerance) {
-  const auto found =
-      std::ranges::find_if(tensors_, [&](const ComparedTensor& tensor) { return Exceeds(tensor); });
+  const auto found = std::ranges::find_if(
+      tensors_, [&](const analysis::ComparedTensor& tensor) { return Exceeds(tensor); });
   if (found != tensors_.end()) first_difference_ = &*found;
 }
 
-double DiffReport::ErrorOf(const ComparedTensor& tensor) const {
+double DiffReport::ErrorOf(const analysis::ComparedTensor& tensor) const {
   return tolerance_.on_mean ? tensor.errors.mean : tensor.errors.largest;
 }
 
-bool DiffReport::Exceeds(const ComparedTensor& tensor) const {
+bool DiffReport::Exceeds(const analysis::ComparedTensor& tensor) const {
   return !(ErrorOf(tensor) <= tolerance_.bound);
 }
 
@@ -74,7 +76,8 @@ DiffReport::Culprit DiffReport::Blame() const {
   if (!matching_) return {last.second, last.second};
   const ir::Graph& graph = first_.graph;
   std::vector<bool> agrees(graph.values.size());
-  for (const ComparedTensor& tensor : tensors_) agrees[tensor.values.first] = !Exceeds(tensor);
+  for (const analysis::ComparedTensor& tensor : tensors_)
+    agrees[tensor.values.first] = !Exceeds(tensor);
   std::vector<bool> in_doubt(graph.values.size());
   in_doubt[first_difference_->values.first] = true;
   const auto is_suspect = [&](const ir::Node& node) {
@@ -87,7 +90,7 @@ DiffReport::Culprit DiffReport::Blame() const {
     }
   }
   Culprit worst = last;
-  for (const LayerPair& layer : matching_->layers) {
+  for (const analysis::LayerPair& layer : matching_->layers) {
     Culprit culprit = {&graph.nodes[layer.tails.first], &second_.graph.nodes[layer.tails.second]};
     if (!is_suspect(*culprit.first)) continue;
     if (layer.merged()) {
@@ -96,7 +99,7 @@ DiffReport::Culprit DiffReport::Blame() const {
       if (worst.weight_difference == 0) worst = culprit;
       continue;
     }
-    culprit.weight_difference = WeightDifference(graph, second_.graph, layer.tails);
+    culprit.weight_difference = analysis::WeightDifference(graph, second_.graph, layer.tails);
     if (culprit.weight_difference > std::max(worst.weight_difference, kRoundingOfWeights)) {
       worst = culprit;
     }
@@ -107,7 +110,7 @@ DiffReport::Culprit DiffReport::Blame() const {
 void DiffReport::Print(const Console& console) const {
   Table table({">op", matching_ ? ">other" : "", "type", matching_ ? "" : "run by", "tensor",
                "shape", ">largest", ">mean", ">cosine", ""});
-  for (const ComparedTensor& tensor : tensors_) {
+  for (const analysis::ComparedTensor& tensor : tensors_) {
     const runtime::Step* step = tensor.second_step;
     const std::string second_op = NumberOf(LeadOf(second_, step));
     std::vector<std::string> marks;
@@ -118,8 +121,8 @@ void DiffReport::Print(const Console& console) const {
     if (tensor.first_shape != tensor.second_shape) shape += " and " + ToString(tensor.second_shape);
     table.Add(
         {matching_ ? NumberOf(LeadOf(first_, tensor.first_step)) : second_op,
-         matching_ ? second_op : "", step != nullptr ? FusedTypes(second_, *step) : "",
-         step != nullptr && !matching_ ? RunnerOf(*step) : "",
+         matching_ ? second_op : "", step != nullptr ? analysis::FusedTypes(second_, *step) : "",
+         step != nullptr && !matching_ ? analysis::RunnerOf(*step) : "",
          first_.graph.values[tensor.values.first].name, shape,
          fmt::format("{:.1e}", tensor.errors.largest), fmt::format("{:.1e}", tensor.errors.mean),
          fmt::format("{:.6f}", tensor.errors.cosine), Join(marks)},
@@ -143,14 +146,15 @@ void DiffReport::PrintVerdict(const Console& console) const {
   const std::string_view measure = tolerance_.on_mean ? "mean" : "largest";
   if (!differs()) {
     double worst = 0;
-    for (const ComparedTensor& tensor : tensors_) worst = std::max(worst, ErrorOf(tensor));
+    for (const analysis::ComparedTensor& tensor : tensors_)
+      worst = std::max(worst, ErrorOf(tensor));
     console.Line(
         fmt::format("No difference: in {} the {} error is at most {:.1e}, within {:g}.",
                     Counted(std::ssize(tensors_), "tensor"), measure, worst, tolerance_.bound),
         Style::kGreen);
     return;
   }
-  const ComparedTensor& tensor = *first_difference_;
+  const analysis::ComparedTensor& tensor = *first_difference_;
   const Culprit culprit = Blame();
   console.Line("First difference: " + Name(culprit.first, first_model_), Style::kRed);
   if (matching_) {
@@ -158,12 +162,13 @@ void DiffReport::PrintVerdict(const Console& console) const {
   } else if (tensor.second_step != nullptr) {
     const runtime::Step& step = *tensor.second_step;
     std::vector<std::string> ops;
-    for (const int node : step.replaces) ops.push_back(OpNumber(second_.graph.nodes[node]));
+    for (const int node : step.replaces)
+      ops.push_back(analysis::OpNumber(second_.graph.nodes[node]));
     ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
-    console.Print("  run by {} as {}{}", RunnerOf(step), step.node.type.value(),
+    console.Print("  run by {} as {}{}", analysis::RunnerOf(step), step.node.type.value(),
                   ops.size() > 1 ? ", which fuses the ops " + Join(ops) : "");
   }
-  if (const LayerPair* layer = culprit.merged) {
+  if (const analysis::LayerPair* layer = culprit.merged) {
     const bool in_first = layer->heads.first != layer->tails.first;
     console.Print("  or, since a converter merges them, the layer before it in the {} model: {}",
                   in_first ? "first" : "other",
@@ -184,7 +189,7 @@ void DiffReport::PrintVerdict(const Console& console) const {
 
 void DiffReport::AddTo(Json& json) const {
   Json tensors = Json::Array();
-  for (const ComparedTensor& tensor : tensors_) {
+  for (const analysis::ComparedTensor& tensor : tensors_) {
     tensors.Add(Json::Object({{"name", first_.graph.values[tensor.values.first].name},
                               {"other_name", second_.graph.values[tensor.values.second].name},
                               {"op", OpToJson(LeadOf(first_, tensor.first_step))},
@@ -202,7 +207,7 @@ void DiffReport::AddTo(Json& json) const {
   json.Set("tolerance_on", tolerance_.on_mean ? "mean_error" : "largest_error");
   json.Set("tensors", std::move(tensors));
   Json outputs = Json::Array();
-  for (const Errors& errors : end_to_end_) {
+  for (const analysis::Errors& errors : end_to_end_) {
     outputs.Add(Json::Object({{"largest_error", errors.largest}, {"mean_error", errors.mean}}));
   }
   if (!matching_) json.Set("end_to_end", std::move(outputs));

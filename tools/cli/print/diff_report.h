@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/comparison.h"
+#include "lite/analysis/comparison.h"
+#include "oarlock/session.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/print/json.h"
 
@@ -21,11 +22,12 @@ struct Tolerance {
 class DiffReport {
  public:
   // `matching` is absent if the sessions are of one model.
-  DiffReport(const Session& first, const Session& second, std::optional<Matching> matching,
-             std::vector<ComparedTensor> tensors, Tolerance tolerance);
+  DiffReport(const Session& first, const Session& second,
+             std::optional<analysis::Matching> matching,
+             std::vector<analysis::ComparedTensor> tensors, Tolerance tolerance);
 
   // The errors of the outputs in an ordinary run, if the tensors were compared step by step.
-  void SetEndToEnd(std::vector<Errors> outputs) { end_to_end_ = std::move(outputs); }
+  void SetEndToEnd(std::vector<analysis::Errors> outputs) { end_to_end_ = std::move(outputs); }
 
   bool differs() const { return first_difference_ != nullptr; }
   void Print(const Console& console) const;
@@ -40,11 +42,11 @@ class DiffReport {
     const ir::Node* first = nullptr;
     const ir::Node* second = nullptr;
     double weight_difference = 0;
-    const LayerPair* merged = nullptr;
+    const analysis::LayerPair* merged = nullptr;
   };
 
-  double ErrorOf(const ComparedTensor& tensor) const;
-  bool Exceeds(const ComparedTensor& tensor) const;
+  double ErrorOf(const analysis::ComparedTensor& tensor) const;
+  bool Exceeds(const analysis::ComparedTensor& tensor) const;
   Culprit Blame() const;
   void PrintVerdict(const Console& console) const;
 
@@ -52,11 +54,11 @@ class DiffReport {
   const Model& second_model_;
   const runtime::Plan& first_;
   const runtime::Plan& second_;
-  std::optional<Matching> matching_;
-  std::vector<ComparedTensor> tensors_;
+  std::optional<analysis::Matching> matching_;
+  std::vector<analysis::ComparedTensor> tensors_;
   Tolerance tolerance_;
-  std::vector<Errors> end_to_end_;
-  const ComparedTensor* first_difference_ = nullptr;
+  std::vector<analysis::Errors> end_to_end_;
+  const analysis::ComparedTensor* first_difference_ = nullptr;
 };
 
 }  // namespace oarlock::cli

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "tools/cli/io/inputs.h"
-#include "tools/cli/steps.h"
+#include "lite/analysis/steps.h"
+#include "lite/analysis/type_names.h"
 
 namespace oarlock::cli {
 namespace {
@@ -107,44 +107,33 @@ Json SlotsToJson(DescRange<SlotDesc> slots) {
 std::string OutputTypes(const ListedOp& listed) {
   if (!listed.cost) return listed.unsized ? "?" : "";
   std::vector<std::string> types;
-  for (const SizedValue& output : listed.cost->outputs) {
-    types.push_back(TypeOf(output.dtype, output.shape));
+  for (const analysis::SizedValue& output : listed.cost->outputs) {
+    types.push_back(analysis::TypeOf(output.dtype, output.shape));
   }
   return Join(types);
 }
 
 std::string NumberOf(const ListedOp& listed) {
-  return OpNumber(static_cast<int64_t>(listed.block), static_cast<int64_t>(listed.index));
+  return analysis::OpNumber(static_cast<int64_t>(listed.block), static_cast<int64_t>(listed.index));
 }
 
 using OpsByOrigin = std::map<std::pair<int64_t, int64_t>, ListedOp*>;
 
-void AddGraph(const OpsByOrigin& ops, const ir::Graph& graph, const Costs& costs) {
+void AddGraph(const OpsByOrigin& ops, const ir::Graph& graph, const analysis::Costs& costs) {
   for (const ir::Node& node : graph.nodes) {
     for (const ir::Graph& region : node.regions) AddGraph(ops, region, costs);
     const auto found = ops.find({node.origin.block, node.origin.op});
     if (found == ops.end()) continue;
     ListedOp& listed = *found->second;
-    const NodeCost* cost = costs.Find(graph, node);
+    const analysis::NodeCost* cost = costs.Find(graph, node);
     listed.unsized = cost == nullptr && !listed.cost;
     if (cost == nullptr) continue;
-    listed.cost = NodeCost{cost->outputs, cost->flops + (listed.cost ? listed.cost->flops : 0)};
+    listed.cost =
+        analysis::NodeCost{cost->outputs, cost->flops + (listed.cost ? listed.cost->flops : 0)};
   }
 }
 
 }  // namespace
-
-bool OpFilter::Accepts(OpDesc op) const {
-  if (!types.empty() && !MatchesAny(types, op.type())) return false;
-  for (const DescRange<SlotDesc>& slots : {op.inputs(), op.outputs()}) {
-    for (const SlotDesc slot : slots) {
-      for (const std::string_view name : slot.arguments()) {
-        if (MatchesAny(names, name)) return true;
-      }
-    }
-  }
-  return names.empty();
-}
 
 std::vector<ListedOp> ListOps(const ModelFile& model) {
   std::vector<ListedOp> listed;
@@ -157,7 +146,7 @@ std::vector<ListedOp> ListOps(const ModelFile& model) {
   return listed;
 }
 
-void AddCosts(std::span<ListedOp> ops, const ir::Graph& graph, const Costs& costs) {
+void AddCosts(std::span<ListedOp> ops, const ir::Graph& graph, const analysis::Costs& costs) {
   OpsByOrigin by_origin;
   for (ListedOp& listed : ops) by_origin[{listed.block, listed.index}] = &listed;
   AddGraph(by_origin, graph, costs);
@@ -207,7 +196,7 @@ Json OpsToJson(std::span<const ListedOp> ops) {
                             {"weight_bytes", listed.weight_bytes}});
     if (listed.cost) {
       Json results = Json::Array();
-      for (const SizedValue& output : listed.cost->outputs) {
+      for (const analysis::SizedValue& output : listed.cost->outputs) {
         results.Add(Json::Object({{"name", output.name},
                                   {"dtype", NameOf(output.dtype)},
                                   {"shape", Json::Array(output.shape)}}));

@@ -6,35 +6,26 @@
 #include <string>
 #include <vector>
 
+#include "lite/analysis/costs.h"
 #include "oarlock/model_file.h"
-#include "tools/cli/costs.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/print/json.h"
 
 namespace oarlock::cli {
-
-// Each list of patterns that is not empty must match.
-struct OpFilter {
-  bool empty() const { return types.empty() && names.empty(); }
-  bool Accepts(OpDesc op) const;
-
-  std::vector<std::string> types;
-  std::vector<std::string> names;  // Of any input or output.
-};
 
 struct ListedOp {
   size_t block;
   size_t index;
   OpDesc op;
   int64_t weight_bytes = 0;
-  std::optional<NodeCost> cost;  // Absent if it is unknown, or the op computes nothing.
-  bool unsized = false;          // It computes something of unknown size.
+  std::optional<analysis::NodeCost> cost;  // Absent if it is unknown, or the op computes nothing.
+  bool unsized = false;                    // It computes something of unknown size.
 };
 
 // All ops in the file's order.
 std::vector<ListedOp> ListOps(const ModelFile& model);
 // Gives each op of ListOps() the sum of the nodes that it became in `graph`.
-void AddCosts(std::span<ListedOp> ops, const ir::Graph& graph, const Costs& costs);
+void AddCosts(std::span<ListedOp> ops, const ir::Graph& graph, const analysis::Costs& costs);
 
 // Without `full`, long attributes are shortened.
 void PrintOps(std::span<const ListedOp> ops, bool full, const Console& console);

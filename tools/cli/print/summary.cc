@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "tools/cli/array.h"
-#include "tools/cli/io/inputs.h"
+#include "lite/analysis/array.h"
+#include "lite/analysis/type_names.h"
 
 namespace oarlock::cli {
 namespace {
@@ -90,7 +90,7 @@ std::string_view Explain(ModelFormat format) {
 
 void PrintPorts(std::string_view title, std::span<const Port> ports, const Console& console) {
   Table table({"", ""});
-  for (const Port& port : ports) table.Add({port.name, TypeOf(port)});
+  for (const Port& port : ports) table.Add({port.name, analysis::TypeOf(port)});
   console.Heading(title);
   table.Print(console);
 }
@@ -105,14 +105,14 @@ Json PortsToJson(std::span<const Port> ports) {
   return json;
 }
 
-std::vector<std::pair<const ParamDesc*, Statistics>> MeasureWeights(
+std::vector<std::pair<const ParamDesc*, analysis::Statistics>> MeasureWeights(
     const Model& model, std::span<const std::string> names) {
   model.RequireWeights();
-  std::vector<std::pair<const ParamDesc*, Statistics>> measured;
+  std::vector<std::pair<const ParamDesc*, analysis::Statistics>> measured;
   for (const ParamDesc& param : model.params()) {
     if (!names.empty() && !MatchesAny(names, param.name())) continue;
-    measured.emplace_back(&param,
-                          Measure({param.dtype(), Shape(param.shape()), param.bytes().data()}));
+    measured.emplace_back(
+        &param, analysis::Measure({param.dtype(), Shape(param.shape()), param.bytes().data()}));
   }
   return measured;
 }
@@ -175,8 +175,9 @@ void PrintWeights(const Model& model, std::span<const std::string> names, const 
     const auto number = [any](double value) { return any ? fmt::format("{:.4g}", value) : ""; };
     const std::string faults = statistics.Faults();
     table.Add(
-        {std::string(param->name()), TypeOf(param->dtype(), shape), number(statistics.min),
-         number(statistics.max), number(statistics.mean), number(statistics.deviation),
+        {std::string(param->name()), analysis::TypeOf(param->dtype(), shape),
+         number(statistics.min), number(statistics.max), number(statistics.mean),
+         number(statistics.deviation),
          fmt::format("{}%", 100 * statistics.zeros / std::max<int64_t>(shape.size(), 1)), faults},
         faults.empty() ? Style::kPlain : Style::kRed);
     if (!faults.empty()) faulty.emplace_back(param->name());

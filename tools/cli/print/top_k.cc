@@ -30,8 +30,8 @@ int64_t ClassCount(const Shape& scores) {
   return axis > 0 || scores.rank() == 1 ? scores[std::max(axis, 0)] : 1;
 }
 
-std::vector<std::vector<ScoredClass>> TopK(const Array& scores, int64_t k) {
-  const std::vector<double> values = ToDoubles(scores);
+std::vector<std::vector<ScoredClass>> TopK(const analysis::Array& scores, int64_t k) {
+  const std::vector<double> values = analysis::ToDoubles(scores);
   const int64_t classes = ClassCount(scores.shape);
   const auto better = [](const ScoredClass& a, const ScoredClass& b) {
     return a.score > b.score || (std::isnan(b.score) && !std::isnan(a.score));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/array.h"
+#include "lite/analysis/array.h"
 
 namespace oarlock::cli {
 
@@ -16,7 +16,7 @@ struct ScoredClass {
 // Classes lie along the last axis whose dimension is not 1.
 int64_t ClassCount(const Shape& scores);
 // The best `k` classes of each row, the best first.
-std::vector<std::vector<ScoredClass>> TopK(const Array& scores, int64_t k);
+std::vector<std::vector<ScoredClass>> TopK(const analysis::Array& scores, int64_t k);
 
 // A UTF-8 file with one label a line, which must name `classes` classes.
 std::vector<std::string> ReadLabels(const std::string& path, int64_t classes);

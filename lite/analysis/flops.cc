@@ -1,10 +1,10 @@
-#include "tools/cli/flops.h"
+#include "lite/analysis/flops.h"
 
 #include <algorithm>
 
-#include "tools/cli/print/console.h"
+#include "model_parser/base/text.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 namespace {
 
 bool OnlyMovesData(std::string_view type) {
@@ -71,4 +71,4 @@ double Flops(const ir::Node& node, const std::function<Shape(ir::ValueId)>& shap
   return std::max(out, Count(in("X")));
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,8 +1,8 @@
-#include "tools/cli/steps.h"
+#include "lite/analysis/steps.h"
 
-#include "tools/cli/print/console.h"
+#include "model_parser/base/text.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 
 std::string OpNumber(int64_t block, int64_t op) {
   if (op < 0) return "";
@@ -40,12 +40,6 @@ std::string RunnerOf(const runtime::Step& step) {
   return step.delegate.empty() ? "reference" : step.delegate;
 }
 
-Shape LogicalShape(const ir::Value& value, const Tensor& tensor) {
-  const Shape& shape = tensor.shape;
-  if (!value.channels_last || shape.rank() != 4) return shape;
-  return ChannelsFirst(shape);
-}
-
 bool HasValues(const Tensor& tensor) { return tensor.bytes != nullptr || tensor.size() == 0; }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,14 +1,15 @@
-#include "tools/cli/costs.h"
+#include "lite/analysis/costs.h"
 
 #include <algorithm>
 #include <functional>
 
+#include "lite/analysis/flops.h"
+#include "lite/analysis/steps.h"
+#include "lite/ops/common/elements.h"
 #include "lite/ops/registry.h"
 #include "lite/runtime/executor.h"
-#include "tools/cli/flops.h"
-#include "tools/cli/steps.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 namespace {
 
 // The same for a node in every copy of its graph.
@@ -118,7 +119,7 @@ int64_t ArenaBytes(ir::Graph graph, std::span<const Array> inputs,
 
 void InventWeights(ir::Graph& graph) {
   for (ir::Value& value : graph.values) {
-    if (value.constant == nullptr || !IsReal(value.constant->dtype())) continue;
+    if (value.constant == nullptr || !ops::IsReal(value.constant->dtype())) continue;
     const DataType dtype = value.constant->dtype();
     const Shape shape = value.constant->shape();
     value.constant = Constant::Lazy(dtype, shape, [real = value.constant](void* elements) {
@@ -136,4 +137,4 @@ void InventWeights(ir::Graph& graph) {
   }
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,13 +1,14 @@
-#include "tools/cli/dot.h"
+#include "lite/analysis/dot.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "tools/cli/io/inputs.h"
-#include "tools/cli/steps.h"
+#include "lite/analysis/steps.h"
+#include "lite/analysis/type_names.h"
+#include "model_parser/base/text.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 namespace {
 
 constexpr size_t kLongestLine = 40;
@@ -212,4 +213,4 @@ std::string ToDot(const ModelFile& model, const ir::Graph& graph, const Costs& c
   return Drawing(model, costs, filter).Draw(graph);
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,15 +1,13 @@
-#include "tools/cli/comparison.h"
+#include "lite/analysis/comparison.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>
 
-#include "lite/api/session_access.h"
-#include "tools/cli/io/inputs.h"
-#include "tools/cli/steps.h"
+#include "lite/analysis/steps.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 namespace {
 
 // Errors are relative to at least this, so that noise in a tensor of near zeros does not count.
@@ -89,13 +87,17 @@ class Recorder : public ResultObserver {
   const Recording* truth_;
 };
 
-Recording Record(Session& session, std::set<ir::ValueId> wanted, const Recording* truth) {
-  const runtime::Plan& plan = SessionAccess::PlanOf(session);
+Array OutputOf(const Subject& subject, size_t index) {
+  return Capture(subject.executor.output(static_cast<int>(index)), /*channels_last=*/false);
+}
+
+Recording Record(const Subject& subject, std::set<ir::ValueId> wanted, const Recording* truth) {
+  const runtime::Plan& plan = subject.plan;
   wanted.insert(plan.graph.outputs.begin(), plan.graph.outputs.end());
   Recorder recorder(plan, wanted, truth);
-  SessionAccess::Run(session, &recorder);
+  subject.run(&recorder);
   for (size_t i = 0; i < plan.graph.outputs.size(); ++i) {
-    recorder.recording.try_emplace(plan.graph.outputs[i], Recorded{nullptr, OutputOf(session, i)});
+    recorder.recording.try_emplace(plan.graph.outputs[i], Recorded{nullptr, OutputOf(subject, i)});
   }
   return std::move(recorder.recording);
 }
@@ -143,10 +145,10 @@ Errors MeasureErrors(const Array& expected, const Array& actual, bool rescaled) 
   return errors;
 }
 
-std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
+std::vector<ComparedTensor> CompareRuns(const Subject& first, const Subject& second,
                                         std::span<const ValuePair> pairs, bool step_by_step) {
   std::set<ir::ValueId> kept;
-  for (const auto& [name, value] : ValuesGiven(SessionAccess::PlanOf(second))) kept.insert(value);
+  for (const auto& [name, value] : ValuesGiven(second.plan)) kept.insert(value);
   std::set<ir::ValueId> first_values;
   std::set<ir::ValueId> second_values;
   for (const ValuePair& pair : pairs) {
@@ -157,8 +159,8 @@ std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
   const Recording expected = Record(first, first_values, nullptr);
   const Recording actual = Record(second, second_values, step_by_step ? &expected : nullptr);
 
-  const ir::Graph& graph = SessionAccess::PlanOf(first).graph;
-  const std::vector<ir::ValueId>& second_outputs = SessionAccess::PlanOf(second).graph.outputs;
+  const ir::Graph& graph = first.plan.graph;
+  const std::vector<ir::ValueId>& second_outputs = second.plan.graph.outputs;
   std::vector<ComparedTensor> compared;
   std::set<std::pair<ir::ValueId, ir::ValueId>> done;
   const auto compare = [&](ValuePair pair, int output) {
@@ -188,9 +190,9 @@ std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
   return compared;
 }
 
-std::vector<Errors> CompareOutputs(const Session& first, const Session& second) {
+std::vector<Errors> CompareOutputs(const Subject& first, const Subject& second) {
   std::vector<Errors> errors;
-  for (size_t i = 0; i < first.model().outputs().size(); ++i) {
+  for (size_t i = 0; i < first.plan.graph.outputs.size(); ++i) {
     const Array x = OutputOf(first, i);
     const Array y = OutputOf(second, i);
     errors.push_back(x.shape == y.shape ? MeasureErrors(x, y, false) : kIncomparable);
@@ -198,4 +200,4 @@ std::vector<Errors> CompareOutputs(const Session& first, const Session& second) 
   return errors;
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -7,7 +7,7 @@
 #include "lite/runtime/executor.h"
 #include "lite/runtime/plan.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 
 // An observer that only wants results.
 class ResultObserver : public runtime::Observer {
@@ -26,8 +26,6 @@ std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step);
 // The delegate's name, or "reference".
 std::string RunnerOf(const runtime::Step& step);
 
-// The shape with channels first, even if a delegate keeps them last.
-Shape LogicalShape(const ir::Value& value, const Tensor& tensor);
 bool HasValues(const Tensor& tensor);
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

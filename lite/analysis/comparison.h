@@ -1,15 +1,16 @@
-// Runs two sessions on the same inputs, and compares them tensor by tensor.
+// Runs two plans on the same inputs, and compares them tensor by tensor.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "lite/analysis/array.h"
+#include "lite/analysis/matching.h"
+#include "lite/runtime/executor.h"
 #include "lite/runtime/plan.h"
-#include "oarlock/session.h"
-#include "tools/cli/array.h"
-#include "tools/cli/matching.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 
 struct Errors {
   double largest = 0;  // Relative to the largest expected value.
@@ -20,6 +21,14 @@ struct Errors {
 // The arrays have as many elements. With `rescaled`, `actual` is first scaled to fit best. NaN or
 // Inf in only one of them makes the errors infinite.
 Errors MeasureErrors(const Array& expected, const Array& actual, bool rescaled);
+
+// A plan whose executor holds its inputs. The executor's owner starts the runs, so that it can keep
+// their outputs and add what it knows to an Error.
+struct Subject {
+  const runtime::Plan& plan;
+  const runtime::Executor& executor;
+  std::function<void(runtime::Observer*)> run;
+};
 
 struct ComparedTensor {
   ValuePair values;
@@ -37,10 +46,10 @@ struct ComparedTensor {
 //
 // With `step_by_step`, for plans of one graph, each step of `second` reads the values of `first`.
 // Its error is then its own, and not last-bit noise that a rounding or a sort has magnified.
-std::vector<ComparedTensor> CompareRuns(Session& first, Session& second,
+std::vector<ComparedTensor> CompareRuns(const Subject& first, const Subject& second,
                                         std::span<const ValuePair> pairs, bool step_by_step);
 
-// Of two sessions of one model that have run.
-std::vector<Errors> CompareOutputs(const Session& first, const Session& second);
+// Of two plans of one model, as their last runs left them.
+std::vector<Errors> CompareOutputs(const Subject& first, const Subject& second);
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "lite/analysis/array.h"
 #include "lite/runtime/plan.h"
-#include "tools/cli/array.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 
 struct SizedValue {
   std::string name;
@@ -43,4 +43,4 @@ int64_t ArenaBytes(ir::Graph graph, std::span<const Array> inputs,
 // Gives a graph whose weights are absent ones in the place of its real-valued weights.
 void InventWeights(ir::Graph& graph);
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

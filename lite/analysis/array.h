@@ -9,7 +9,7 @@
 
 #include "lite/core/tensor.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 
 // A dense row-major tensor that owns its elements.
 struct Array {
@@ -33,16 +33,11 @@ struct Array {
   std::vector<int64_t> lod;
 };
 
-bool IsReal(DataType dtype);
 std::vector<double> ToDoubles(const Array& array);
 // Dimension i of the result is dimension axes[i] of `array`.
 Array Transpose(const Array& array, const Shape& axes);
 // A copy of a value's tensor, with channels first even if a delegate keeps them last.
 Array Capture(const Tensor& tensor, bool channels_last);
-
-// Converts between real types, and between integer types if every value fits. Anything else is an
-// Error, since raw pixels or indices read as real numbers would give a wrong result in silence.
-Array Convert(const Array& array, DataType dtype);
 
 struct Statistics {
   int64_t finite = 0;
@@ -60,4 +55,4 @@ struct Statistics {
 };
 Statistics Measure(const Array& array);
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,46 +1,12 @@
-#include "tools/cli/array.h"
+#include "lite/analysis/array.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "tools/cli/print/console.h"
+#include "model_parser/base/text.h"
 
-namespace oarlock::cli {
-namespace {
-
-using IntegerTypes = TypeList<bool, int8_t, uint8_t, int16_t, int32_t, int64_t>;
-using RealTypes = TypeList<Float16, BFloat16, float, double>;
-
-void ConvertReals(const Array& from, Array& to) {
-  const std::vector<double> values = ToDoubles(from);
-  VisitDataType<RealTypes>(to.dtype, [&]<typename T>() {
-    using Source = std::conditional_t<std::is_same_v<T, double>, double, float>;
-    for (size_t i = 0; i < values.size(); ++i) {
-      to.values<T>()[i] = T(static_cast<Source>(values[i]));
-      if (std::isfinite(values[i]) && std::isinf(static_cast<double>(to.values<T>()[i]))) {
-        Fail(ErrorCode::kInvalidInput, "the value {} does not fit {}", values[i], to.dtype);
-      }
-    }
-  });
-}
-
-void ConvertIntegers(const Array& from, Array& to) {
-  const auto values = VisitDataType<IntegerTypes>(from.dtype, [&]<typename T>() {
-    return std::vector<int64_t>(from.values<T>().begin(), from.values<T>().end());
-  });
-  VisitDataType<IntegerTypes>(to.dtype, [&]<typename T>() {
-    for (size_t i = 0; i < values.size(); ++i) {
-      to.values<T>()[i] = static_cast<T>(values[i]);
-      if (static_cast<int64_t>(to.values<T>()[i]) != values[i]) {
-        Fail(ErrorCode::kInvalidInput, "the value {} does not fit {}", values[i], to.dtype);
-      }
-    }
-  });
-}
-
-}  // namespace
-
+namespace oarlock::analysis {
 Array::Array(DataType type, const Shape& dims)
     : dtype(type), shape(dims), bytes(static_cast<size_t>(ByteSize(type, dims))) {}
 
@@ -50,8 +16,6 @@ Array::Array(DataType type, const Shape& dims, const void* elements) : Array(typ
     for (uint8_t& byte : values<uint8_t>()) byte = byte != 0 ? 1 : 0;
   }
 }
-
-bool IsReal(DataType dtype) { return dtype >= DataType::kFloat16; }
 
 std::vector<double> ToDoubles(const Array& array) {
   return VisitDataType(array.dtype, [&]<typename T>() {
@@ -90,24 +54,6 @@ Array Capture(const Tensor& tensor, bool channels_last) {
   return array;
 }
 
-Array Convert(const Array& array, DataType dtype) {
-  if (array.dtype == dtype) return array;
-  if (IsReal(array.dtype) != IsReal(dtype)) {
-    const bool pixels = array.dtype == DataType::kUint8;
-    Fail(ErrorCode::kInvalidInput, "it holds {}, but the model takes {}; {}", array.dtype, dtype,
-         pixels ? "normalise raw pixels first, or give the PNG or JPEG file with --mean and --std"
-                : fmt::format("if the values are right, save them with astype(\"{}\")", dtype));
-  }
-  Array result(dtype, array.shape);
-  result.lod = array.lod;
-  if (IsReal(dtype)) {
-    ConvertReals(array, result);
-  } else {
-    ConvertIntegers(array, result);
-  }
-  return result;
-}
-
 std::string Statistics::Faults() const {
   std::vector<std::string> faults;
   if (nans > 0) faults.push_back(fmt::format("{} NaN", nans));
@@ -140,4 +86,4 @@ Statistics Measure(const Array& array) {
   return statistics;
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

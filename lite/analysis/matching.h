@@ -10,7 +10,7 @@
 
 #include "lite/ir/graph.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 
 struct ValuePair {
   ir::ValueId first;
@@ -46,4 +46,4 @@ double WeightDifference(const ir::Graph& first, const ir::Graph& second, NodePai
 // Whether the graph rounds activations to integer levels.
 bool QuantizesActivations(const ir::Graph& graph);
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,12 +1,12 @@
-#include "tools/cli/matching.h"
+#include "lite/analysis/matching.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "tools/cli/print/console.h"
+#include "model_parser/base/text.h"
 
-namespace oarlock::cli {
+namespace oarlock::analysis {
 namespace {
 
 using ir::ValueId;
@@ -319,4 +319,4 @@ bool QuantizesActivations(const ir::Graph& graph) {
   });
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock::analysis

@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_analysis oarlock_runtime)

@@ -1,0 +1,1 @@
+oarlock_test(analysis oarlock_analysis oarlock_test_graphs)
