@@ -39,7 +39,8 @@ function(oarlock_library target name)
     EXPORT_NAME ${name}
     LINKER_LANGUAGE CXX
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    # Programs in C ask for this name, so it does not follow the version: docs/api/compatibility.md.
+    SOVERSION 0.1
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_link_libraries(${target} PUBLIC oarlock_headers PRIVATE ${arg_LINK})

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model_parser/base/checks.h"
+#include "model_parser/base/reserved.h"
 #include "model_parser/locate.h"
 #include "model_parser/platform/memory.h"
 #include "model_parser/program_index.h"
@@ -157,6 +158,8 @@ ModelFile::ModelFile(std::shared_ptr<const Contents> contents) : contents_(std::
 
 ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
   using parser::About;
+  RequireNothingReserved(options.reserved, "LoadOptions");
+  RequireNothingReserved(options.limits.reserved, "Limits");
   parser::ModelPaths paths = About(path, [&] { return parser::LocateProgram(path); });
   if (!options.weights_path.empty()) paths.weights = options.weights_path;
   const auto model = std::make_shared<Contents>();
@@ -178,6 +181,7 @@ ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
 ModelFile ModelFile::FromBytes(std::span<const std::byte> program,
                                std::span<const std::byte> weights, Ownership ownership,
                                const Limits& limits) {
+  RequireNothingReserved(limits.reserved, "Limits");
   parser::CheckLimit(std::max(program.size(), weights.size()), limits.max_file_bytes,
                      "the file's size", "max_file_bytes");
   const auto hold = [&](parser::ByteSpan bytes, bool kept) {

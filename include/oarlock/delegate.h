@@ -19,7 +19,10 @@
 extern "C" {
 #endif
 
-/* It rises with any change to these structs. */
+/* It rises when members are added, which happens only at the end of a struct; a new member is 0 or
+ * NULL where it says nothing. The version in a delegate's table tells Oarlock the sizes that the
+ * delegate was compiled with, and Oarlock lays out every array by those. So a delegate works with
+ * all later releases. oarlock_delegate_option and oarlock_tensor never grow. */
 #define OARLOCK_DELEGATE_VERSION 1
 
 typedef struct oarlock_delegate_option {
@@ -86,7 +89,8 @@ typedef struct oarlock_delegate_call {
   int32_t needs_values;
 } oarlock_delegate_call;
 
-/* All callbacks but decline() and run() may be NULL. */
+/* All callbacks but decline() and run() may be NULL. Give the table an initializer, so that members
+ * which are added later are NULL too. */
 typedef struct oarlock_delegate {
   uint32_t version; /* OARLOCK_DELEGATE_VERSION. It stays the first member in every version. */
   const char* name;
@@ -112,6 +116,32 @@ typedef struct oarlock_delegate {
 
 /* A delegate's library defines this. The table lasts as long as the library is loaded. */
 OARLOCK_API const oarlock_delegate* oarlock_get_delegate(void);
+
+/* What an Oarlock that is older than a delegate needs to know in order to use it. */
+typedef struct oarlock_delegate_abi {
+  uint32_t oldest_version; /* The delegate works without the members that were added after it. */
+  uint32_t value_size;     /* sizeof(oarlock_delegate_value), and so on. */
+  uint32_t attribute_size;
+  uint32_t node_size;
+  uint32_t partition_size;
+  uint32_t call_size;
+} oarlock_delegate_abi;
+
+/* A delegate's library may define this, with the line OARLOCK_DELEGATE_WORKS_SINCE(version). An
+ * older Oarlock then gives it 0 in the members that it does not know, and never calls the callbacks
+ * that it does not know. Without it, an older Oarlock refuses the delegate. */
+OARLOCK_API const oarlock_delegate_abi* oarlock_get_delegate_abi(void);
+
+#define OARLOCK_DELEGATE_WORKS_SINCE(version)                                    \
+  const oarlock_delegate_abi* oarlock_get_delegate_abi(void) {                   \
+    static const oarlock_delegate_abi abi = {(version),                          \
+                                             sizeof(oarlock_delegate_value),     \
+                                             sizeof(oarlock_delegate_attribute), \
+                                             sizeof(oarlock_delegate_node),      \
+                                             sizeof(oarlock_delegate_partition), \
+                                             sizeof(oarlock_delegate_call)};     \
+    return &abi;                                                                 \
+  }
 
 #ifdef __cplusplus
 }

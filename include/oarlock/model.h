@@ -17,11 +17,12 @@ class OARLOCK_API Model : public ModelFile {
  public:
   // `path` is the program's file, the weights' file, their folder or their shared prefix. The
   // format is recognised by content.
-  static Model Load(const std::string& path, const LoadOptions& options = {});
+  OARLOCK_ABI_TAG static Model Load(const std::string& path, const LoadOptions& options = {});
   // `weights` holds a combined weights file. It is empty for a .nb file, which has its own.
-  static Model FromBytes(std::span<const std::byte> program,
-                         std::span<const std::byte> weights = {},
-                         Ownership ownership = Ownership::kCopy, const Limits& limits = {});
+  OARLOCK_ABI_TAG static Model FromBytes(std::span<const std::byte> program,
+                                         std::span<const std::byte> weights = {},
+                                         Ownership ownership = Ownership::kCopy,
+                                         const Limits& limits = {});
   explicit Model(ModelFile file) : ModelFile(std::move(file)) {}
 
   // The ops that the outputs need and Oarlock lacks, sorted. Where only a form of the op is

@@ -37,6 +37,9 @@ struct LoadOptions {
   // Files are mapped, so they must not be changed in place or cut short while the model lives. This
   // reads them into memory instead.
   bool copy = false;
+
+  // Room for later options, as in Limits.
+  int64_t reserved[8] = {};  // NOLINT(modernize-avoid-c-arrays)
 };
 
 // What FromBytes does with the caller's memory.
@@ -60,11 +63,12 @@ class OARLOCK_API ModelFile {
  public:
   // `path` is the program's file, the weights' file, their folder or their shared prefix. The
   // format is recognised by content.
-  static ModelFile Open(const std::string& path, const LoadOptions& options = {});
+  OARLOCK_ABI_TAG static ModelFile Open(const std::string& path, const LoadOptions& options = {});
   // `weights` holds a combined weights file. It is empty for a .nb file, which has its own.
-  static ModelFile FromBytes(std::span<const std::byte> program,
-                             std::span<const std::byte> weights = {},
-                             Ownership ownership = Ownership::kCopy, const Limits& limits = {});
+  OARLOCK_ABI_TAG static ModelFile FromBytes(std::span<const std::byte> program,
+                                             std::span<const std::byte> weights = {},
+                                             Ownership ownership = Ownership::kCopy,
+                                             const Limits& limits = {});
 
   ModelFormat format() const;
   // The version of the tool that wrote the file, such as "v2.10" or "2.6.2". May be empty.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -14,6 +15,10 @@ namespace oarlock {
 struct SessionOptions {
   int num_threads = 1;  // The caller's thread is one of them.
   DelegateParams delegates = {};
+
+  // Room for later options, each of which takes its place from this array, so that the struct keeps
+  // its size. Leave it as it is: in such an option, 0 stands for its default.
+  int64_t reserved[16] = {};  // NOLINT(modernize-avoid-c-arrays)
 };
 
 // Runs a model. A session is for one thread at a time, and stays usable after an exception. Setting
@@ -23,7 +28,7 @@ class OARLOCK_API Session {
  public:
   // Optimises the model; the first run packs its weights. All the ops that nothing can run are
   // listed in one Error with the code kUnsupported.
-  explicit Session(const Model& model, const SessionOptions& options = {});
+  OARLOCK_ABI_TAG explicit Session(const Model& model, const SessionOptions& options = {});
   // A session that was moved from can only be assigned to or destroyed.
   Session(Session&& other) noexcept;
   Session& operator=(Session&& other) noexcept;

@@ -12,6 +12,7 @@
 #include "lite/delegates/providers.h"
 #include "lite/import/import.h"
 #include "model_parser/base/fail.h"
+#include "model_parser/base/reserved.h"
 
 namespace oarlock {
 namespace {
@@ -207,6 +208,7 @@ Session SessionAccess::Make(const Model& model, ir::Graph graph,
 
 runtime::PlanOptions SessionAccess::PlanOptionsFor(const Model& model,
                                                    const SessionOptions& options) {
+  RequireNothingReserved(options.reserved, "SessionOptions");
   return delegates::MakePlanOptions(options.delegates, model.limits());
 }
 

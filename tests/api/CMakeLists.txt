@@ -1,6 +1,8 @@
 oarlock_test(api oarlock_paddle_api oarlock_test_networks)
 target_include_directories(api_test PRIVATE ${PROJECT_SOURCE_DIR}/include/oarlock/paddle_lite)
 
+add_subdirectory(release_0.1)
+
 if(OARLOCK_BUILD_EXAMPLES)
   set(digits ${PROJECT_SOURCE_DIR}/models/digits)
   foreach(example classify_cpp classify_c classify_paddle_lite)

@@ -146,13 +146,40 @@ TEST_CASE("an external delegate that cannot be loaded gets a clear error") {
   CHECK_ERROR(Order(Loading("absent.so")), kIo, "absent.so: cannot open");
   CHECK_ERROR(Order(Loading("CMakeLists.txt")), kIo, "cannot load the external delegate");
   CHECK_ERROR(Order(Loading(FOREIGN_MODULE)), kInvalidInput, "is not an Oarlock delegate");
-  CHECK_ERROR(Order(Loading(FUTURE_MODULE)), kInvalidInput, "built for version 2");
   for (const char* options : {"op", ":gap", "a:b;;c:d"}) {
     CHECK_ERROR(Order(Loading(GAP_MODULE, options)), kInvalidInput, "key:value;key:value");
   }
   CHECK_ERROR(Order(Loading(GAP_MODULE, "op:a;op:b")), kInvalidInput, "the key 'op' twice");
   CHECK_ERROR(Order(Loading(GAP_MODULE, "speed:high")), kInvalidInput, "its only option is");
   CHECK_ERROR(OptionsWith(TableWith(nullptr)), kInvalidInput, "needs a name, decline() and run()");
+}
+
+TEST_CASE("a delegate from an earlier or a later release works") {
+  Net net;
+  const auto scale = [&](ir::ValueId x, double factor, double bias) {
+    return net.Op("scale", {{"X", x}},
+                  {{"bias", net.c.Float(bias)}, {"scale", net.c.Float(factor)}});
+  };
+  scale(net.Op("elementwise_add", {{"X", scale(net.x, 2, 1)}, {"Y", net.Weights({1})}}), -3, 5);
+  const std::vector<Output> expected = Runner(net.graph, OptionsFor()).Run(kImage);
+  for (const char* module : {RELEASED_PROBE_MODULE, PROBE_MODULE, LATER_PROBE_MODULE}) {
+    CAPTURE(module);
+    Runner runner(net.graph, OptionsFor(Loading(module, "a:first;b:last")));
+    CHECK(Runners(runner.plan) == "probe0 probe0 probe0");
+    CHECK(Difference(runner.Run(kImage), expected) < 1e-5);
+  }
+}
+
+TEST_CASE("a delegate that needs a later release is refused") {
+  CHECK_ERROR(Order(Loading(FUTURE_MODULE)), kInvalidInput,
+              "does not say that it works with older");
+  CHECK_ERROR(Order(Loading(DEMANDING_PROBE_MODULE)), kInvalidInput, "needs at least version 999");
+  oarlock_delegate table = Interpreter("a");
+  table.version = 0;
+  CHECK_ERROR(OptionsWith(table), kInvalidInput, "built for version 0");
+  table.version = 1000;
+  const oarlock_delegate_abi shrunk = {.oldest_version = 1};
+  CHECK_ERROR(external::MakeDelegate(table, {}, nullptr, &shrunk), kInvalidInput, "fit no later");
 }
 
 TEST_CASE("a delegate sees attributes, types and weights") {
