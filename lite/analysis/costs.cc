@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "lite/analysis/flops.h"
 #include "lite/analysis/steps.h"
 #include "lite/ops/common/elements.h"
 #include "lite/ops/registry.h"
@@ -68,7 +67,7 @@ class CostRecorder : public ResultObserver {
       return false;
     }
     NodeCost& cost = nodes[KeyOf(graph, node)];
-    cost.flops += Flops(node, [&](ir::ValueId value) { return *shape_of(value); });
+    cost.flops += ops::Flops(node, [&](ir::ValueId value) { return *shape_of(value); });
     cost.outputs.clear();
     for (const ir::Operand& output : node.outputs) {
       const Tensor& tensor = *tensor_of(output.value);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "model_parser/base/text.h"
+#include "lite/ops/registry.h"
 
 namespace oarlock::analysis {
 namespace {
@@ -18,9 +18,7 @@ constexpr double kSameConstants = 1e-4;
 constexpr size_t kSampledWeights = 512;
 
 const Constant* WeightOf(const ir::Graph& graph, const ir::Node& node) {
-  static const std::vector<std::string> kLayerTypes =
-      Split("*conv* mul matmul* fc rnn lstm gru* lookup_table*", ' ');
-  if (!MatchesAny(kLayerTypes, node.type.value())) return nullptr;
+  if (!ops::HasTrait(node, ops::kLayer)) return nullptr;
   for (const ir::Operand& input : node.inputs) {
     const Constant* constant = graph.ConstantOf(input.value);
     if (constant != nullptr && constant->shape().rank() >= 2 && input.slot.value() != "Bias") {

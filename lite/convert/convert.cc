@@ -226,8 +226,14 @@ class Exporter {
 
 Files Convert(const ModelFile& model, const Options& options) {
   model.RequireWeights();
-  const Plan plan = runtime::BuildPlan(ir::Import(model), {.limits = model.limits()});
-  const std::vector<ValueType> input_types = InputTypes(model, plan.graph, options.input_shapes);
+  ir::Graph graph = ir::Import(model);
+  const std::vector<ValueType> input_types = InputTypes(model, graph, options.input_shapes);
+  for (size_t i = 0; i < input_types.size(); ++i) {
+    graph.values[graph.inputs[i]].dtype = input_types[i].dtype;
+    graph.values[graph.inputs[i]].shape = input_types[i].shape;
+  }
+  const Plan plan = runtime::BuildPlan(
+      std::move(graph), {.limits = model.limits(), .certainty = ops::Certainty::kLikely});
   const ValueTypes types = FindValueTypes(plan, input_types, model.limits());
 
   OpWriter writer(options.target, *plan.graph.context);

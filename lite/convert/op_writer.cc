@@ -93,7 +93,11 @@ const std::optional<ValueType>& OpWriter::FindType(const std::string& name) cons
 
 const ValueType& OpWriter::TypeOf(const std::string& name) const {
   const std::optional<ValueType>& type = FindType(name);
-  if (!type) Fail(ErrorCode::kUnsupported, "whose types a trial run did not find");
+  if (!type) Fail(ErrorCode::kUnsupported, "on a value whose element type only a run can tell");
+  // What is written for Paddle-Lite depends on ranks, since it has no 0-D tensors.
+  if (is_lite() && !type->has_rank) {
+    Fail(ErrorCode::kUnsupported, "on a value whose rank only a run can tell");
+  }
   return *type;
 }
 
@@ -172,7 +176,7 @@ std::string OpWriter::Apply(const std::string& type, const build::Slots& inputs,
 std::string OpWriter::Cast(const std::string& x, DataType dtype) {
   const ValueType from = TypeOf(x);
   if (from.dtype == dtype) return x;
-  std::string out = AddVar("", ValueType{dtype, from.shape, from.lod_level});
+  std::string out = AddVar("", ValueType{dtype, from.shape, from.lod_level, from.has_rank});
   Write({"cast",
          {{"X", {x}}},
          {{"Out", {out}}},

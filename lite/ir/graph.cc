@@ -39,8 +39,10 @@ const Constant* Graph::ConstantOf(ValueId value) const {
 
 Type Graph::TypeOf(ValueId value) const {
   const Constant* constant = ConstantOf(value);
-  if (constant != nullptr) return {constant->dtype(), constant->shape().rank()};
-  return value == kNoValue ? Type{} : values[value].type;
+  if (constant == nullptr) return value == kNoValue ? Type{} : values[value].type;
+  const Shape& shape = constant->shape();
+  return {constant->dtype(), shape.rank(),
+          shape.rank() == 1 ? std::optional(shape[0]) : std::nullopt};
 }
 
 void Graph::EraseNodes(const std::vector<bool>& flags) {
@@ -80,6 +82,17 @@ Uses::Uses(const Graph& graph)
 
 int Uses::SoleUser(ValueId value) const {
   return users[value].size() == 1 && !is_output[value] ? users[value][0] : -1;
+}
+
+bool RegionsFit(const Node& node) {
+  const bool loop = node.Is("while");
+  const size_t carried = node.Inputs("Loop").size();
+  const size_t results = node.Outputs("Out").size();
+  return node.regions.size() == (loop ? 1 : 2) && carried == (loop ? results : 0) &&
+         std::ranges::all_of(node.regions, [&](const Graph& region) {
+           return region.inputs.size() == carried + node.Inputs("X").size() &&
+                  region.outputs.size() == results + (loop ? 1 : 0);
+         });
 }
 
 std::string Describe(const Node& node, std::span<const Value> values) {

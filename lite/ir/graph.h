@@ -113,6 +113,9 @@ struct Uses {
   std::vector<bool> is_output;
 };
 
+// Whether the regions of an `if` or a `while` take and give what the node does.
+bool RegionsFit(const Node& node);
+
 // Names a node for messages: "conv2d (op 12, output conv2d_3.tmp_0)".
 std::string Describe(const Node& node, std::span<const Value> values);
 

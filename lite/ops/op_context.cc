@@ -1,5 +1,6 @@
 #include "lite/ops/op_context.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace oarlock::ops {
@@ -38,15 +39,37 @@ void RequireRank(const Tensor& tensor, int rank, std::string_view what) {
           tensor.shape);
 }
 
-const Tensor& OpContext::Input(std::string_view slot) const {
+int64_t CheckTensorSize(DataType dtype, const Shape& shape, const Limits& limits) {
+  const int64_t size = ByteSize(dtype, shape);
+  if (size > limits.max_tensor_bytes) {
+    Fail(ErrorCode::kLimit, "a {} tensor of shape {} has {} bytes; max_tensor_bytes is {}", dtype,
+         shape, size, limits.max_tensor_bytes);
+  }
+  if (shape.rank() > limits.max_rank) {
+    Fail(ErrorCode::kLimit, "the shape {} is above max_rank, which is {}", shape, limits.max_rank);
+  }
+  // Kernels loop over the other dimensions of an empty tensor, so those are bounded too.
+  if (size == 0) {
+    Shape filled = shape;
+    std::replace(filled.begin(), filled.end(), 0, 1);
+    CheckTensorSize(DataType::kUint8, filled, limits);
+  }
+  return size;
+}
+
+const Tensor& OpContext::Input(Name slot) const {
   const Tensor* tensor = OptionalInput(slot);
   if (tensor == nullptr) Fail(ErrorCode::kInvalidModel, "the input {} is missing", slot);
   return *tensor;
 }
 
-const Tensor* OpContext::OptionalInput(std::string_view slot) const {
-  const ir::ValueId value = node_->Input(slot);
-  return value == ir::kNoValue ? nullptr : &tensors_[value];
+const Tensor* OpContext::OptionalInput(Name slot) const {
+  const TensorList tensors = Inputs(slot);
+  return tensors.empty() ? nullptr : &tensors[0];
+}
+
+StepMemo::Answer OpContext::Ask(StepMemo::Question question, Name name) const {
+  return HasMemo() ? memo_->Ask(*node_, question, name) : StepMemo::Search(*node_, question, name);
 }
 
 Ints OpContext::IntValues(const Tensor& tensor) { return ConvertValues<int64_t>(*this, tensor); }
@@ -62,8 +85,7 @@ double OpContext::FloatValue(const Tensor& tensor) {
   return FloatValues(tensor)[0];
 }
 
-Ints OpContext::IntsFrom(std::string_view tensor_slot, std::string_view list_slot,
-                         std::string_view attr) {
+Ints OpContext::IntsFrom(Name tensor_slot, Name list_slot, Name attr) {
   if (const Tensor* tensor = OptionalInput(tensor_slot)) return IntValues(*tensor);
   const TensorList list = Inputs(list_slot);
   if (list.empty()) return IntsAttr(attr);

@@ -12,15 +12,18 @@
 //
 // It is called once for each new set of input shapes, when only the shapes are wanted and values
 // may be unknown, and then once in each run. A call must not allocate: use Shape and Scratch().
+// What the shape rule works out at some cost, it can hand to the runs with Keep().
 // The executor adds the op's name and its inputs' shapes to any Error.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "lite/core/tensor.h"
 #include "lite/ir/graph.h"
+#include "lite/ops/step_memo.h"
 #include "oarlock/limits.h"
 
 namespace oarlock::ops {
@@ -44,6 +47,9 @@ template <typename... Args>
 // Brings an axis in [-rank, rank) into [0, rank).
 int NormalizeAxis(int64_t axis, int rank);
 void RequireRank(const Tensor& tensor, int rank, std::string_view what);
+
+// The bytes of a tensor. One that `limits` rule out is an Error.
+int64_t CheckTensorSize(DataType dtype, const Shape& shape, const Limits& limits);
 
 // The tensors in one slot.
 class TensorList {
@@ -78,24 +84,32 @@ class OpContext {
   virtual ~OpContext() = default;
 
   const ir::Node& node() const { return *node_; }
+  bool Is(Name type) const { return Ask(StepMemo::Question::kType, type).is_type; }
   bool computing() const { return computing_; }
   const Limits& limits() const { return limits_; }
 
-  const Tensor& Input(std::string_view slot) const;  // A missing one is an Error.
-  const Tensor* OptionalInput(std::string_view slot) const;
-  TensorList Inputs(std::string_view slot) const { return {node_->Inputs(slot), tensors_}; }
+  const Tensor& Input(Name slot) const;  // A missing one is an Error.
+  const Tensor* OptionalInput(Name slot) const;
+  TensorList Inputs(Name slot) const {
+    return {Ask(StepMemo::Question::kInputs, slot).operands, tensors_};
+  }
 
-  template <typename T>
-  auto Attr(std::string_view name) const {
-    return node_->attrs.GetAttr<T>(name);
+  // Null if there is none.
+  ir::Attribute FindAttr(Name name) const {
+    return Ask(StepMemo::Question::kAttribute, name).attribute;
   }
   template <typename T>
-  auto Attr(std::string_view name, AttrView<T> fallback) const {
-    return node_->attrs.GetAttr<T>(name, fallback);
+  auto Attr(Name name) const {
+    return ir::ReadAttribute<T>(FindAttr(name), name);
+  }
+  template <typename T>
+  auto Attr(Name name, AttrView<T> fallback) const {
+    const ir::Attribute value = FindAttr(name);
+    return value ? ir::ReadAttribute<T>(value, name) : fallback;
   }
   // Lists, which are empty if absent.
-  Ints IntsAttr(std::string_view name) const { return Attr<std::vector<int64_t>>(name, {}); }
-  Floats FloatsAttr(std::string_view name) const { return Attr<std::vector<double>>(name, {}); }
+  Ints IntsAttr(Name name) const { return Attr<std::vector<int64_t>>(name, {}); }
+  Floats FloatsAttr(Name name) const { return Attr<std::vector<double>>(name, {}); }
 
   // The values of a tensor of any numeric type, for use in a shape rule.
   Ints IntValues(const Tensor& tensor);
@@ -104,21 +118,33 @@ class OpContext {
   double FloatValue(const Tensor& tensor);
   // A list that may come as one tensor, as a list of one-element tensors or as an attribute; the
   // first that is present counts.
-  Ints IntsFrom(std::string_view tensor_slot, std::string_view list_slot, std::string_view attr);
+  Ints IntsFrom(Name tensor_slot, Name list_slot, Name attr);
 
   // Declares an output, whose memory is there, uninitialised, when computing. It inherits the LoD
   // of the first input that has one and as many rows. An output that the node lacks gets scratch
   // memory. Every output that the node has must be declared.
-  virtual Tensor& Output(std::string_view slot, DataType dtype, const Shape& shape,
-                         int64_t index) = 0;
-  Tensor& Output(std::string_view slot, DataType dtype, const Shape& shape) {
+  virtual Tensor& Output(Name slot, DataType dtype, const Shape& shape, int64_t index) = 0;
+  Tensor& Output(Name slot, DataType dtype, const Shape& shape) {
     return Output(slot, dtype, shape, 0);
   }
   // Declares an output with the elements of the input `source` under another shape. Nothing is
   // left to compute, and as a rule nothing is copied.
-  virtual Tensor& OutputView(std::string_view slot, const Tensor& source, const Shape& shape) = 0;
-  int64_t OutputCount(std::string_view slot) const {
-    return static_cast<int64_t>(node_->Outputs(slot).size());
+  virtual Tensor& OutputView(Name slot, const Tensor& source, const Shape& shape) = 0;
+  int64_t OutputCount(Name slot) const { return std::ssize(OutputOperands(slot)); }
+
+  // The result of `derive()`, which must be called before the kernel returns from its shape rule
+  // and must not point into scratch memory. The runs get a copy for as long as the shapes hold. A
+  // kernel keeps one such result.
+  template <typename Derive>
+  auto Keep(const Derive& derive) {
+    using Result = std::invoke_result_t<Derive>;
+    static_assert(std::is_trivially_copyable_v<Result>);
+    static char tag = 0;
+    const void* kept = HasMemo() && computing_ ? memo_->Kept(&tag) : nullptr;
+    if (kept != nullptr) return *static_cast<const Result*>(kept);
+    const Result result = derive();
+    if (HasMemo() && !computing_) memo_->Keep(&tag, &result, sizeof(result));
+    return result;
   }
 
   // A copy for a tensor array. It counts as the session's memory, and must not outlive the session.
@@ -134,11 +160,21 @@ class OpContext {
  protected:
   explicit OpContext(const Limits& limits) : limits_(limits) {}
   virtual void* ScratchBytes(int64_t size) = 0;
+  std::span<const ir::Operand> OutputOperands(Name slot) const {
+    return Ask(StepMemo::Question::kOutputs, slot).operands;
+  }
 
   Limits limits_;
   const ir::Node* node_ = nullptr;
   Tensor* tensors_ = nullptr;  // By ValueId.
   bool computing_ = false;
+  // The memo serves one node, although a delegate's kernel may look at others.
+  StepMemo* memo_ = nullptr;
+  const ir::Node* memo_node_ = nullptr;
+
+ private:
+  bool HasMemo() const { return node_ == memo_node_; }
+  StepMemo::Answer Ask(StepMemo::Question question, Name name) const;
 };
 
 }  // namespace oarlock::ops

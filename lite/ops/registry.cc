@@ -84,4 +84,14 @@ const OpDef* FindOp(std::string_view type) {
   return found != all.end() && found->type == type ? &*found : nullptr;
 }
 
+bool HasTrait(const ir::Node& node, Trait trait) {
+  const OpDef* op = FindOp(node.type.value());
+  return op != nullptr && op->Has(trait);
+}
+
+double Flops(const ir::Node& node, const std::function<Shape(ir::ValueId)>& shape_of) {
+  const OpDef* op = FindOp(node.type.value());
+  return op != nullptr ? op->cost({node, op->FirstInput(), shape_of}) : 0;
+}
+
 }  // namespace oarlock::ops

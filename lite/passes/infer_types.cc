@@ -1,201 +1,127 @@
 #include "lite/passes/infer_types.h"
 
-#include <algorithm>
-#include <string_view>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "lite/ops/math/unary.h"
-#include "model_parser/base/paddle_types.h"
+#include "lite/ops/registry.h"
 
 namespace oarlock::ir {
 namespace {
 
-using Rank = std::optional<int>;
+class Inference {
+ public:
+  explicit Inference(ops::Certainty certainty) : certainty_(certainty) {}
 
-struct Facts {
-  Type Of(std::string_view slot) const {
-    const ir::ValueId value = node.Input(slot);
-    return value == ir::kNoValue ? Type{} : types[value];
-  }
-  bool Has(std::string_view slot) const { return node.Input(slot) != ir::kNoValue; }
-  int Length(std::string_view attr) const {
-    return static_cast<int>(node.attrs.GetAttr<std::vector<int64_t>>(attr, {}).size());
-  }
-  bool OnlyInput() const { return node.inputs.size() == 1; }
-
-  const ir::Graph& graph;
-  const std::vector<Type>& types;
-  const ir::Node& node;
-};
-
-Rank Plus(Rank rank, int more) { return rank ? Rank(*rank + more) : std::nullopt; }
-
-Type LikeX(const Facts& op) { return op.Of("X"); }
-Type Image(const Facts& op) { return {op.Of("X").dtype, 4}; }
-Type SameType(const Facts& op) { return {op.Of("X").dtype, std::nullopt}; }
-Type Convolution(const Facts& op) { return {op.Of("Filter").dtype, 4}; }
-Type Embedding(const Facts& op) { return {op.Of("W").dtype, Plus(op.Of("Ids").rank, 1)}; }
-Type Recurrent(const Facts& op) { return {op.Of("WeightList").dtype, 3}; }
-Type Stack(const Facts& op) { return {op.Of("X").dtype, Plus(op.Of("X").rank, 1)}; }
-Type Transpose(const Facts& op) { return {op.Of("X").dtype, op.Length("axis")}; }
-Type Matrix(const Facts& op) { return {op.Of("X").dtype, 2}; }
-
-Type Arithmetic(const Facts& op) {
-  const Type x = op.Of("X");
-  const Type y = op.Of("Y");
-  return {x.dtype ? x.dtype : y.dtype, x.rank && y.rank ? std::max(x.rank, y.rank) : std::nullopt};
-}
-
-Type Matmul(const Facts& op) {
-  const bool matrices = op.Of("X").rank >= 2 && op.Of("Y").rank >= 2;
-  return {Arithmetic(op).dtype, matrices ? Arithmetic(op).rank : std::nullopt};
-}
-
-Type Mul(const Facts& op) {
-  const int rows = op.node.attrs.GetAttr<int>("x_num_col_dims", 1);
-  const int inner = op.node.attrs.GetAttr<int>("y_num_col_dims", 1);
-  const bool sane = rows > 0 && rows <= kMaxRank && inner > 0 && inner <= kMaxRank;
-  return {Arithmetic(op).dtype, sane ? Plus(op.Of("Y").rank, rows - inner) : std::nullopt};
-}
-
-Type Reshape(const Facts& op) {
-  Rank rank;
-  if (op.OnlyInput()) rank = op.Length("shape");
-  if (op.Has("ShapeTensor") && !op.Has("Shape")) rank = op.node.Inputs("ShapeTensor").size();
-  return {op.Of("X").dtype, rank};
-}
-
-Type Unsqueeze(const Facts& op) {
-  return {op.Of("X").dtype,
-          op.OnlyInput() ? Plus(op.Of("X").rank, op.Length("axes")) : std::nullopt};
-}
-
-Type Flatten(const Facts& op) {
-  const Type x = op.Of("X");
-  const int rank = x.rank.value_or(0);
-  const int first = op.node.attrs.GetAttr<int>("start_axis", 1);
-  const int last = op.node.attrs.GetAttr<int>("stop_axis", 1);
-  if (std::min(first, last) < -rank || std::max(first, last) >= rank)
-    return {x.dtype, std::nullopt};
-  return {x.dtype, rank - (last + rank) % rank + (first + rank) % rank};
-}
-
-Type Slice(const Facts& op) {
-  const Type x = op.Of("Input");
-  return {x.dtype, op.Length("decrease_axis") == 0 ? x.rank : std::nullopt};
-}
-
-Type Reduce(const Facts& op) {
-  const Type x = op.Of("X");
-  if (!x.IsFloat() || op.node.attrs.GetAttr<int>("out_dtype", -1) != -1) return {};
-  return {x.dtype, op.node.attrs.GetAttr<bool>("keep_dim", false) ? x.rank : std::nullopt};
-}
-
-Type Cast(const Facts& op) {
-  const bool to_float =
-      op.node.attrs.GetAttr<int>("out_dtype", -1) == ToPaddleType(DataType::kFloat32);
-  return {to_float ? std::optional(DataType::kFloat32) : std::nullopt, op.Of("X").rank};
-}
-
-using Rule = Type (*)(const Facts&);
-
-// Only the ops that lie between the layers of common networks; the rest give unknown types.
-Rule RuleFor(const ir::Node& node) {
-  static const std::unordered_map<std::string_view, Rule> rules = {
-      {"assign", LikeX},
-      {"batch_norm", LikeX},
-      {"bilinear_interp_v2", Image},
-      {"cast", Cast},
-      {"channel_shuffle", Image},
-      {"concat", LikeX},
-      {"conv2d", Convolution},
-      {"conv2d_transpose", Convolution},
-      {"elementwise_add", Arithmetic},
-      {"elementwise_div", Arithmetic},
-      {"elementwise_max", Arithmetic},
-      {"elementwise_min", Arithmetic},
-      {"elementwise_mul", Arithmetic},
-      {"elementwise_sub", Arithmetic},
-      {"expand_v2", SameType},
-      {"flatten2", Matrix},
-      {"flatten_contiguous_range", Flatten},
-      {"gather", SameType},
-      {"group_norm", LikeX},
-      {"instance_norm", LikeX},
-      {"layer_norm", LikeX},
-      {"lookup_table_v2", Embedding},
-      {"matmul_v2", Matmul},
-      {"mul", Mul},
-      {"nearest_interp_v2", LikeX},
-      {"pad2d", Image},
-      {"pad3d", LikeX},
-      {"pixel_shuffle", Image},
-      {"pool2d", Image},
-      {"prelu", LikeX},
-      {"reduce_max", Reduce},
-      {"reduce_mean", Reduce},
-      {"reduce_sum", Reduce},
-      {"reshape2", Reshape},
-      {"rnn", Recurrent},
-      {"shuffle_channel", Image},
-      {"slice", Slice},
-      {"softmax", LikeX},
-      {"split", LikeX},
-      {"squeeze2", SameType},
-      {"stack", Stack},
-      {"sum", LikeX},
-      {"tile", SameType},
-      {"transpose2", Transpose},
-      {"unsqueeze2", Unsqueeze},
-  };
-  if (const auto found = rules.find(node.type.value()); found != rules.end()) return found->second;
-  return ops::ParseUnary(node) ? LikeX : nullptr;
-}
-
-// The oldest files declare nothing about their inputs, but what a convolution reads must be an
-// image of its filter's type, and so must whatever is mapped to that element by element.
-void InferInputsFromUses(const ir::Graph& graph, std::vector<Type>& types) {
-  std::vector<Type> needed(types.size());
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (node->refusal || node->inputs.empty() || node->outputs.empty()) continue;
-    if (node->Is("conv2d") && node->Input("Input") != ir::kNoValue) {
-      needed[node->Input("Input")] = Convolution({graph, types, *node});
-    } else if (needed[node->outputs[0].value].IsFloat() && ops::ParseUnary(*node)) {
-      needed[node->inputs[0].value] = needed[node->outputs[0].value];
+  void Infer(Graph& graph) {
+    for (Node& node : graph.nodes) {
+      for (const Operand& output : node.outputs) graph.values[output.value].type = {};
+      if (node.refusal) continue;
+      if (node.regions.empty()) {
+        ApplyRule(graph, node);
+      } else if (RegionsFit(node)) {
+        node.Is("while") ? InferLoop(graph, node) : InferBranches(graph, node);
+      }
     }
   }
-  for (const ir::ValueId input : graph.inputs) {
-    if (!types[input].dtype && needed[input].IsFloat()) types[input] = needed[input];
+
+ private:
+  void ApplyRule(Graph& graph, const Node& node) const {
+    const ops::OpDef* op = ops::FindOp(node.type.value());
+    if (op == nullptr) return;
+    ops::TypeContext context(graph, node, op->FirstInput(), certainty_);
+    try {
+      op->types(context);
+    } catch (const Error&) {
+      context.AllOutputs({});  // An attribute is malformed, which the run reports.
+    }
   }
+
+  void InferBranches(Graph& graph, Node& node) {
+    for (Graph& branch : node.regions) {
+      for (size_t i = 0; const Operand& input : node.Inputs("X")) {
+        branch.values[branch.inputs[i++]].type = graph.TypeOf(input.value);
+      }
+      Infer(branch);
+    }
+    const auto result = [&](int branch, size_t index) {
+      return node.regions[branch].TypeOf(node.regions[branch].outputs[index]);
+    };
+    for (size_t i = 0; const Operand& output : node.Outputs("Out")) {
+      graph.values[output.value].type = Either(result(0, i), result(1, i));
+      ++i;
+    }
+  }
+
+  // A variable's type must hold before the first iteration and after each, so it is widened until
+  // the body changes it no more. An inner loop starts from what it reached the last time, or else
+  // the number of rounds would multiply with each level.
+  void InferLoop(Graph& graph, Node& loop) {
+    constexpr int kMostRounds = 8;
+    Graph& body = loop.regions[0];
+    const auto input_type = [&](size_t index) -> Type& {
+      return body.values[body.inputs[index]].type;
+    };
+    const bool is_first = visited_.insert(&body).second;
+    size_t count = 0;
+    for (const std::string_view slot : {"Loop", "X"}) {
+      for (const Operand& input : loop.Inputs(slot)) {
+        Type& type = input_type(count++);
+        type = is_first ? graph.TypeOf(input.value) : Either(type, graph.TypeOf(input.value));
+      }
+    }
+    const std::span<const Operand> results = loop.Outputs("Out");
+    for (int round = 1, changes = 1; changes > 0; ++round) {
+      Infer(body);
+      changes = 0;
+      for (size_t i = 0; i < results.size(); ++i) {
+        const Type widened = round < kMostRounds
+                                 ? Either(input_type(i), body.TypeOf(body.outputs[i + 1]))
+                                 : Type::Any();
+        changes += widened != input_type(i) ? 1 : 0;
+        input_type(i) = widened;
+      }
+    }
+    for (size_t i = 0; i < results.size(); ++i) graph.values[results[i].value].type = input_type(i);
+  }
+
+  ops::Certainty certainty_;
+  std::unordered_set<const Graph*> visited_;
+};
+
+// For each value, the type that a convolution after it expects: an image of its filter's type. That
+// holds too for whatever is mapped to such an image element by element.
+std::vector<Type> ExpectedImages(const Graph& graph) {
+  std::vector<Type> expected(graph.values.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (node->refusal || node->inputs.empty() || node->outputs.empty()) continue;
+    if (node->Is("conv2d") && node->Input("Input") != kNoValue) {
+      expected[node->Input("Input")] = {graph.TypeOf(node->Input("Filter")).dtype, 4};
+    } else if (expected[node->outputs[0].value].IsFloat() && ops::ParseUnary(*node)) {
+      expected[node->inputs[0].value] = expected[node->outputs[0].value];
+    }
+  }
+  return expected;
 }
 
 }  // namespace
 
-void InferTypes(Graph& graph) {
-  std::vector<Type> types(graph.values.size());
-  for (size_t i = 0; i < types.size(); ++i) {
-    if (const ConstantPtr& constant = graph.values[i].constant) {
-      types[i] = {constant->dtype(), constant->shape().rank()};
-    }
-  }
-  for (const ir::ValueId input : graph.inputs) {
-    const ir::Value& value = graph.values[input];
-    types[input].dtype = value.dtype;
+void DeclareInputTypes(Graph& graph, ops::Certainty certainty) {
+  const std::vector<Type> expected = ExpectedImages(graph);
+  for (const ValueId input : graph.inputs) {
+    Value& value = graph.values[input];
+    value.type = {value.dtype};
     // Files write no dimensions both for a scalar and for an unknown shape.
-    if (value.shape && value.shape->rank() > 0) types[input].rank = value.shape->rank();
-  }
-  InferInputsFromUses(graph, types);
-  for (const ir::Node& node : graph.nodes) {
-    const Rule rule = node.refusal ? nullptr : RuleFor(node);
-    if (rule == nullptr) continue;
-    Type type = rule({graph, types, node});
-    if (type.rank < 1) type.rank.reset();  // Old models give [1] for a scalar.
-    for (const auto [slot, value] : node.outputs) {
-      if (slot.value() == "Out" || slot.value() == "Output" || slot.value() == "Y")
-        types[value] = type;
+    const bool likely = certainty == ops::Certainty::kLikely;
+    if (value.shape && (likely || value.shape->rank() > 0)) value.type.rank = value.shape->rank();
+    // A session takes other dimensions than the declared ones.
+    if (likely && value.type.rank == 1 && value.shape->back() >= 0) {
+      value.type.length = value.shape->back();
     }
+    // The oldest files declare nothing, so the model's own weights must tell.
+    if (!value.dtype && expected[input].IsFloat()) value.type = expected[input];
   }
-  for (size_t i = 0; i < types.size(); ++i) graph.values[i].type = types[i];
 }
+
+void InferTypes(Graph& graph, ops::Certainty certainty) { Inference(certainty).Infer(graph); }
 
 }  // namespace oarlock::ir

@@ -73,15 +73,7 @@ void RunWhile(KernelContext& op, Frame& body, Workspace& workspace) {
 bool IsControlFlow(const ir::Node& node) { return node.Is("if") || node.Is("while"); }
 
 void CheckRegions(const ir::Node& node) {
-  const bool loop = node.Is("while");
-  const size_t carried = node.Inputs("Loop").size();
-  const size_t results = node.Outputs("Out").size();
-  bool fits = node.regions.size() == (loop ? 1 : 2) && carried == (loop ? results : 0);
-  for (const ir::Graph& region : node.regions) {
-    fits = fits && region.inputs.size() == carried + node.Inputs("X").size() &&
-           region.outputs.size() == results + (loop ? 1 : 0);
-  }
-  if (!fits) {
+  if (!ir::RegionsFit(node)) {
     Fail(ErrorCode::kInvalidModel, "the blocks of {} do not match its inputs and outputs",
          node.type.value());
   }
@@ -89,7 +81,7 @@ void CheckRegions(const ir::Node& node) {
 
 void RunControlFlow(KernelContext& op, std::span<const std::unique_ptr<Frame>> regions,
                     Workspace& workspace) {
-  if (op.node().Is("if")) {
+  if (op.Is("if")) {
     RunIf(op, regions);
   } else {
     RunWhile(op, *regions[0], workspace);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "lite/core/poison.h"
 #include "lite/runtime/control_flow.h"
@@ -79,30 +80,12 @@ void Frame::BindConstant(ir::ValueId value) {
   tensor.shape = constant->shape();
   values_[value].timing = Timing::kPlanned;
   try {
-    CheckedSize(tensor.dtype, tensor.shape);
+    ops::CheckTensorSize(tensor.dtype, tensor.shape, limits_);
     tensor.bytes = const_cast<void*>(constant->data());  // Kernels get their inputs as const.
     values_[value].timing = Timing::kFolded;
   } catch (const Error&) {
     missing_weights_ = std::current_exception();
   }
-}
-
-int64_t Frame::CheckedSize(DataType dtype, const Shape& shape) const {
-  const int64_t size = ByteSize(dtype, shape);
-  if (size > limits_.max_tensor_bytes) {
-    Fail(ErrorCode::kLimit, "a {} tensor of shape {} has {} bytes; max_tensor_bytes is {}", dtype,
-         shape, size, limits_.max_tensor_bytes);
-  }
-  if (shape.rank() > limits_.max_rank) {
-    Fail(ErrorCode::kLimit, "the shape {} is above max_rank, which is {}", shape, limits_.max_rank);
-  }
-  // Kernels loop over the other dimensions of an empty tensor, so those are bounded too.
-  if (size == 0) {
-    Shape filled = shape;
-    std::replace(filled.begin(), filled.end(), 0, 1);
-    CheckedSize(DataType::kUint8, filled);
-  }
-  return size;
 }
 
 Tensor& Frame::DescribeInput(size_t index, DataType dtype, const Shape& shape,
@@ -120,7 +103,7 @@ Tensor& Frame::DescribeInput(size_t index, DataType dtype, const Shape& shape,
 
 void* Frame::ResizeInput(size_t index, DataType dtype, const Shape& shape,
                          std::span<const int64_t> lod) {
-  const int64_t size = CheckedSize(dtype, shape);
+  const int64_t size = ops::CheckTensorSize(dtype, shape, limits_);
   if (!lod.empty() && (shape.rank() == 0 || lod.front() != 0 || lod.back() != shape[0] ||
                        !std::is_sorted(lod.begin(), lod.end()))) {
     Fail(ErrorCode::kInvalidInput,
@@ -172,7 +155,10 @@ void Frame::Prepare() {
 void Frame::Size(int step) {
   const ir::Node& node = plan_.steps[step].node;
   StepState& state = steps_[step];
-  const ops::Trait trait = state.reference != nullptr ? state.reference->trait : ops::kPlain;
+  state.memo.Forget();
+  const auto has = [&](ops::Trait trait) {
+    return state.reference != nullptr && state.reference->Has(trait);
+  };
   const auto set_timing = [&](Timing timing) {
     state.timing = timing;
     for (const ir::Operand& output : node.outputs) {
@@ -186,17 +172,17 @@ void Frame::Size(int step) {
         return values_[input.value].timing == Timing::kDynamic;
       });
   const bool values_known =
-      trait != ops::kRandom && std::ranges::all_of(state.reads, [&](ir::ValueId value) {
+      !has(ops::kRandom) && std::ranges::all_of(state.reads, [&](ir::ValueId value) {
         return values_[value].timing == Timing::kFolded;
       });
 
-  if (!shapes_known || (trait == ops::kSizedInRun && !values_known)) {
+  if (!shapes_known || (has(ops::kSizedInRun) && !values_known)) {
     set_timing(Timing::kDynamic);
     return;
   }
   set_timing(values_known ? Timing::kFolded : Timing::kPlanned);
   try {
-    if (trait != ops::kSizedInRun) Call(step, false);
+    if (!has(ops::kSizedInRun)) Call(step, false);
   } catch (const ops::ValuesUnknown&) {
     set_timing(Timing::kDynamic);
     return;
@@ -207,36 +193,52 @@ void Frame::Size(int step) {
 void Frame::PlaceTensors() {
   blocks_.clear();
   planned_.clear();
+  input_views_.clear();
+  bound_to_ = nullptr;
   for (int step = 0; step < static_cast<int>(steps_.size()); ++step) {
-    if (steps_[step].timing != Timing::kPlanned) continue;
+    StepState& state = steps_[step];
+    state.only_views = state.timing == Timing::kPlanned && state.reference != nullptr &&
+                       !plan_.steps[step].node.outputs.empty();
+    if (state.timing != Timing::kPlanned) continue;
     for (const ir::Operand& output : plan_.steps[step].node.outputs) {
       ValueState& value = values_[output.value];
       value.block = -1;
       if (value.owner == ir::kNoValue) {
+        state.only_views = false;
         value.block = static_cast<int>(blocks_.size());
         blocks_.push_back({tensor_table_[output.value].byte_size(), step, value.last_read});
       } else if (const ValueState& owner = values_[value.owner];
                  owner.timing == Timing::kPlanned && owner.block >= 0) {
         blocks_[owner.block].last = std::max(blocks_[owner.block].last, value.last_read);
       }
-      planned_.push_back(output.value);
+      const bool of_input = value.owner != ir::kNoValue && values_[value.owner].is_input;
+      (of_input ? input_views_ : planned_).push_back(output.value);
     }
   }
   arena_bytes_ = planner_.Place(blocks_);
 }
 
-void Frame::Run() {
-  if (missing_weights_) std::rethrow_exception(missing_weights_);
-  Prepare();
+void Frame::BindTensors() {
   workspace_.Grow(arena_, arena_bytes_);
+  for (const ir::ValueId id : input_views_) {
+    tensor_table_[id].bytes = tensor_table_[values_[id].owner].bytes;
+  }
+  if (std::exchange(bound_to_, arena_.data()) == arena_.data()) return;
   for (const ir::ValueId id : planned_) {
     const ValueState& value = values_[id];
     tensor_table_[id].bytes = value.block >= 0 ? arena_.data() + blocks_[value.block].offset
                                                : tensor_table_[value.owner].bytes;
   }
+}
+
+void Frame::Run() {
+  if (missing_weights_) std::rethrow_exception(missing_weights_);
+  Prepare();
+  BindTensors();
   for (int step = 0; step < static_cast<int>(steps_.size()); ++step) {
     const StepState& state = steps_[step];
-    if (state.timing != Timing::kFolded) Compute(step);
+    const bool idle = state.only_views && workspace_.observer == nullptr;
+    if (state.timing != Timing::kFolded && !idle) Compute(step);
     for (const ir::ValueId id : state.last_reads) {
       if (values_[id].timing == Timing::kDynamic) workspace_.GiveBack(values_[id].buffer);
     }
@@ -253,7 +255,9 @@ void Frame::Compute(int step) {
 void Frame::Call(int index, bool computing) {
   const Step& step = plan_.steps[index];
   StepState& state = steps_[index];
-  node_ = &step.node;
+  node_ = memo_node_ = &step.node;
+  memo_ = &state.memo;
+  memo_->Rewind();
   state_ = &state.kernel_state;
   computing_ = computing;
   unwanted_used_ = 0;
@@ -323,14 +327,7 @@ Tensor& Frame::Declare(ir::ValueId value, DataType dtype, const Shape& shape) {
   }
   Tensor& tensor =
       value == ir::kNoValue ? unwanted_outputs_[unwanted_used_++] : tensor_table_[value];
-  if (value != ir::kNoValue) {
-    // The arena was laid out for the shape that the kernel gave then.
-    if (computing_ && values_[value].timing == Timing::kPlanned &&
-        (tensor.dtype != dtype || tensor.shape != shape)) {
-      Fail(ErrorCode::kUnsupported, "an output was planned as {} but is {}", tensor.shape, shape);
-    }
-    values_[value].declared = true;
-  }
+  if (value != ir::kNoValue) values_[value].declared = true;
   tensor.dtype = dtype;
   tensor.shape = shape;
   tensor.members.clear();
@@ -345,16 +342,26 @@ Tensor& Frame::Declare(ir::ValueId value, DataType dtype, const Shape& shape) {
   return tensor;
 }
 
-Tensor& Frame::Output(std::string_view slot, DataType dtype, const Shape& shape, int64_t index) {
-  const int64_t size = CheckedSize(dtype, shape);
-  const auto operands = node_->Outputs(slot);
+Tensor& Frame::Output(ops::Name slot, DataType dtype, const Shape& shape, int64_t index) {
+  const auto operands = OutputOperands(slot);
   const ir::ValueId value = index < std::ssize(operands) ? operands[index].value : ir::kNoValue;
+  if (computing_ && value != ir::kNoValue && values_[value].timing == Timing::kPlanned) {
+    // The arena was laid out for the shape that the kernel gave then, which has been checked.
+    const Tensor& planned = tensor_table_[value];
+    if (planned.dtype != dtype || planned.shape != shape) {
+      Fail(ErrorCode::kUnsupported, "an output was planned as {} but is {}", planned.shape, shape);
+    }
+    if (kCanPoison) SetPoisoned(planned.bytes, planned.byte_size() + slack_, false);
+    return Declare(value, dtype, shape);
+  }
+  const int64_t size = ops::CheckTensorSize(dtype, shape, limits_);
   Tensor& tensor = Declare(value, dtype, shape);
   if (!computing_) {
     tensor.bytes = nullptr;
   } else if (value == ir::kNoValue) {
     tensor.bytes = ScratchBytes(size);
-  } else if (ValueState& state = values_[value]; state.timing != Timing::kPlanned) {
+  } else {
+    ValueState& state = values_[value];
     if (state.timing == Timing::kDynamic) workspace_.Borrow(state.buffer, size);
     workspace_.Grow(state.buffer, size);
     tensor.bytes = state.buffer.data();
@@ -364,13 +371,13 @@ Tensor& Frame::Output(std::string_view slot, DataType dtype, const Shape& shape,
   return tensor;
 }
 
-Tensor& Frame::OutputView(std::string_view slot, const Tensor& source, const Shape& shape) {
-  ops::Require(CheckedSize(source.dtype, shape) == source.byte_size(),
+Tensor& Frame::OutputView(ops::Name slot, const Tensor& source, const Shape& shape) {
+  ops::Require(ops::CheckTensorSize(source.dtype, shape, limits_) == source.byte_size(),
                "the shape {} cannot become {}", source.shape, shape);
   Tensor& tensor = Output(slot, source.dtype, shape, 0);
-  const ir::ValueId value = node_->Output(slot);
+  const auto operands = OutputOperands(slot);
+  const ir::ValueId value = operands.empty() ? ir::kNoValue : operands[0].value;
   if (computing_) {
-    tensor.members = source.members;
     if (tensor.bytes != source.bytes) std::memcpy(tensor.bytes, source.bytes, source.byte_size());
   } else if (value != ir::kNoValue && values_[value].timing == Timing::kPlanned) {
     const auto id = static_cast<ir::ValueId>(&source - tensor_table_.data());

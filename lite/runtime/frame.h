@@ -51,14 +51,16 @@ class Frame final : private KernelContext {
   struct StepState {
     const ops::OpDef* reference = nullptr;  // Null if the step has a kernel or regions.
     Timing timing = Timing::kDynamic;
+    bool only_views = false;  // All its outputs lie in its inputs' memory, so a run skips it.
+    ops::StepMemo memo;
     std::vector<ir::ValueId> reads;  // The inputs whose values, not just shapes, matter.
     std::vector<ir::ValueId> last_reads;
     std::unique_ptr<KernelState> kernel_state;
     std::vector<std::unique_ptr<Frame>> regions;
   };
 
-  Tensor& Output(std::string_view slot, DataType dtype, const Shape& shape, int64_t index) override;
-  Tensor& OutputView(std::string_view slot, const Tensor& source, const Shape& shape) override;
+  Tensor& Output(ops::Name slot, DataType dtype, const Shape& shape, int64_t index) override;
+  Tensor& OutputView(ops::Name slot, const Tensor& source, const Shape& shape) override;
   void* ScratchBytes(int64_t size) override;
   ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
     return workspace_.NewMember(dtype, shape, elements);
@@ -70,10 +72,10 @@ class Frame final : private KernelContext {
   void BindConstant(ir::ValueId value);
   Tensor& DescribeInput(size_t index, DataType dtype, const Shape& shape,
                         std::span<const int64_t> lod);
-  int64_t CheckedSize(DataType dtype, const Shape& shape) const;
   Tensor& Declare(ir::ValueId value, DataType dtype, const Shape& shape);
   void Size(int step);
   void PlaceTensors();
+  void BindTensors();
   void Compute(int step);
   void Call(int step, bool computing);
   void Fence(const StepState& state, bool closed);
@@ -93,7 +95,9 @@ class Frame final : private KernelContext {
 
   MemoryPlanner planner_;
   std::vector<Block> blocks_;
-  std::vector<ir::ValueId> planned_;  // Owners before their views.
+  std::vector<ir::ValueId> planned_;      // In the arena, or views; owners before their views.
+  std::vector<ir::ValueId> input_views_;  // An input's memory may move from run to run.
+  const std::byte* bound_to_ = nullptr;  // Where the arena was when `planned_` got their addresses.
   Buffer arena_;
   int64_t arena_bytes_ = 0;
 };

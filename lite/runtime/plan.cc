@@ -5,12 +5,12 @@
 
 #include "lite/core/log.h"
 #include "lite/ops/registry.h"
+#include "lite/passes/fold_constants.h"
 #include "lite/passes/hoist.h"
 #include "lite/passes/infer_types.h"
 #include "lite/passes/passes.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/delegate.h"
-#include "lite/runtime/fold_constants.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -63,9 +63,9 @@ int64_t CountWeights(const ir::Graph& graph, const Limits& limits, int64_t other
 void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes) {
   ir::RemoveIdentities(graph);
   ir::HoistLoopInvariants(graph);
-  FoldConstants(graph, limits);
+  ir::FoldConstants(graph, limits);
   CountWeights(graph, limits, other_weight_bytes);
-  ir::MergeDuplicateNodes(graph, IsRepeatable);
+  ir::MergeDuplicateNodes(graph, ir::IsRepeatable);
   ir::FoldIntoConvolutions(graph);
   ir::RemoveDeadNodes(graph);
 }
@@ -97,7 +97,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
   Clean(graph);
   if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
   totals.weight_bytes = CountWeights(graph, options.limits, totals.weight_bytes);
-  ir::InferTypes(graph);
+  ir::InferTypes(graph, options.certainty);
   Plan plan{.graph = std::move(graph)};
   ApplyDelegates(plan, options);
 
@@ -121,6 +121,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
 
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
+  ir::DeclareInputTypes(graph, options.certainty);
   Totals totals;
   Plan plan = Build(std::move(graph), options, totals);
   if (!totals.unsupported.empty()) {

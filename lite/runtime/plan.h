@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lite/ir/graph.h"
+#include "lite/ops/type_rules.h"
 #include "lite/runtime/kernel.h"
 #include "oarlock/limits.h"
 
@@ -58,6 +59,7 @@ struct PlanOptions {
   bool optimize = true;  // Without it each imported node is a step, dead ones apart.
   std::vector<std::shared_ptr<const Delegate>> delegates;  // In rank order.
   PartitionOptions partitioning;
+  ops::Certainty certainty = ops::Certainty::kCertain;  // Of the types. Delegates need kCertain.
 };
 
 // All the ops that nothing can run are listed in one Error with the code kUnsupported.

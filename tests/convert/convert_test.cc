@@ -158,9 +158,10 @@ TEST_CASE("an output keeps its name though it is an input, a weight or another o
   CHECK(RunOn(model, {1, 2}, {2}) == std::vector<float>{1, 2});
 }
 
-TEST_CASE("dimensions are found for a model that takes one size only") {
+TEST_CASE("a model that takes one size only is written with its types and ranks") {
   const Model original = Open(OneOp({"reshape2", {}, {}, {{"shape", Longs{0, 49}}}}, {-1, -1, -1}));
-  CHECK(Converted(original, {}).outputs()[0].shape == Longs{-1, 49});
+  CHECK(Converted(original, {}).outputs()[0].shape == Longs{-1, -1});
+  CHECK(Converted(original, {.input_shapes = {{-1, 7, 7}}}).outputs()[0].shape == Longs{-1, 49});
   CHECK_ERROR(Convert(original, {.input_shapes = {{1, 2, 3}}}), kInvalidInput, "--input_shape");
   CHECK_ERROR(Convert(original, {.input_shapes = {{1}, {1}}}), kInvalidInput, "2 shapes");
 }

@@ -5,14 +5,15 @@
 #include "lite/ops/common/elements.h"
 
 namespace oarlock::testing {
-namespace {
 
 const std::shared_ptr<ir::Context>& SharedContext() {
   static const auto context = std::make_shared<ir::Context>();
   return context;
 }
 
-runtime::Plan PlanOf(const OpCall& call) {
+namespace {
+
+runtime::Plan PlanOf(const OpCall& call, const Limits& limits) {
   ir::Graph graph{SharedContext()};
   ir::Context& context = *graph.context;
   ir::Node node = graph.MakeNode(call.type, {}, {});
@@ -28,7 +29,7 @@ runtime::Plan PlanOf(const OpCall& call) {
     node.attrs = context.With(node.attrs, name, value.attribute);
   }
   graph.nodes.push_back(std::move(node));
-  return runtime::BuildPlan(std::move(graph), {.optimize = false});
+  return runtime::BuildPlan(std::move(graph), {.limits = limits, .optimize = false});
 }
 
 }  // namespace
@@ -40,9 +41,11 @@ AnyAttribute::AnyAttribute(const char* value) : attribute(SharedContext()->Str(v
 AnyAttribute::AnyAttribute(const Shape& values) : attribute(SharedContext()->Ints(values.dims())) {}
 
 OneOp::OneOp(const OpCall& call, const Limits& limits)
-    : plan_(PlanOf(call)), executor_(plan_, pool_, limits) {
-  for (int i = 0; const auto& [slot, tensor] : call.inputs) {
-    tensor->CopyTo(executor_.ResizeInput(i++, tensor->dtype(), tensor->shape()));
+    : plan_(PlanOf(call, limits)), executor_(plan_, pool_, limits) {
+  for (int i = 0; i < std::ssize(call.inputs); ++i) {
+    const Constant& tensor = *call.inputs[i].second;
+    const ops::Ints lod = i < std::ssize(call.lods) ? call.lods[i] : ops::Ints();
+    tensor.CopyTo(executor_.ResizeInput(i, tensor.dtype(), tensor.shape(), lod));
   }
 }
 

@@ -11,6 +11,8 @@
 
 namespace oarlock::testing {
 
+const std::shared_ptr<ir::Context>& SharedContext();
+
 // Attribute values. A Shape stands for a list of integers.
 struct AnyAttribute {
   // NOLINTBEGIN(google-explicit-constructor)
@@ -19,6 +21,7 @@ struct AnyAttribute {
   AnyAttribute(double value);
   AnyAttribute(const char* value);
   AnyAttribute(const Shape& values);
+  AnyAttribute(ir::Attribute value) : attribute(value) {}  // Of SharedContext().
   // NOLINTEND(google-explicit-constructor)
   ir::Attribute attribute;
 };
@@ -28,6 +31,7 @@ struct OpCall {
   std::vector<std::pair<std::string_view, ConstantPtr>> inputs;  // Fed, not folded.
   std::vector<std::pair<std::string_view, AnyAttribute>> attrs = {};
   std::vector<std::string_view> outputs = {"Out"};
+  std::vector<std::vector<int64_t>> lods = {};  // Of the first inputs, if any has one.
 };
 
 class OneOp {

@@ -4,9 +4,8 @@
 #include <cctype>
 #include <vector>
 
-#include "lite/core/thread_pool.h"
-#include "lite/runtime/executor.h"
 #include "model_parser/base/text.h"
+#include "tests/ops/one_op.h"
 #include "tests/support/allocations.h"
 
 namespace oarlock::testing {
@@ -40,18 +39,20 @@ ir::Attribute ParseAttribute(ir::Context& context, const std::string& text) {
   return context.Floats(values);
 }
 
-void SetInput(runtime::Executor& executor, int index, const std::string& word) {
+// The elements are made on demand, so a shape that is too large meets the limits first.
+ConstantPtr ParseTensor(const std::string& word) {
   const Shape shape(Integers(Part(word, ':')));
   const std::vector<int64_t> values = Integers(Part(word, '='));
-  void* memory = executor.ResizeInput(index, values.empty() ? DataType::kFloat32 : DataType::kInt64,
-                                      shape, Integers(Part(word, '@')));
-  for (int64_t i = 0; i < shape.size(); ++i) {
-    if (values.empty()) {
-      static_cast<float*>(memory)[i] = 1;
-    } else {
-      static_cast<int64_t*>(memory)[i] = values[i % values.size()];
+  const DataType dtype = values.empty() ? DataType::kFloat32 : DataType::kInt64;
+  return Constant::Lazy(dtype, shape, [=](void* memory) {
+    for (int64_t i = 0; i < shape.size(); ++i) {
+      if (values.empty()) {
+        static_cast<float*>(memory)[i] = 1;
+      } else {
+        static_cast<int64_t*>(memory)[i] = values[i % values.size()];
+      }
     }
-  }
+  });
 }
 
 }  // namespace
@@ -76,32 +77,23 @@ std::string Changed(const std::string& op, const std::string& changes) {
 
 int64_t RunWrittenOp(const std::string& op) {
   const std::vector<std::string> words = Split(op, ' ');
-  ir::Graph graph{.context = std::make_shared<ir::Context>()};
-  ir::Context& context = *graph.context;
-  ir::Node node = graph.MakeNode(words[0], {}, {});
-  std::vector<std::string> inputs;
+  ir::Context& context = *SharedContext();
+  const auto name_in = [&](const std::string& word) { return context.Str(NameIn(word)).value(); };
+  OpCall call{.type = words[0], .outputs = {}};
   for (const std::string& word : std::span(words).subspan(1)) {
     if (word[0] == '>') {
-      graph.outputs.push_back(graph.AddValue(word));
-      node.outputs.push_back({context.Str(word.substr(1)), graph.outputs.back()});
+      call.outputs.push_back(name_in(word.substr(1)));
     } else if (word.find(':') != std::string::npos) {
-      inputs.push_back(word);
-      graph.inputs.push_back(graph.AddValue(word));
-      node.inputs.push_back({context.Str(NameIn(word)), graph.inputs.back()});
+      call.inputs.emplace_back(name_in(word), ParseTensor(word));
+      call.lods.push_back(Integers(Part(word, '@')));
     } else {
-      node.attrs = context.With(node.attrs, NameIn(word), ParseAttribute(context, Part(word, '=')));
+      call.attrs.emplace_back(name_in(word), ParseAttribute(context, Part(word, '=')));
     }
   }
-  graph.nodes.push_back(node);
-
-  const Limits limits{.max_tensor_bytes = 1 << 20, .max_arena_bytes = 16 << 20};
-  const runtime::Plan plan = runtime::BuildPlan(std::move(graph), {.limits = limits});
-  ThreadPool pool(1);
-  runtime::Executor executor(plan, pool, limits);
-  for (int i = 0; i < std::ssize(inputs); ++i) SetInput(executor, i, inputs[i]);
-  executor.Run();
+  OneOp runner(call, {.max_tensor_bytes = 1 << 20, .max_arena_bytes = 16 << 20});
+  runner.Run();
   const int64_t before = AllocationCount();
-  executor.Run();
+  runner.Run();
   return AllocationCount() - before;
 }
 

@@ -1,8 +1,8 @@
-// Runs one op that is written as a line of text:
+// A notation for the calls of one_op.h, in which a test can change one word at a time:
 //
 //   lookup_table W:5,3 Ids:3,1=4,2,0@0,1,3 padding_idx=2 >Out
 //
-// After the type come inputs, attributes and outputs. An input is SLOT:SIDES, then perhaps =VALUES,
+// After the type come inputs, attributes and outputs. An input is SLOT:SHAPE, then perhaps =VALUES,
 // which make it int64, and @LOD. Without values it is float32 and holds ones. An attribute is a
 // word or numbers, which are real if one has a point.
 #pragma once

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "lite/ops/registry.h"
 #include "model_parser/base/paddle_types.h"
 
 namespace oarlock::ir {
@@ -44,14 +45,6 @@ bool SwitchesFusion(AttrDesc attr) {
   if (attr.Is<bool>()) return attr.Get<bool>();
   if (attr.Is<std::string>()) return !attr.Get<std::string>().empty();
   return attr.Is<std::vector<int32_t>>() && !attr.Get<std::vector<int32_t>>().empty();
-}
-
-bool CanGiveScalar(std::string_view type) {
-  static const Names kTypes = {"arg_max",   "arg_min",        "dist",  "dot",    "kthvalue",
-                               "logsumexp", "frobenius_norm", "mean",  "p_norm", "size",
-                               "slice",     "squeeze2",       "trace", "unbind", "strided_slice",
-                               "unstack",   "gather_nd"};
-  return type.starts_with("reduce_") || kTypes.contains(type);
 }
 
 // The converter adds such slots to the ops on tensor arrays.
@@ -202,7 +195,9 @@ Node OpImport::Copy(std::string_view type) {
     }
   }
   node.attrs = context().Dictionary(entries);
-  if (CanGiveScalar(type)) node.attrs = WithScalarForm(node.attrs, type == "unstack" ? "Y" : "Out");
+  if (const ops::OpDef* row = ops::FindOp(type); row != nullptr && row->Has(ops::kCanGiveScalar)) {
+    node.attrs = WithScalarForm(node.attrs, row->FirstOutput());
+  }
   return node;
 }
 

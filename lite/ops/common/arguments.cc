@@ -22,35 +22,31 @@ Tensor Gather(OpContext& op, std::span<const ir::Attribute> scalars) {
 
 }  // namespace
 
-Ints IntsArgument(OpContext& op, std::string_view name) {
+Ints IntsArgument(OpContext& op, Name name) {
   const TensorList tensors = op.Inputs(name);
   return op.IntsFrom(tensors.size() == 1 ? name : "", name, name);
 }
 
-int64_t IntArgument(OpContext& op, std::string_view slot, std::string_view attr, int64_t fallback) {
+int64_t IntArgument(OpContext& op, Name slot, Name attr, int64_t fallback) {
   const Tensor* tensor = op.OptionalInput(slot);
   return tensor != nullptr ? op.IntValue(*tensor) : op.Attr<int64_t>(attr, fallback);
 }
 
-double FloatArgument(OpContext& op, std::string_view slot, std::string_view attr, double fallback) {
+double FloatArgument(OpContext& op, Name slot, Name attr, double fallback) {
   const Tensor* tensor = op.OptionalInput(slot);
   return tensor != nullptr ? op.FloatValue(*tensor) : op.Attr<double>(attr, fallback);
 }
 
-DataType TypeAttr(const OpContext& op, std::string_view name, DataType fallback) {
+DataType TypeAttr(const OpContext& op, Name name, DataType fallback) {
   const int64_t code = op.Attr<int64_t>(name, -1);
   return code < 0 ? fallback : FromPaddleType(code);
 }
 
-DataType IndexTypeAttr(const OpContext& op, std::string_view name) {
+DataType IndexTypeAttr(const OpContext& op, Name name) {
   const DataType type = TypeAttr(op, name, DataType::kInt64);
   Require(type == DataType::kInt32 || type == DataType::kInt64, "{} must be int32 or int64, not {}",
           name, type);
   return type;
-}
-
-Shape ResultShape(const ir::DictionaryAttribute& attrs, const Shape& shape) {
-  return shape.rank() == 0 && attrs.GetAttr<bool>("scalar_as_vector", false) ? Shape{1} : shape;
 }
 
 AxisSet NormalizeAxes(Ints axes, int rank) {
@@ -93,7 +89,7 @@ Tensor AttributeElements(OpContext& op, ir::Attribute attribute) {
 Tensor StoredValues(OpContext& op) {
   for (const char* name : {"values", "fp32_values", "int32_values", "int64_values", "fp64_values",
                            "fp16_values", "bool_values"}) {
-    const ir::Attribute values = op.node().attrs.Find(name);
+    const ir::Attribute values = op.FindAttr(name);
     if (values && values.storage()->count > 0) return AttributeElements(op, values);
   }
   return {.shape = {0}};

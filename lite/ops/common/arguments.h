@@ -11,20 +11,19 @@
 namespace oarlock::ops {
 
 // The values of all the tensors in the slot `name`, or else those of the attribute.
-Ints IntsArgument(OpContext& op, std::string_view name);
+Ints IntsArgument(OpContext& op, Name name);
 // The one value of the input `slot`, or else the attribute.
-int64_t IntArgument(OpContext& op, std::string_view slot, std::string_view attr, int64_t fallback);
-double FloatArgument(OpContext& op, std::string_view slot, std::string_view attr, double fallback);
+int64_t IntArgument(OpContext& op, Name slot, Name attr, int64_t fallback);
+double FloatArgument(OpContext& op, Name slot, Name attr, double fallback);
 // The type that an attribute names; `fallback` if it is absent or negative.
-DataType TypeAttr(const OpContext& op, std::string_view name, DataType fallback);
+DataType TypeAttr(const OpContext& op, Name name, DataType fallback);
 // The same, for positions: int64 unless the attribute says int32.
-DataType IndexTypeAttr(const OpContext& op, std::string_view name);
+DataType IndexTypeAttr(const OpContext& op, Name name);
 
 // `shape`, except that models from before Paddle 2.5, whose nodes have the attribute
 // scalar_as_vector, get [1] for [].
-Shape ResultShape(const ir::DictionaryAttribute& attrs, const Shape& shape);
 inline Shape ResultShape(const OpContext& op, const Shape& shape) {
-  return ResultShape(op.node().attrs, shape);
+  return shape.rank() == 0 && op.Attr<bool>("scalar_as_vector", false) ? Shape{1} : shape;
 }
 
 inline Shape AtLeastVector(const Shape& shape) { return shape.rank() == 0 ? Shape{1} : shape; }

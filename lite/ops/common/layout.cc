@@ -29,14 +29,14 @@ void RequireShape(const Tensor& tensor, const Shape& shape, std::string_view wha
   Require(tensor.shape == shape, "{} must have the shape {}, not {}", what, shape, tensor.shape);
 }
 
-const Tensor& SizedInput(const OpContext& op, std::string_view slot, int64_t count) {
+const Tensor& SizedInput(const OpContext& op, Name slot, int64_t count) {
   const Tensor& tensor = op.Input(slot);
   Require(tensor.size() == count, "{} must hold {} values, but its shape is {}", slot, count,
           tensor.shape);
   return tensor;
 }
 
-const Tensor* OptionalSizedInput(const OpContext& op, std::string_view slot, int64_t count) {
+const Tensor* OptionalSizedInput(const OpContext& op, Name slot, int64_t count) {
   return op.OptionalInput(slot) != nullptr ? &SizedInput(op, slot, count) : nullptr;
 }
 

@@ -35,8 +35,8 @@ Shape StoredShape(Shape logical, bool channels_last);
 
 void RequireShape(const Tensor& tensor, const Shape& shape, std::string_view what);
 // The input in `slot`, which must hold `count` values. The optional one may be null.
-const Tensor& SizedInput(const OpContext& op, std::string_view slot, int64_t count);
-const Tensor* OptionalSizedInput(const OpContext& op, std::string_view slot, int64_t count);
+const Tensor& SizedInput(const OpContext& op, Name slot, int64_t count);
+const Tensor* OptionalSizedInput(const OpContext& op, Name slot, int64_t count);
 
 template <typename T>
 const T* DataOrNull(const Tensor* tensor) {
@@ -46,11 +46,10 @@ const T* DataOrNull(const Tensor* tensor) {
 // Returns `value` if it is at least `least` and fits 32 bits, as Paddle's sizes do. The product of
 // two such numbers cannot overflow.
 int64_t CheckedSize(int64_t value, int64_t least, std::string_view name);
-inline int64_t SizeAttr(const OpContext& op, std::string_view name, int64_t least) {
+inline int64_t SizeAttr(const OpContext& op, Name name, int64_t least) {
   return CheckedSize(op.Attr<int64_t>(name), least, name);
 }
-inline int64_t SizeAttr(const OpContext& op, std::string_view name, int64_t least,
-                        int64_t fallback) {
+inline int64_t SizeAttr(const OpContext& op, Name name, int64_t least, int64_t fallback) {
   return CheckedSize(op.Attr<int64_t>(name, fallback), least, name);
 }
 

@@ -1,5 +1,7 @@
 #include "lite/ops/common/matrix_product.h"
 
+#include "lite/ops/common/elements.h"
+
 namespace oarlock::ops {
 namespace {
 
@@ -11,11 +13,11 @@ void AddTile(int64_t depth, MatrixRows<const T> a, MatrixRows<const T> b, Matrix
 #pragma GCC unroll 4
     for (int i = 0; i < kRows; ++i) {
 #pragma GCC unroll 8
-      for (int j = 0; j < kColumns; ++j) sums[i][j] += a[i][k] * b[k][j];
+      for (int j = 0; j < kColumns; ++j) sums[i][j] = Plus(sums[i][j], Times(a[i][k], b[k][j]));
     }
   }
   for (int i = 0; i < kRows; ++i) {
-    for (int j = 0; j < kColumns; ++j) c[i][j] += sums[i][j];
+    for (int j = 0; j < kColumns; ++j) c[i][j] = Plus(c[i][j], sums[i][j]);
   }
 }
 
@@ -47,5 +49,9 @@ template void AddProduct(ProductSize, MatrixRows<const float>, MatrixRows<const 
                          MatrixRows<float>);
 template void AddProduct(ProductSize, MatrixRows<const double>, MatrixRows<const double>,
                          MatrixRows<double>);
+template void AddProduct(ProductSize, MatrixRows<const int32_t>, MatrixRows<const int32_t>,
+                         MatrixRows<int32_t>);
+template void AddProduct(ProductSize, MatrixRows<const int64_t>, MatrixRows<const int64_t>,
+                         MatrixRows<int64_t>);
 
 }  // namespace oarlock::ops

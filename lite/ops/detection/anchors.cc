@@ -8,7 +8,11 @@
 namespace oarlock::ops {
 namespace {
 
-Floats PositiveList(const OpContext& op, std::string_view name) {
+DataType BoxType(DataType input) {
+  return input == DataType::kFloat64 ? input : DataType::kFloat32;
+}
+
+Floats PositiveList(const OpContext& op, Name name) {
   const Floats values = op.FloatsAttr(name);
   for (const double value : values) Require(value > 0, "{} must be positive, not {}", name, value);
   return values;
@@ -17,7 +21,7 @@ Floats PositiveList(const OpContext& op, std::string_view name) {
 // Gives `count` boxes for each cell of Input, which `place(column, row, emit)` passes to `emit`,
 // and the variances for each box.
 template <typename Place>
-void LayBoxes(OpContext& op, std::string_view slot, int64_t count, bool flatten, Place place) {
+void LayBoxes(OpContext& op, Name slot, int64_t count, bool flatten, Place place) {
   const Tensor& input = op.Input("Input");
   RequireRank(input, 4, "Input");
   const Floats variances = PositiveList(op, "variances");
@@ -25,7 +29,7 @@ void LayBoxes(OpContext& op, std::string_view slot, int64_t count, bool flatten,
   Require(count > 0, "the attributes describe no box");
   Shape shape{input.shape[2], input.shape[3], count, 4};
   if (flatten) shape = {shape.Product(0, 3), 4};
-  const DataType dtype = input.dtype == DataType::kFloat64 ? input.dtype : DataType::kFloat32;
+  const DataType dtype = BoxType(input.dtype);
   Tensor& boxes = op.Output(slot, dtype, shape);
   Tensor& spread = op.Output("Variances", dtype, shape);
   if (!MustFill(op, boxes)) return;
@@ -172,13 +176,21 @@ void AnchorGenerator(OpContext& op) {
   });
 }
 
+void BoxGridTypes(TypeContext& op) {
+  const Dtype input = op.main().dtype;
+  const bool flat = op.node().Is("density_prior_box") && op.Attr<bool>("flatten_to_2d", false);
+  op.AllOutputs({input ? Dtype(BoxType(*input)) : input, flat ? 2 : 4});
+}
+
 }  // namespace
 
 std::span<const OpDef> AnchorOps() {
   static constexpr OpDef kOps[] = {
-      {"anchor_generator", "Input#", "Anchors Variances", AnchorGenerator},
-      {"density_prior_box", "Input# Image#", "Boxes Variances", DensityPriorBox},
-      {"prior_box", "Input# Image#", "Boxes Variances", PriorBox},
+      {"anchor_generator", "Input#", "Anchors Variances", AnchorGenerator, BoxGridTypes,
+       PerElement},
+      {"density_prior_box", "Input# Image#", "Boxes Variances", DensityPriorBox, BoxGridTypes,
+       PerElement},
+      {"prior_box", "Input# Image#", "Boxes Variances", PriorBox, BoxGridTypes, PerElement},
   };
   return kOps;
 }

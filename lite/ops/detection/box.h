@@ -82,7 +82,7 @@ inline Sequences BoxesByImage(OpContext& op, const Tensor& boxes, const Tensor* 
 }
 
 // Gives the number of boxes of each image as an int32 output.
-inline void OutputCounts(OpContext& op, std::string_view slot, Ints offsets, int64_t index = 0) {
+inline void OutputCounts(OpContext& op, Name slot, Ints offsets, int64_t index = 0) {
   const int64_t images = std::ssize(offsets) - 1;
   Tensor& out = op.Output(slot, DataType::kInt32, {images}, index);
   out.lod.clear();

@@ -209,14 +209,17 @@ void PolygonBoxTransform(OpContext& op) {
   });
 }
 
+void BoxCoderTypes(TypeContext& op) { op.AllOutputs({op.Input("TargetBox").dtype, 3}); }
+
 }  // namespace
 
 std::span<const OpDef> BoxCodingOps() {
   static constexpr OpDef kOps[] = {
-      {"box_clip", "Input ImInfo", "Output", BoxClip},
-      {"box_coder", "PriorBox PriorBoxVar TargetBox", "OutputBox", BoxCoder},
-      {"polygon_box_transform", "Input", "Output", PolygonBoxTransform},
-      {"yolo_box", "X ImgSize", "Boxes Scores", YoloBox},
+      {"box_clip", "Input ImInfo", "Output", BoxClip, SameShape, PerElement},
+      {"box_coder", "PriorBox PriorBoxVar TargetBox", "OutputBox", BoxCoder, BoxCoderTypes,
+       PerElement},
+      {"polygon_box_transform", "Input", "Output", PolygonBoxTransform, SameShape, PerElement},
+      {"yolo_box", "X ImgSize", "Boxes Scores", YoloBox, OfRank<3>, PerElement},
   };
   return kOps;
 }

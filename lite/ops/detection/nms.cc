@@ -24,7 +24,7 @@ constexpr auto kBetter = [](const auto& a, const auto& b) {
 };
 
 // A negative count in an attribute sets no limit.
-int64_t LimitAttr(const OpContext& op, std::string_view name) {
+int64_t LimitAttr(const OpContext& op, Name name) {
   const auto value = op.Attr<int64_t>(name);
   return value < 0 ? INT32_MAX : std::min<int64_t>(value, INT32_MAX);
 }
@@ -84,7 +84,7 @@ struct NmsInputs {
 // Runs `select(image, first)`, which writes an image's detections from `first` and returns their
 // end, and gives the outputs. Each row of Out is a label, a score and a box.
 template <typename T, typename Select>
-void Detect(OpContext& op, const NmsInputs& in, std::string_view counts_slot, Select select) {
+void Detect(OpContext& op, const NmsInputs& in, Name counts_slot, Select select) {
   const std::span<Detection<T>> found = op.Scratch<Detection<T>>(in.scores.size());
   const std::span<int64_t> offsets = op.Scratch<int64_t>(in.images + 1);
   offsets[0] = 0;
@@ -92,7 +92,7 @@ void Detect(OpContext& op, const NmsInputs& in, std::string_view counts_slot, Se
     offsets[i + 1] = in.scores.size() > 0 ? select(i, found.data() + offsets[i]) - found.data() : 0;
   }
   const int64_t total = offsets.back();
-  if (total == 0 && op.node().Is("multiclass_nms")) {
+  if (total == 0 && op.Is("multiclass_nms")) {
     Tensor& out = op.Output("Out", in.scores.dtype, {1, 1});
     *out.data<T>() = -1;
     out.lod.assign({0, 1});
@@ -243,16 +243,27 @@ void Nms(OpContext& op) {
   std::copy_n(kept, count, op.Output("KeepBoxesIdxs", DataType::kInt64, {count}).data<int64_t>());
 }
 
+void DetectionTypes(TypeContext& op) {
+  op.AllOutputs({DataType::kInt32, 1});  // The counts for each image.
+  op.Output("Out", {op.Input("Scores").dtype, 2});
+  op.Output("Index", {DataType::kInt32, 2});
+}
+
+void NmsTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 1}); }
+
 }  // namespace
 
 std::span<const OpDef> NmsOps() {
   static constexpr OpDef kOps[] = {
-      {"matrix_nms", "BBoxes Scores", "Out Index RoisNum", MatrixNms, kSizedInRun},
-      {"multiclass_nms", "BBoxes Scores", "Out", MulticlassNms, kSizedInRun},
-      {"multiclass_nms2", "BBoxes Scores", "Out Index", MulticlassNms, kSizedInRun},
-      {"multiclass_nms3", "BBoxes Scores RoisNum", "Out Index NmsRoisNum", MulticlassNms,
+      {"matrix_nms", "BBoxes Scores", "Out Index RoisNum", MatrixNms, DetectionTypes, PerElement,
        kSizedInRun},
-      {"nms", "Boxes", "KeepBoxesIdxs", Nms, kSizedInRun},
+      {"multiclass_nms", "BBoxes Scores", "Out", MulticlassNms, DetectionTypes, PerElement,
+       kSizedInRun},
+      {"multiclass_nms2", "BBoxes Scores", "Out Index", MulticlassNms, DetectionTypes, PerElement,
+       kSizedInRun},
+      {"multiclass_nms3", "BBoxes Scores RoisNum", "Out Index NmsRoisNum", MulticlassNms,
+       DetectionTypes, PerElement, kSizedInRun},
+      {"nms", "Boxes", "KeepBoxesIdxs", Nms, NmsTypes, PerElement, kSizedInRun},
   };
   return kOps;
 }

@@ -37,7 +37,7 @@ std::span<Proposal<T>> Best(std::span<Proposal<T>> all, int64_t count) {
 
 // Gives the boxes of proposals, which are ordered by image, and how many each image has.
 template <typename T>
-Tensor& OutputProposals(OpContext& op, std::string_view slot, std::string_view counts_slot,
+Tensor& OutputProposals(OpContext& op, Name slot, Name counts_slot,
                         std::span<const Proposal<T>> proposals, int64_t images, int64_t index = 0) {
   Tensor& out = op.Output(slot, kDataTypeOf<T>, {std::ssize(proposals), 4}, index);
   out.lod.assign(images + 1, 0);
@@ -56,7 +56,7 @@ Tensor& OutputProposals(OpContext& op, std::string_view slot, std::string_view c
 // scale.
 struct ProposalInputs {
   explicit ProposalInputs(const OpContext& op)
-      : scaled(op.node().Is("generate_proposals")),
+      : scaled(op.Is("generate_proposals")),
         scores(op.Input("Scores")),
         deltas(op.Input("BboxDeltas")),
         image_sizes(op.Input(scaled ? "ImInfo" : "ImShape")),
@@ -222,18 +222,26 @@ void CollectFpnProposals(OpContext& op) {
   });
 }
 
+void ProposalTypes(TypeContext& op) {
+  op.AllOutputs({DataType::kInt32, 1});  // The counts for each image.
+  for (const std::string_view slot : {"FpnRois", "MultiFpnRois", "RpnRois", "RpnRoiProbs"}) {
+    op.Output(slot, {op.main().dtype, 2});
+  }
+  op.Output("RestoreIndex", {DataType::kInt32, 2});
+}
+
 }  // namespace
 
 std::span<const OpDef> ProposalOps() {
   static constexpr OpDef kOps[] = {
       {"collect_fpn_proposals", "MultiLevelRois MultiLevelScores MultiLevelRoIsNum",
-       "FpnRois RoisNum", CollectFpnProposals, kSizedInRun},
+       "FpnRois RoisNum", CollectFpnProposals, ProposalTypes, PerElement, kSizedInRun},
       {"distribute_fpn_proposals", "FpnRois RoisNum", "MultiFpnRois RestoreIndex MultiLevelRoIsNum",
-       DistributeFpnProposals, kSizedInRun},
+       DistributeFpnProposals, ProposalTypes, PerElement, kSizedInRun},
       {"generate_proposals", "Scores BboxDeltas ImInfo Anchors Variances",
-       "RpnRois RpnRoiProbs RpnRoisNum", GenerateProposals, kSizedInRun},
+       "RpnRois RpnRoiProbs RpnRoisNum", GenerateProposals, ProposalTypes, PerElement, kSizedInRun},
       {"generate_proposals_v2", "Scores BboxDeltas ImShape Anchors Variances",
-       "RpnRois RpnRoiProbs RpnRoisNum", GenerateProposals, kSizedInRun},
+       "RpnRois RpnRoiProbs RpnRoisNum", GenerateProposals, ProposalTypes, PerElement, kSizedInRun},
   };
   return kOps;
 }

@@ -187,8 +187,8 @@ void RoiPool(OpContext& op) {
 
 std::span<const OpDef> RoiOps() {
   static constexpr OpDef kOps[] = {
-      {"roi_align", "X ROIs RoisNum", "Out", RoiAlign},
-      {"roi_pool", "X ROIs RoisNum", "Out", RoiPool},
+      {"roi_align", "X ROIs RoisNum", "Out", RoiAlign, OfRank<4>, PerElement},
+      {"roi_pool", "X ROIs RoisNum", "Out", RoiPool, OfRank<4>, PerElement},
   };
   return kOps;
 }

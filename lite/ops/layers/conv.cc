@@ -79,11 +79,14 @@ void ConvolveTransposed(OpContext& op, WindowGeometry g, int64_t groups, const T
 }
 
 void Convolution(OpContext& op, int rank, bool transposed) {
-  ConvAttrs attrs(op.node().attrs, rank);
-  if (!op.Inputs("output_size").empty()) {
-    attrs.output_size = Shape(IntsArgument(op, "output_size"));
-    Require(attrs.output_size.rank() == rank, "output_size must hold {} values", rank);
-  }
+  const ConvAttrs attrs = op.Keep([&] {
+    ConvAttrs read(op.node().attrs, rank);
+    if (!op.Inputs("output_size").empty()) {
+      read.output_size = Shape(IntsArgument(op, "output_size"));
+      Require(read.output_size.rank() == rank, "output_size must hold {} values", rank);
+    }
+    return read;
+  });
   const Tensor& x = op.Input("Input");
   const Tensor& filter = op.Input("Filter");
   const WindowGeometry g = (transposed ? ConvTransposeGeometry : ConvGeometry)(
@@ -104,6 +107,10 @@ void Convolution(OpContext& op, int rank, bool transposed) {
 template <int kRank, bool kTransposed>
 void Conv(OpContext& op) {
   Convolution(op, kRank, kTransposed);
+}
+
+double TransposedCost(const CostContext& op) {
+  return 2 * op.InputSize("Input") * op.RowSize("Filter");
 }
 
 }  // namespace
@@ -150,10 +157,12 @@ WindowGeometry ConvTransposeGeometry(const ConvAttrs& attrs, const Shape& input,
 
 std::span<const OpDef> ConvOps() {
   static constexpr OpDef kOps[] = {
-      {"conv2d", "Input Filter Bias", "Output", Conv<2, false>},
-      {"conv2d_transpose", "Input Filter Bias output_size", "Output", Conv<2, true>},
-      {"conv3d", "Input Filter Bias", "Output", Conv<3, false>},
-      {"conv3d_transpose", "Input Filter Bias", "Output", Conv<3, true>},
+      {"conv2d", "Input Filter Bias", "Output", Conv<2, false>, OfRank<4>, PerFilterRow, kLayer},
+      {"conv2d_transpose", "Input Filter Bias output_size", "Output", Conv<2, true>, OfRank<4>,
+       TransposedCost, kLayer},
+      {"conv3d", "Input Filter Bias", "Output", Conv<3, false>, OfRank<5>, PerFilterRow, kLayer},
+      {"conv3d_transpose", "Input Filter Bias", "Output", Conv<3, true>, OfRank<5>, TransposedCost,
+       kLayer},
   };
   return kOps;
 }

@@ -63,13 +63,19 @@ void LookupTableDequant(OpContext& op) {
   });
 }
 
+template <int kAddedAxes>
+void LookupTypes(TypeContext& op) {
+  op.AllOutputs({op.main().dtype, RankPlus(op.Input("Ids").rank, kAddedAxes)});
+}
+
 }  // namespace
 
 std::span<const OpDef> EmbeddingOps() {
   static constexpr OpDef kOps[] = {
-      {"lookup_table", "W Ids", "Out", LookupTable<true>},
-      {"lookup_table_dequant", "W Ids", "Out", LookupTableDequant},
-      {"lookup_table_v2", "W Ids", "Out", LookupTable<false>},
+      {"lookup_table", "W Ids", "Out", LookupTable<true>, LookupTypes<0>, MovesData, kLayer},
+      {"lookup_table_dequant", "W Ids", "Out", LookupTableDequant, LookupTypes<0>, MovesData,
+       kLayer},
+      {"lookup_table_v2", "W Ids", "Out", LookupTable<false>, LookupTypes<1>, MovesData, kLayer},
   };
   return kOps;
 }

@@ -246,16 +246,17 @@ void Maxout(OpContext& op) {
 
 std::span<const OpDef> NormalizationOps() {
   static constexpr OpDef kOps[] = {
-      {"affine_channel", "X Scale Bias", "Out", AffineChannel},
-      {"batch_norm", "X Scale Bias Mean Variance MomentumTensor#", "Y", BatchNorm},
-      {"group_norm", "X Scale Bias", "Y", GroupNorm},
-      {"instance_norm", "X Scale Bias", "Y", InstanceNorm},
-      {"layer_norm", "X Scale Bias", "Y", LayerNorm},
-      {"log_softmax", "X", "Out", Softmax<true>},
-      {"lrn", "X", "Out", Lrn},
-      {"maxout", "X", "Out", Maxout},
-      {"prelu", "X Alpha", "Out", Prelu},
-      {"softmax", "X", "Out", Softmax<false>},
+      {"affine_channel", "X Scale Bias", "Out", AffineChannel, SameShape, PerElement},
+      {"batch_norm", "X Scale Bias Mean Variance MomentumTensor#", "Y", BatchNorm, SameShape,
+       PerElement},
+      {"group_norm", "X Scale Bias", "Y", GroupNorm, SameShape, PerElement},
+      {"instance_norm", "X Scale Bias", "Y", InstanceNorm, SameShape, PerElement},
+      {"layer_norm", "X Scale Bias", "Y", LayerNorm, SameShape, PerElement},
+      {"log_softmax", "X", "Out", Softmax<true>, SameShape, PerElement},
+      {"lrn", "X", "Out", Lrn, OfRank<4>, PerElement},
+      {"maxout", "X", "Out", Maxout, OfRank<4>, PerElement},
+      {"prelu", "X Alpha", "Out", Prelu, SameShape, PerElement},
+      {"softmax", "X", "Out", Softmax<false>, SameShape, PerElement},
   };
   return kOps;
 }

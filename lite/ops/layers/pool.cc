@@ -73,8 +73,11 @@ void AveragePool(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g,
 }
 
 void Pool(OpContext& op, int rank) {
-  PoolAttrs attrs(op.node().attrs, rank);
-  if (!op.Inputs("ksize").empty()) attrs.ksize = Shape(IntsArgument(op, "ksize"));
+  const PoolAttrs attrs = op.Keep([&] {
+    PoolAttrs read(op.node().attrs, rank);
+    if (!op.Inputs("ksize").empty()) read.ksize = Shape(IntsArgument(op, "ksize"));
+    return read;
+  });
   const Tensor& x = op.Input("X");
   const WindowGeometry g = PoolGeometry(attrs, LogicalShape(x.shape, attrs.channels_last));
   Tensor& out = op.Output("Out", x.dtype, StoredShape(g.OutputShape(), attrs.channels_last));
@@ -134,6 +137,25 @@ void Unpool(OpContext& op) {
   });
 }
 
+template <int kRank>
+void WithIndexTypes(TypeContext& op) {
+  op.Output("Out", {op.main().dtype, kRank});
+  op.Output("Mask", {DataType::kInt32, kRank});
+}
+
+// Global and adaptive windows tile the input. Others may overlap.
+double PoolCost(const CostContext& op) {
+  const ir::DictionaryAttribute attrs = op.node.attrs;
+  if (attrs.GetAttr<bool>("global_pooling", false) || attrs.GetAttr<bool>("adaptive", false)) {
+    return PerElement(op);
+  }
+  double cost = op.OutputSize();
+  for (const int64_t dim : attrs.GetAttr<std::vector<int64_t>>("ksize", {})) {
+    cost *= static_cast<double>(dim);
+  }
+  return cost;
+}
+
 }  // namespace
 
 PoolAttrs::PoolAttrs(ir::DictionaryAttribute attrs, int spatial_rank)
@@ -169,11 +191,13 @@ WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
 
 std::span<const OpDef> PoolOps() {
   static constexpr OpDef kOps[] = {
-      {"max_pool2d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); }},
-      {"max_pool3d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 3); }},
-      {"pool2d", "X ksize", "Out", [](OpContext& op) { Pool(op, 2); }},
-      {"pool3d", "X", "Out", [](OpContext& op) { Pool(op, 3); }},
-      {"unpool", "X Indices output_size", "Out", Unpool},
+      {"max_pool2d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); },
+       WithIndexTypes<4>, PoolCost},
+      {"max_pool3d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 3); },
+       WithIndexTypes<5>, PoolCost},
+      {"pool2d", "X ksize", "Out", [](OpContext& op) { Pool(op, 2); }, OfRank<4>, PoolCost},
+      {"pool3d", "X", "Out", [](OpContext& op) { Pool(op, 3); }, OfRank<5>, PoolCost},
+      {"unpool", "X Indices output_size", "Out", Unpool, OfRank<4>, MovesData},
   };
   return kOps;
 }

@@ -34,7 +34,7 @@ Shape ReadDims(OpContext& op, const Shape& input, const std::array<float, 3>& sc
   } else if (const Tensor* size = op.OptionalInput("OutSize")) {
     dims = Shape(op.IntValues(*size));
   } else {
-    constexpr std::string_view kNames[] = {"out_d", "out_h", "out_w"};
+    constexpr Name kNames[] = {"out_d", "out_h", "out_w"};
     for (int i = 0; i < rank; ++i) {
       dims.push_back(scales[i] > 0
                          ? static_cast<int64_t>(static_cast<float>(input[i + 2]) * scales[i])
@@ -112,7 +112,7 @@ void ResizeOneAxis(OpContext& op, const ResizeAttrs& attrs, const ResizeAxis& ax
 // Every method is separable, so the axes are resized one by one, from the last.
 template <typename Method>
 void Resize(OpContext& op) {
-  const ResizeAttrs attrs(op.node().attrs);
+  const ResizeAttrs attrs = op.Keep([&] { return ResizeAttrs(op.node().attrs); });
   const Tensor& x = op.Input("X");
   const ResizeGeometry g = ResizeGeometryOf(op, LogicalShape(x.shape, attrs.channels_last));
   Tensor& out = op.Output("Out", x.dtype, StoredShape(g.output, attrs.channels_last));
@@ -177,11 +177,11 @@ ResizeGeometry ResizeGeometryOf(OpContext& op, const Shape& input) {
 std::span<const OpDef> ResizeOps() {
   constexpr std::string_view kInputs = "X OutSize SizeTensor Scale";
   static constexpr OpDef kOps[] = {
-      {"bicubic_interp_v2", kInputs, "Out", ResizeOfRank<Cubic, 4>},
-      {"bilinear_interp_v2", kInputs, "Out", ResizeOfRank<Linear, 4>},
-      {"linear_interp_v2", kInputs, "Out", ResizeOfRank<Linear, 3>},
-      {"nearest_interp_v2", kInputs, "Out", Resize<Nearest>},
-      {"trilinear_interp_v2", kInputs, "Out", ResizeOfRank<Linear, 5>},
+      {"bicubic_interp_v2", kInputs, "Out", ResizeOfRank<Cubic, 4>, OfRank<4>, PerElement},
+      {"bilinear_interp_v2", kInputs, "Out", ResizeOfRank<Linear, 4>, OfRank<4>, PerElement},
+      {"linear_interp_v2", kInputs, "Out", ResizeOfRank<Linear, 3>, OfRank<3>, PerElement},
+      {"nearest_interp_v2", kInputs, "Out", Resize<Nearest>, SameRank, MovesData},
+      {"trilinear_interp_v2", kInputs, "Out", ResizeOfRank<Linear, 5>, OfRank<5>, PerElement},
   };
   return kOps;
 }

@@ -130,16 +130,16 @@ void Rnn(OpContext& op) {
 // An activation that an attribute names, or in gru_unit numbers.
 class GateActivation {
  public:
-  GateActivation(const OpContext& op, std::string_view attr, std::string_view fallback) {
+  GateActivation(const OpContext& op, Name attr, std::string_view fallback) {
     constexpr std::string_view kNames[] = {"identity", "sigmoid", "tanh", "relu"};
-    if (const auto number = op.node().attrs.Find(attr).As<ir::IntAttribute>()) {
+    if (const auto number = op.FindAttr(attr).As<ir::IntAttribute>()) {
       kind_ = number.value();
     } else {
       const std::string_view name = op.Attr<std::string>(attr, fallback);
       kind_ = name.empty() ? 0 : std::find(kNames, std::end(kNames), name) - kNames;
     }
     if (kind_ < 0 || kind_ >= std::ssize(kNames)) {
-      Unsupported("the {} {} is not known", attr, ir::ToString(op.node().attrs.Find(attr)));
+      Unsupported("the {} {} is not known", attr, ir::ToString(op.FindAttr(attr)));
     }
   }
 
@@ -304,6 +304,19 @@ void GruUnit(OpContext& op) {
   });
 }
 
+void GruUnitTypes(TypeContext& op) { op.AllOutputs({op.Input("HiddenPrev").dtype, 2}); }
+
+// Each step of each sequence is multiplied by all the weight matrices.
+double RecurrentCost(const CostContext& op) {
+  double weights = 0;
+  for (const ir::Operand& weight : op.node.Inputs(op.node.Is("rnn") ? "WeightList" : "Weight")) {
+    const Shape shape = op.shape_of(weight.value);
+    if (shape.rank() == 2) weights += static_cast<double>(shape.size());
+  }
+  const Shape x = AtLeastVector(op.Input("Input"));
+  return 2 * weights * static_cast<double>(x.Product(0, x.rank() - 1));
+}
+
 }  // namespace
 
 RnnAttrs::RnnAttrs(ir::DictionaryAttribute attrs)
@@ -339,10 +352,12 @@ void CheckRnnInputs(const OpContext& op, const RnnAttrs& attrs) {
 
 std::span<const OpDef> RnnOps() {
   static constexpr OpDef kOps[] = {
-      {"gru", "Input H0 Weight Bias", "Hidden", Gru},
-      {"gru_unit", "Input HiddenPrev Weight Bias", "Gate ResetHiddenPrev Hidden", GruUnit},
-      {"lstm", "Input H0 C0 Weight Bias", "Hidden Cell", Lstm},
-      {"rnn", "Input PreState WeightList SequenceLength", "Out State", Rnn},
+      {"gru", "Input H0 Weight Bias", "Hidden", Gru, OfRank<2>, RecurrentCost, kLayer},
+      {"gru_unit", "Input HiddenPrev Weight Bias", "Gate ResetHiddenPrev Hidden", GruUnit,
+       GruUnitTypes, RecurrentCost, kLayer},
+      {"lstm", "Input H0 C0 Weight Bias", "Hidden Cell", Lstm, OfRank<2>, RecurrentCost, kLayer},
+      {"rnn", "Input PreState WeightList SequenceLength", "Out State", Rnn, OfRank<3>,
+       RecurrentCost, kLayer},
   };
   return kOps;
 }

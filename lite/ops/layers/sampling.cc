@@ -212,14 +212,22 @@ void DeformableConv(OpContext& op) {
   });
 }
 
+void AffineGridTypes(TypeContext& op) {
+  const bool computed = op.IntsAttr("output_shape").empty();
+  const Length rank = op.CountFrom(computed ? "OutputShape" : "", "", "output_shape");
+  op.AllOutputs({op.main().dtype, RankPlus(0, rank)});
+}
+
 }  // namespace
 
 std::span<const OpDef> SamplingOps() {
   static constexpr OpDef kOps[] = {
-      {"affine_grid", "Theta OutputShape", "Output", AffineGrid},
-      {"deformable_conv", "Input Offset Mask Filter", "Output", DeformableConv},
-      {"deformable_conv_v1", "Input Offset Filter", "Output", DeformableConv},
-      {"grid_sampler", "X Grid", "Output", GridSampler},
+      {"affine_grid", "Theta OutputShape", "Output", AffineGrid, AffineGridTypes, PerElement},
+      {"deformable_conv", "Input Offset Mask Filter", "Output", DeformableConv, OfRank<4>,
+       PerFilterRow, kLayer},
+      {"deformable_conv_v1", "Input Offset Filter", "Output", DeformableConv, OfRank<4>,
+       PerFilterRow, kLayer},
+      {"grid_sampler", "X Grid", "Output", GridSampler, SameRank, PerElement},
   };
   return kOps;
 }

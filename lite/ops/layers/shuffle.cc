@@ -102,7 +102,7 @@ void TemporalShift(OpContext& op) {
 }
 
 // These ops list their paddings as top, left, bottom, right.
-WindowGeometry PatchGeometry(const OpContext& op, std::string_view kernel_attr) {
+WindowGeometry PatchGeometry(const OpContext& op, Name kernel_attr) {
   WindowAttrs attrs(op.node().attrs, 2);
   if (op.IntsAttr("paddings").size() == 4) std::swap(attrs.pads_end[0], attrs.pads_begin[1]);
   WindowGeometry g =
@@ -146,14 +146,15 @@ void Im2Sequence(OpContext& op) {
 std::span<const OpDef> ShuffleOps() {
   static constexpr OpDef kOps[] = {
       {"channel_shuffle", "X", "Out",
-       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "groups", 1)); }},
-      {"im2sequence", "X", "Out", Im2Sequence},
-      {"pixel_shuffle", "X", "Out", PixelShuffle},
-      {"pixel_unshuffle", "X", "Out", PixelUnshuffle},
+       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "groups", 1)); }, OfRank<4>, MovesData},
+      {"im2sequence", "X", "Out", Im2Sequence, OfRank<2>, MovesData},
+      {"pixel_shuffle", "X", "Out", PixelShuffle, OfRank<4>, MovesData},
+      {"pixel_unshuffle", "X", "Out", PixelUnshuffle, OfRank<4>, MovesData},
       {"shuffle_channel", "X", "Out",
-       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "group", 1, 1)); }},
-      {"temporal_shift", "X", "Out", TemporalShift},
-      {"unfold", "X", "Y", Unfold},
+       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "group", 1, 1)); }, OfRank<4>,
+       MovesData},
+      {"temporal_shift", "X", "Out", TemporalShift, OfRank<4>, MovesData},
+      {"unfold", "X", "Y", Unfold, OfRank<3>, MovesData},
   };
   return kOps;
 }

@@ -6,8 +6,8 @@
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/elements.h"
+#include "lite/ops/common/matrix_product.h"
 #include "lite/ops/families.h"
-#include "lite/ops/math/matmul.h"
 
 namespace oarlock::ops {
 namespace {
@@ -47,21 +47,22 @@ Shape ParseTerm(std::string_view term, int dots) {
   return labels;
 }
 
-Equation ParseEquation(OpContext& op) {
-  const TensorList inputs = op.Inputs("Operands");
-  const std::string_view text = op.Attr<std::string>("equation");
+// Fills `operands`, whose shapes `shape_of(index)` gives.
+template <typename ShapeOf>
+Equation ParseEquation(std::string_view text, std::span<Operand> operands, ShapeOf shape_of) {
+  const int64_t count = std::ssize(operands);
   const size_t arrow = text.find("->");
   std::string_view terms = text.substr(0, arrow);
-  Require(std::ranges::count(terms, ',') + 1 == inputs.size(),
-          "the equation does not have {} operands", inputs.size());
-  Equation equation{op.Scratch<Operand>(inputs.size())};
+  Require(std::ranges::count(terms, ',') + 1 == count, "the equation does not have {} operands",
+          count);
+  Equation equation{operands};
   equation.dims.fill(1);
   ByLabel uses{};
   int most_dots = 0;
-  for (int64_t i = 0; i < inputs.size(); ++i) {
+  for (int64_t i = 0; i < count; ++i) {
     const std::string_view term = terms.substr(0, terms.find(','));
     terms.remove_prefix(std::min(term.size() + 1, terms.size()));
-    const Shape& shape = inputs[i].shape;
+    const Shape& shape = shape_of(i);
     const int dots = shape.rank() - ParseTerm(term, 0).rank();
     const Shape labels = ParseTerm(term, dots);
     Require(labels.rank() == shape.rank(), "\"{:.40}\" does not fit the shape {}", term, shape);
@@ -88,6 +89,14 @@ Equation ParseEquation(OpContext& op) {
             "the result repeats a label, or has one that no operand has");
   }
   return equation;
+}
+
+// The labels' dimensions and the result's labels, without the operands.
+Equation ParseShapes(const ir::Node& node, const std::vector<Shape>& shapes) {
+  std::vector<Operand> operands(shapes.size());
+  const Equation equation = ParseEquation(node.attrs.GetAttr<std::string>("equation"), operands,
+                                          [&](int64_t i) { return shapes[i]; });
+  return {{}, equation.dims, equation.out};
 }
 
 Shape Pick(const ByLabel& values, const Shape& labels) {
@@ -166,7 +175,10 @@ void Evaluate(OpContext& op, const Equation& equation, Tensor& out) {
 }
 
 void Einsum(OpContext& op) {
-  const Equation equation = ParseEquation(op);
+  const TensorList inputs = op.Inputs("Operands");
+  const Equation equation =
+      ParseEquation(op.Attr<std::string>("equation"), op.Scratch<Operand>(inputs.size()),
+                    [&](int64_t i) { return inputs[i].shape; });
   const DataType type = op.Input("Operands").dtype;
   RequireReal(type);
   Tensor& out = op.Output("Out", type, ResultShape(op, Pick(equation.dims, equation.out)));
@@ -175,10 +187,32 @@ void Einsum(OpContext& op) {
                            [&]<typename T>() { Evaluate<T>(op, equation, out); });
 }
 
+// Shapes that hold ones say as much about the rank as the real ones will.
+void EinsumTypes(TypeContext& op) {
+  std::vector<Shape> shapes;
+  for (const ir::Type& operand : op.Inputs("Operands")) {
+    if (operand.rank) shapes.push_back(Shape::Filled(*operand.rank, 1));
+  }
+  Rank rank;
+  if (shapes.size() == op.node().inputs.size()) rank = ParseShapes(op.node(), shapes).out.rank();
+  op.AllOutputs(op.Result(op.main().dtype, rank));
+}
+
+// One multiply-add for each combination of the labels' indices, which is exact for two operands.
+double EinsumCost(const CostContext& op) {
+  std::vector<Shape> shapes;
+  for (const ir::Operand& operand : op.node.inputs) shapes.push_back(op.shape_of(operand.value));
+  double cost = 2;
+  for (const int64_t dim : ParseShapes(op.node, shapes).dims) cost *= static_cast<double>(dim);
+  return cost;
+}
+
 }  // namespace
 
 std::span<const OpDef> EinsumOps() {
-  static constexpr OpDef kOps[] = {{"einsum", "Operands", "Out", Einsum}};
+  static constexpr OpDef kOps[] = {
+      {"einsum", "Operands", "Out", Einsum, EinsumTypes, EinsumCost, kCanGiveScalar},
+  };
   return kOps;
 }
 

@@ -12,21 +12,25 @@ namespace oarlock::ops {
 namespace {
 
 // As in Paddle 3, a 0-D operand does not widen a tensor of its own kind.
+DataType OperandType(DataType x, bool x_is_scalar, DataType y, bool y_is_scalar) {
+  const bool same_kind = IsReal(x) == IsReal(y) && std::min(x, y) != DataType::kBool;
+  if (same_kind && x_is_scalar != y_is_scalar) return x_is_scalar ? y : x;
+  return CommonType(x, y);
+}
+
 DataType OperandType(const Tensor& x, const Tensor& y) {
-  const bool same_kind =
-      IsReal(x.dtype) == IsReal(y.dtype) && std::min(x.dtype, y.dtype) != DataType::kBool;
-  if (same_kind && (x.rank() == 0) != (y.rank() == 0)) return x.rank() == 0 ? y.dtype : x.dtype;
-  return CommonType(x.dtype, y.dtype);
+  return OperandType(x.dtype, x.rank() == 0, y.dtype, y.rank() == 0);
 }
 
 // Two inputs and the output that they are broadcast to.
 struct Pair {
-  Pair(OpContext& context, std::string_view x_slot = "X", std::string_view y_slot = "Y")
+  Pair(OpContext& context, Name x_slot = "X", Name y_slot = "Y")
       : op(context),
         x(op.Input(x_slot)),
         y(op.Input(y_slot)),
         type(OperandType(x, y)),
-        shapes(BroadcastShapes(x.shape, y.shape, op.Attr<int64_t>("axis", -1))) {}
+        shapes(op.Keep(
+            [&] { return BroadcastShapes(x.shape, y.shape, op.Attr<int64_t>("axis", -1)); })) {}
 
   StridedWalk Walk() const {
     return {shapes.out,
@@ -257,43 +261,97 @@ void Sum(OpContext& op) {
   });
 }
 
+// The type of two operands that are broadcast together.
+ir::Type Combined(const ir::Type& x, const ir::Type& y) {
+  ir::Type out{std::nullopt, LargerRank(x.rank, y.rank)};
+  if (const Length a = ElementCount(x), b = ElementCount(y); a && b) out.length = a == 1 ? b : a;
+  if (!x.dtype || !y.dtype) return out;
+  // An operand of unknown rank may be 0-D or not, so both must give the same type.
+  const auto assuming = [&](int x_rank, int y_rank) {
+    return OperandType(*x.dtype, x.rank.value_or(x_rank) == 0, *y.dtype,
+                       y.rank.value_or(y_rank) == 0);
+  };
+  if (assuming(0, 1) == assuming(1, 0) && assuming(0, 0) == assuming(1, 1)) {
+    out.dtype = assuming(1, 1);
+  }
+  return out;
+}
+
+void ArithmeticTypes(TypeContext& op) { op.AllOutputs(Combined(op.Input("X"), op.Input("Y"))); }
+
+void CompareTypes(TypeContext& op) {
+  op.AllOutputs(WithDtype(Combined(op.Input("X"), op.Input("Y")), DataType::kBool));
+}
+
+void PredicateTypes(TypeContext& op) { op.AllOutputs(WithDtype(op.main(), DataType::kBool)); }
+
+void Atan2Types(TypeContext& op) {
+  ir::Type out = Combined(op.Input("X1"), op.Input("X2"));
+  if (out.dtype && !IsReal(*out.dtype)) out.dtype = DataType::kFloat64;
+  op.AllOutputs(out);
+}
+
+// The third operand adds to the shape, but not to the element type.
+void ThreeWayTypes(TypeContext& op) {
+  const ir::Type pair = Combined(op.Input("X"), op.Input("Y"));
+  const ir::Type third = op.Input(op.Has("Condition") ? "Condition" : "Weight");
+  op.AllOutputs(WithDtype(Combined(pair, third), pair.dtype));
+}
+
+void AxpyTypes(TypeContext& op) { op.AllOutputs({op.Input("X").dtype, op.Input("X").rank}); }
+
+// Any addend may be empty and so not count, so only what they all share is certain.
+void SumTypes(TypeContext& op) {
+  ir::Type out = op.main();
+  for (const ir::Type& addend : op.Inputs("X")) out = Either(out, addend);
+  op.AllOutputs(WithDtype(out, out.dtype));
+}
+
 }  // namespace
 
 std::span<const OpDef> ElementwiseOps() {
   static constexpr OpDef kOps[] = {
-      {"elementwise_add", "X Y", "Out", Arithmetic<decltype(kAdd)>},
-      {"elementwise_sub", "X Y", "Out", Arithmetic<decltype(kSubtract)>},
-      {"elementwise_mul", "X Y", "Out", Arithmetic<decltype(kMultiply)>},
-      {"elementwise_div", "X Y", "Out", Arithmetic<decltype(kDivide)>},
-      {"elementwise_floordiv", "X Y", "Out", Arithmetic<decltype(kFloorDivide)>},
-      {"elementwise_mod", "X Y", "Out", Arithmetic<decltype(kModulo)>},
-      {"elementwise_pow", "X Y", "Out", Arithmetic<decltype(kPower)>},
-      {"elementwise_max", "X Y", "Out", Arithmetic<decltype(kMax)>},
-      {"elementwise_min", "X Y", "Out", Arithmetic<decltype(kMin)>},
-      {"elementwise_fmax", "X Y", "Out", Arithmetic<decltype(kMaxNumber)>},
-      {"elementwise_fmin", "X Y", "Out", Arithmetic<decltype(kMinNumber)>},
-      {"atan2", "X1 X2", "Out", Atan2},
-      {"equal", "X Y", "Out", Compare<decltype(kEqual)>},
-      {"not_equal", "X Y", "Out", Compare<decltype(kNotEqual)>},
-      {"less_than", "X Y", "Out", Compare<std::less<>>},
-      {"less_equal", "X Y", "Out", Compare<std::less_equal<>>},
-      {"greater_than", "X Y", "Out", Compare<std::greater<>>},
-      {"greater_equal", "X Y", "Out", Compare<std::greater_equal<>>},
-      {"logical_and", "X Y", "Out", Logic<std::logical_and<>>},
-      {"logical_or", "X Y", "Out", Logic<std::logical_or<>>},
-      {"logical_xor", "X Y", "Out", Logic<std::not_equal_to<>>},
-      {"logical_not", "X", "Out", Predicate<std::logical_not<>>},
-      {"bitwise_and", "X Y", "Out", Arithmetic<std::bit_and<>, IntegerTypes>},
-      {"bitwise_or", "X Y", "Out", Arithmetic<std::bit_or<>, IntegerTypes>},
-      {"bitwise_xor", "X Y", "Out", Arithmetic<std::bit_xor<>, IntegerTypes>},
-      {"bitwise_not", "X", "Out", BitwiseNot},
-      {"isnan_v2", "X", "Out", Predicate<decltype(kIsNan)>},
-      {"isinf_v2", "X", "Out", Predicate<decltype(kIsInfinite)>},
-      {"isfinite_v2", "X", "Out", Predicate<decltype(kIsFinite)>},
-      {"where", "Condition X Y", "Out", Where},
-      {"lerp", "X Y Weight", "Out", Lerp},
-      {"axpy", "Scale X Bias", "Out", Axpy},
-      {"sum", "X", "Out", Sum},
+      {"elementwise_add", "X Y", "Out", Arithmetic<decltype(kAdd)>, ArithmeticTypes, PerElement},
+      {"elementwise_sub", "X Y", "Out", Arithmetic<decltype(kSubtract)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_mul", "X Y", "Out", Arithmetic<decltype(kMultiply)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_div", "X Y", "Out", Arithmetic<decltype(kDivide)>, ArithmeticTypes, PerElement},
+      {"elementwise_floordiv", "X Y", "Out", Arithmetic<decltype(kFloorDivide)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_mod", "X Y", "Out", Arithmetic<decltype(kModulo)>, ArithmeticTypes, PerElement},
+      {"elementwise_pow", "X Y", "Out", Arithmetic<decltype(kPower)>, ArithmeticTypes, PerElement},
+      {"elementwise_max", "X Y", "Out", Arithmetic<decltype(kMax)>, ArithmeticTypes, PerElement},
+      {"elementwise_min", "X Y", "Out", Arithmetic<decltype(kMin)>, ArithmeticTypes, PerElement},
+      {"elementwise_fmax", "X Y", "Out", Arithmetic<decltype(kMaxNumber)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_fmin", "X Y", "Out", Arithmetic<decltype(kMinNumber)>, ArithmeticTypes,
+       PerElement},
+      {"atan2", "X1 X2", "Out", Atan2, Atan2Types, PerElement},
+      {"equal", "X Y", "Out", Compare<decltype(kEqual)>, CompareTypes, PerElement},
+      {"not_equal", "X Y", "Out", Compare<decltype(kNotEqual)>, CompareTypes, PerElement},
+      {"less_than", "X Y", "Out", Compare<std::less<>>, CompareTypes, PerElement},
+      {"less_equal", "X Y", "Out", Compare<std::less_equal<>>, CompareTypes, PerElement},
+      {"greater_than", "X Y", "Out", Compare<std::greater<>>, CompareTypes, PerElement},
+      {"greater_equal", "X Y", "Out", Compare<std::greater_equal<>>, CompareTypes, PerElement},
+      {"logical_and", "X Y", "Out", Logic<std::logical_and<>>, CompareTypes, PerElement},
+      {"logical_or", "X Y", "Out", Logic<std::logical_or<>>, CompareTypes, PerElement},
+      {"logical_xor", "X Y", "Out", Logic<std::not_equal_to<>>, CompareTypes, PerElement},
+      {"logical_not", "X", "Out", Predicate<std::logical_not<>>, PredicateTypes, PerElement},
+      {"bitwise_and", "X Y", "Out", Arithmetic<std::bit_and<>, IntegerTypes>, ArithmeticTypes,
+       PerElement},
+      {"bitwise_or", "X Y", "Out", Arithmetic<std::bit_or<>, IntegerTypes>, ArithmeticTypes,
+       PerElement},
+      {"bitwise_xor", "X Y", "Out", Arithmetic<std::bit_xor<>, IntegerTypes>, ArithmeticTypes,
+       PerElement},
+      {"bitwise_not", "X", "Out", BitwiseNot, SameShape, PerElement},
+      {"isnan_v2", "X", "Out", Predicate<decltype(kIsNan)>, PredicateTypes, PerElement},
+      {"isinf_v2", "X", "Out", Predicate<decltype(kIsInfinite)>, PredicateTypes, PerElement},
+      {"isfinite_v2", "X", "Out", Predicate<decltype(kIsFinite)>, PredicateTypes, PerElement},
+      {"where", "Condition X Y", "Out", Where, ThreeWayTypes, PerElement},
+      {"lerp", "X Y Weight", "Out", Lerp, ThreeWayTypes, PerElement},
+      {"axpy", "Scale X Bias", "Out", Axpy, AxpyTypes, PerElement},
+      {"sum", "X", "Out", Sum, SumTypes, PerElement},
   };
   return kOps;
 }

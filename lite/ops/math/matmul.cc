@@ -1,11 +1,11 @@
 #include "lite/ops/math/matmul.h"
 
 #include <algorithm>
-#include <array>
 
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/elements.h"
+#include "lite/ops/common/matrix_product.h"
 #include "lite/ops/families.h"
 
 namespace oarlock::ops {
@@ -34,30 +34,6 @@ MatmulGeometry ParseMul(ir::DictionaryAttribute attrs, const Shape& x, const Sha
   return geometry;
 }
 
-// The sums of a strip of fixed width stay in registers.
-template <int kWidth, typename T>
-void MultiplyStrip(int64_t m, int64_t n, int64_t k, const T* x, const T* y, T* out) {
-  for (int64_t row = 0; row < m; ++row) {
-    std::array<T, kWidth> sums{};
-    for (int64_t depth = 0; depth < k; ++depth) {
-      const T factor = x[row * k + depth];
-#pragma GCC unroll 32
-      for (int i = 0; i < kWidth; ++i) sums[i] = Plus(sums[i], Times(factor, y[depth * n + i]));
-    }
-    std::copy(sums.begin(), sums.end(), out + row * n);
-  }
-}
-
-template <typename T>
-void Multiply(int64_t m, int64_t n, int64_t k, const T* x, const T* y, T* out) {
-  int64_t column = 0;
-  if constexpr (std::is_same_v<T, float>) {
-    for (; column + 32 <= n; column += 32) MultiplyStrip<32>(m, n, k, x, y + column, out + column);
-  }
-  for (; column + 4 <= n; column += 4) MultiplyStrip<4>(m, n, k, x, y + column, out + column);
-  for (; column < n; ++column) MultiplyStrip<1>(m, n, k, x, y + column, out + column);
-}
-
 // The matrices of `tensor` as dense ones of `rows` by `columns`.
 template <typename T>
 const T* Untransposed(OpContext& op, const Tensor& tensor, bool transposed, const Shape& batch,
@@ -79,9 +55,9 @@ void MultiplyBatches(OpContext& op, const MatmulGeometry& g, const Tensor& x, co
                    {BroadcastStrides(g.x_batch, g.batch), BroadcastStrides(g.y_batch, g.batch)});
   for (; !walk.done(); walk.Next()) {
     for (int64_t i = 0; i < walk.length(); ++i) {
-      Multiply(g.m, g.n, g.k, left + (walk.offset(0) + i * walk.step(0)) * g.m * g.k,
-               right + (walk.offset(1) + i * walk.step(1)) * g.k * g.n,
-               out + (walk.position() + i) * g.m * g.n);
+      MultiplyMatrices(g.m, g.n, g.k, left + (walk.offset(0) + i * walk.step(0)) * g.m * g.k,
+                       right + (walk.offset(1) + i * walk.step(1)) * g.k * g.n,
+                       out + (walk.position() + i) * g.m * g.n);
     }
   }
 }
@@ -99,8 +75,8 @@ Tensor& Product(OpContext& op, const MatmulGeometry& geometry, const Tensor& x, 
 
 void Matmul(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const Tensor& y = op.Input(op.node().Is("mv") ? "Vec" : "Y");
-  Product(op, ParseMatmul(op.node(), x.shape, y.shape), x, y);
+  const Tensor& y = op.Input(op.Is("mv") ? "Vec" : "Y");
+  Product(op, op.Keep([&] { return ParseMatmul(op.node(), x.shape, y.shape); }), x, y);
 }
 
 void Dot(OpContext& op) {
@@ -143,17 +119,17 @@ void Invert(int64_t n, double* matrix, double* inverse) {
     }
     const double pivot = matrix[best * n + column];
     Require(pivot != 0, "a matrix is singular");
-    for (double* dim : {matrix, inverse}) {
+    for (double* half : {matrix, inverse}) {
       for (int64_t i = 0; i < n; ++i) {
-        std::swap(dim[best * n + i], dim[column * n + i]);
-        dim[column * n + i] /= pivot;
+        std::swap(half[best * n + i], half[column * n + i]);
+        half[column * n + i] /= pivot;
       }
     }
     for (int64_t row = 0; row < n; ++row) {
       if (row == column) continue;
       const double factor = matrix[row * n + column];
-      for (double* dim : {matrix, inverse}) {
-        for (int64_t i = 0; i < n; ++i) dim[row * n + i] -= factor * dim[column * n + i];
+      for (double* half : {matrix, inverse}) {
+        for (int64_t i = 0; i < n; ++i) half[row * n + i] -= factor * half[column * n + i];
       }
     }
   }
@@ -173,6 +149,39 @@ void Inverse(OpContext& op) {
   });
 }
 
+// A vector loses its one axis, and a matrix keeps one of its two.
+void MatmulTypes(TypeContext& op) {
+  const ir::Type x = op.Input("X");
+  const ir::Type y = op.Input(op.Has("Vec") ? "Vec" : "Y");
+  const Rank rank = RankPlus(LargerRank(x.rank, y.rank), x.rank == 1 || y.rank == 1 ? -1 : 0);
+  op.AllOutputs(op.Result(CommonDtype(x.dtype, y.dtype), rank));
+}
+
+void MulTypes(TypeContext& op) {
+  const ir::Type y = op.Input("Y");
+  const int64_t rows = op.Attr<int>("x_num_col_dims", 1);
+  op.AllOutputs({CommonDtype(op.main().dtype, y.dtype),
+                 RankPlus(y.rank, rows - op.Attr<int>("y_num_col_dims", 1))});
+}
+
+void DotTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  op.AllOutputs({CommonDtype(x.dtype, op.Input("Y").dtype),
+                 RankPlus(x.rank, op.Attr<bool>("scalar_as_vector", false) ? 0 : -1)});
+}
+
+double ProductCost(const CostContext& op) {
+  const Shape y = op.Input(op.node.Is("mv") ? "Vec" : "Y");
+  return 2 * op.OutputSize() * static_cast<double>(ParseMatmul(op.node, op.Input("X"), y).k);
+}
+
+double DotCost(const CostContext& op) { return 2 * op.InputSize("X"); }
+
+double InverseCost(const CostContext& op) {
+  const Shape x = AtLeastVector(op.Input("Input"));
+  return 2 * op.OutputSize() * static_cast<double>(x.back());
+}
+
 }  // namespace
 
 MatmulGeometry ParseMatmul(const ir::Node& node, const Shape& x, const Shape& y) {
@@ -190,28 +199,20 @@ MatmulGeometry ParseMatmul(const ir::Node& node, const Shape& x, const Shape& y)
   Shape out = batches.out;
   if (x.rank() > 1) out.push_back(geometry.m = geometry.transpose_x ? x.back() : x[x_batch_rank]);
   if (y.rank() > 1) out.push_back(geometry.n = geometry.transpose_y ? y[y_batch_rank] : y.back());
-  geometry.out = ResultShape(node.attrs, out);
+  const bool as_vector = out.rank() == 0 && node.attrs.GetAttr<bool>("scalar_as_vector", false);
+  geometry.out = as_vector ? Shape{1} : out;
   return geometry;
-}
-
-void MultiplyMatrices(int64_t m, int64_t n, int64_t k, const float* x, const float* y, float* out) {
-  Multiply(m, n, k, x, y, out);
-}
-
-void MultiplyMatrices(int64_t m, int64_t n, int64_t k, const double* x, const double* y,
-                      double* out) {
-  Multiply(m, n, k, x, y, out);
 }
 
 std::span<const OpDef> MatmulOps() {
   static constexpr OpDef kOps[] = {
-      {"matmul_v2", "X Y", "Out", Matmul},
-      {"bmm", "X Y", "Out", Matmul},
-      {"mul", "X Y", "Out", Matmul},
-      {"mv", "X Vec", "Out", Matmul},
-      {"dot", "X Y", "Out", Dot},
-      {"addmm", "Input X Y", "Out", Addmm},
-      {"inverse", "Input", "Output", Inverse},
+      {"matmul_v2", "X Y", "Out", Matmul, MatmulTypes, ProductCost, kLayer | kCanGiveScalar},
+      {"bmm", "X Y", "Out", Matmul, MatmulTypes, ProductCost, kLayer | kCanGiveScalar},
+      {"mul", "X Y", "Out", Matmul, MulTypes, ProductCost, kLayer},
+      {"mv", "X Vec", "Out", Matmul, MatmulTypes, ProductCost, kLayer | kCanGiveScalar},
+      {"dot", "X Y", "Out", Dot, DotTypes, DotCost, kCanGiveScalar},
+      {"addmm", "Input X Y", "Out", Addmm, MatmulTypes, ProductCost, kLayer},
+      {"inverse", "Input", "Output", Inverse, SameRank, InverseCost},
   };
   return kOps;
 }

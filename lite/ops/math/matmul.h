@@ -24,9 +24,4 @@ struct MatmulGeometry {
 // For a matmul_v2, bmm or mul node. Shapes that do not fit are an Error.
 MatmulGeometry ParseMatmul(const ir::Node& node, const Shape& x, const Shape& y);
 
-// out (m by n) = x (m by k) y (k by n), all dense.
-void MultiplyMatrices(int64_t m, int64_t n, int64_t k, const float* x, const float* y, float* out);
-void MultiplyMatrices(int64_t m, int64_t n, int64_t k, const double* x, const double* y,
-                      double* out);
-
 }  // namespace oarlock::ops

@@ -59,7 +59,7 @@ class Reduction {
 };
 
 // No axes means all of them.
-Reduction ReadReduction(OpContext& op, const Shape& shape, Ints axes, std::string_view keep_attr) {
+Reduction ReadReduction(OpContext& op, const Shape& shape, Ints axes, Name keep_attr) {
   const bool all = axes.empty() || op.Attr<bool>("reduce_all", false);
   return {shape, all ? AxisSet().set() : NormalizeAxes(axes, shape.rank()),
           op.Attr<bool>(keep_attr, false)};
@@ -70,7 +70,7 @@ Reduction ReadReduction(OpContext& op, const Shape& shape) {
   Ints axes = op.IntsFrom("AxisTensor", "AxisTensorList", "dim");
   if (op.OptionalInput("dim") != nullptr) {
     axes = IntsArgument(op, "dim");
-  } else if (axes.empty() && !op.node().attrs.HasAttr("dim") && !op.node().Is("mean")) {
+  } else if (axes.empty() && !op.FindAttr("dim") && !op.Is("mean")) {
     axes = kFirstAxis;
   }
   return ReadReduction(op, shape, axes, "keep_dim");
@@ -101,17 +101,19 @@ void Accumulate(Operation operation, const Reduction& reduction, const T* x, Tot
   }
 }
 
+DataType SumType(DataType x) {
+  return x == DataType::kBool || x == DataType::kInt32 ? DataType::kInt64 : x;
+}
+
 DataType ResultType(const OpContext& op, Operation operation, DataType x) {
   if (operation == Operation::kAll || operation == Operation::kAny) return DataType::kBool;
   if (operation == Operation::kMean && x == DataType::kBool) Unsupported("bool has no mean");
-  if (operation != Operation::kSum) return x;
-  const bool widens = x == DataType::kBool || x == DataType::kInt32;
-  return TypeAttr(op, "out_dtype", widens ? DataType::kInt64 : x);
+  return operation == Operation::kSum ? TypeAttr(op, "out_dtype", SumType(x)) : x;
 }
 
 void Reduce(OpContext& op, Operation operation) {
   const Tensor& x = op.Input("X");
-  const Reduction reduction = ReadReduction(op, x.shape);
+  const Reduction reduction = op.Keep([&] { return ReadReduction(op, x.shape); });
   Tensor& out =
       op.Output("Out", ResultType(op, operation, x.dtype), ResultShape(op, reduction.out()));
   if (!op.computing() || out.size() == 0) return;
@@ -222,7 +224,7 @@ void PNorm(OpContext& op) {
   const Tensor& x = op.Input("X");
   const int64_t axis = op.Attr<int>("axis", -1);
   const Reduction reduction =
-      op.node().Is("frobenius_norm")
+      op.Is("frobenius_norm")
           ? ReadReduction(op, x.shape)
           : ReadReduction(op, x.shape, Ints(&axis, op.Attr<bool>("asvector", false) ? 0 : 1),
                           "keepdim");
@@ -274,7 +276,7 @@ void CosineSimilarity(OpContext& op) {
               (y.shape[0] == 1 || y.shape[0] == x.shape[0]),
           "Y must have one row like those of X, or as many");
   Tensor& out = op.Output("Out", x.dtype, {x.shape[0], 1});
-  const auto lengths = [&](const Tensor& rows, std::string_view slot) {
+  const auto lengths = [&](const Tensor& rows, Name slot) {
     Tensor& norm = op.Output(slot, x.dtype, {rows.shape[0], 1});
     if (!op.computing()) return Floats();
     FillAs<double>(op, norm, [&](double* norms) {
@@ -298,30 +300,100 @@ void CosineSimilarity(OpContext& op) {
   });
 }
 
+// The rank that is left of the first input's when `axes`, or all if there are none, are reduced.
+Rank RankWithout(const TypeContext& op, Ints axes, std::string_view keep_attr) {
+  const Rank rank = op.main().rank;
+  if (op.Attr<bool>(keep_attr, false)) return rank;
+  if (axes.empty() || op.Attr<bool>("reduce_all", false)) return 0;
+  if (!rank) return std::nullopt;
+  return DropAxes(Shape::Filled(*rank, 1), NormalizeAxes(axes, *rank)).rank();
+}
+
+Rank ReducedRank(const TypeContext& op) {
+  auto axes = op.Has("dim") ? op.IntsFrom("", "dim", "")
+                            : op.IntsFrom("AxisTensor", "AxisTensorList", "dim");
+  if (axes) {
+    const bool unsaid = !op.Has("dim") && !op.node().attrs.HasAttr("dim") && !op.node().Is("mean");
+    if (axes->empty() && unsaid) axes->push_back(0);
+    return RankWithout(op, *axes, "keep_dim");
+  }
+  if (op.Attr<bool>("keep_dim", false) || op.Attr<bool>("reduce_all", false)) {
+    return RankWithout(op, {}, "keep_dim");
+  }
+  const Length count =
+      op.Has("dim") ? op.ArgumentCount("dim") : op.CountFrom("AxisTensor", "AxisTensorList", "");
+  static constexpr int64_t kAnyAxis[] = {0};
+  if (count == 1) return RankWithout(op, kAnyAxis, "keep_dim");
+  // Several computed axes may turn out to be the same one.
+  return count > 1 ? op.Likely(RankPlus(op.main().rank, -*count)) : std::nullopt;
+}
+
+void ReduceTypes(TypeContext& op) { op.AllOutputs(op.Result(op.main().dtype, ReducedRank(op))); }
+
+void ReduceSumTypes(TypeContext& op) {
+  const Dtype x = op.main().dtype;
+  op.AllOutputs(op.Result(op.TypeAttr("out_dtype", x ? Dtype(SumType(*x)) : x), ReducedRank(op)));
+}
+
+void ReduceLogicTypes(TypeContext& op) {
+  op.AllOutputs(op.Result(DataType::kBool, ReducedRank(op)));
+}
+
+void ArgExtremeTypes(TypeContext& op) {
+  const int64_t any_axis = 0;
+  const Ints axes(&any_axis, op.Attr<bool>("flatten", false) ? 0 : 1);
+  op.AllOutputs(
+      op.Result(op.TypeAttr("dtype", DataType::kInt64), RankWithout(op, axes, "keepdims")));
+}
+
+void ScanTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  op.AllOutputs({op.TypeAttr("dtype", x.dtype), op.Attr<bool>("flatten", false) ? 1 : x.rank});
+}
+
+void PNormTypes(TypeContext& op) {
+  const int64_t any_axis = 0;
+  const Ints axes(&any_axis, op.Attr<bool>("asvector", false) ? 0 : 1);
+  op.AllOutputs(op.Result(op.main().dtype, RankWithout(op, axes, "keepdim")));
+}
+
+void LogSumExpTypes(TypeContext& op) {
+  op.AllOutputs(op.Result(op.main().dtype, RankWithout(op, op.IntsAttr("axis"), "keepdim")));
+}
+
 }  // namespace
 
 std::span<const OpDef> ReduceOps() {
   constexpr std::string_view kInputs = "X dim AxisTensor AxisTensorList";
   static constexpr OpDef kOps[] = {
-      {"reduce_sum", kInputs, "Out", Reduce<Operation::kSum>},
-      {"reduce_mean", kInputs, "Out", Reduce<Operation::kMean>},
-      {"reduce_prod", kInputs, "Out", Reduce<Operation::kProduct>},
-      {"reduce_max", kInputs, "Out", Reduce<Operation::kMax>},
-      {"reduce_min", kInputs, "Out", Reduce<Operation::kMin>},
-      {"reduce_amax", kInputs, "Out", Reduce<Operation::kMax>},
-      {"reduce_amin", kInputs, "Out", Reduce<Operation::kMin>},
-      {"reduce_all", kInputs, "Out", Reduce<Operation::kAll>},
-      {"reduce_any", kInputs, "Out", Reduce<Operation::kAny>},
-      {"mean", "X", "Out", Reduce<Operation::kMean>},
-      {"arg_max", "X axis", "Out", ArgExtreme<true>},
-      {"arg_min", "X axis", "Out", ArgExtreme<false>},
-      {"cumsum", "X axis", "Out", Scan<false>},
-      {"cumprod", "X", "Out", Scan<true>},
-      {"p_norm", "X", "Out", PNorm},
-      {"frobenius_norm", "X dim", "Out", PNorm},
-      {"logsumexp", "X", "Out", LogSumExp},
-      {"norm", "X", "Out Norm", Normalize},
-      {"cos_sim", "X Y", "Out XNorm YNorm", CosineSimilarity},
+      {"reduce_sum", kInputs, "Out", Reduce<Operation::kSum>, ReduceSumTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_mean", kInputs, "Out", Reduce<Operation::kMean>, ReduceTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_prod", kInputs, "Out", Reduce<Operation::kProduct>, ReduceTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_max", kInputs, "Out", Reduce<Operation::kMax>, ReduceTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_min", kInputs, "Out", Reduce<Operation::kMin>, ReduceTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_amax", kInputs, "Out", Reduce<Operation::kMax>, ReduceTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_amin", kInputs, "Out", Reduce<Operation::kMin>, ReduceTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_all", kInputs, "Out", Reduce<Operation::kAll>, ReduceLogicTypes, PerElement,
+       kCanGiveScalar},
+      {"reduce_any", kInputs, "Out", Reduce<Operation::kAny>, ReduceLogicTypes, PerElement,
+       kCanGiveScalar},
+      {"mean", "X", "Out", Reduce<Operation::kMean>, ReduceTypes, PerElement, kCanGiveScalar},
+      {"arg_max", "X axis", "Out", ArgExtreme<true>, ArgExtremeTypes, PerElement, kCanGiveScalar},
+      {"arg_min", "X axis", "Out", ArgExtreme<false>, ArgExtremeTypes, PerElement, kCanGiveScalar},
+      {"cumsum", "X axis", "Out", Scan<false>, ScanTypes, PerElement},
+      {"cumprod", "X", "Out", Scan<true>, ScanTypes, PerElement},
+      {"p_norm", "X", "Out", PNorm, PNormTypes, PerElement, kCanGiveScalar},
+      {"frobenius_norm", "X dim", "Out", PNorm, ReduceTypes, PerElement, kCanGiveScalar},
+      {"logsumexp", "X", "Out", LogSumExp, LogSumExpTypes, PerElement, kCanGiveScalar},
+      {"norm", "X", "Out Norm", Normalize, SameRank, PerElement},
+      {"cos_sim", "X Y", "Out XNorm YNorm", CosineSimilarity, OfRank<2>, PerElement},
   };
   return kOps;
 }

@@ -174,24 +174,47 @@ void Unique(OpContext& op) {
   std::ranges::transform(groups, numbers.begin(), &Group::first);
   Store(numbers, op.Output("Indices", type, {count}));
   std::ranges::transform(groups, numbers.begin(), &Group::count);
-  Store(numbers, op.Output(op.node().Is("unique") ? "Counts" : "Count", type, {count}));
+  Store(numbers, op.Output(op.Is("unique") ? "Counts" : "Count", type, {count}));
   for (int64_t i = 0; i < count; ++i) {
     for (const int64_t index : order.subspan(groups[i].start, groups[i].count)) numbers[index] = i;
   }
   Store(numbers, op.Output("Index", type, {around.length}));
 }
 
+void SortTypes(TypeContext& op) {
+  op.Output("Out", {op.main().dtype, op.main().rank});
+  op.Output("Indices", {DataType::kInt64, op.main().rank});
+}
+
+void KthValueTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  const Rank rank = LargerRank(RankPlus(x.rank, op.Attr<bool>("keepdim", false) ? 0 : -1), 0);
+  op.Output("Out", op.Result(x.dtype, rank));
+  op.Output("Indices", op.Result(DataType::kInt64, rank));
+}
+
+void SearchSortedTypes(TypeContext& op) {
+  const bool narrow = op.Attr<bool>("out_int32", false);
+  op.AllOutputs(WithDtype(op.Input("Values"), narrow ? DataType::kInt32 : DataType::kInt64));
+}
+
+void UniqueTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  op.AllOutputs({op.TypeAttr("dtype", DataType::kInt64), 1});
+  op.Output("Out", {x.dtype, op.IntsAttr("axis").empty() ? 1 : LargerRank(x.rank, 1)});
+}
+
 }  // namespace
 
 std::span<const OpDef> SortOps() {
   static constexpr OpDef kOps[] = {
-      {"argsort", "X", "Out Indices", Argsort},
-      {"top_k", "X K", "Out Indices", TopK},
-      {"top_k_v2", "X K", "Out Indices", TopK},
-      {"kthvalue", "X", "Out Indices", KthValue},
-      {"searchsorted", "SortedSequence Values", "Out", SearchSorted},
-      {"unique", "X", "Out Indices Index Counts", Unique, kSizedInRun},
-      {"unique_with_counts", "X", "Out Index Count", Unique, kSizedInRun},
+      {"argsort", "X", "Out Indices", Argsort, SortTypes, PerElement},
+      {"top_k", "X K", "Out Indices", TopK, SortTypes, PerElement},
+      {"top_k_v2", "X K", "Out Indices", TopK, SortTypes, PerElement},
+      {"kthvalue", "X", "Out Indices", KthValue, KthValueTypes, PerElement, kCanGiveScalar},
+      {"searchsorted", "SortedSequence Values", "Out", SearchSorted, SearchSortedTypes, PerElement},
+      {"unique", "X", "Out Indices Index Counts", Unique, UniqueTypes, PerElement, kSizedInRun},
+      {"unique_with_counts", "X", "Out Index Count", Unique, UniqueTypes, PerElement, kSizedInRun},
   };
   return kOps;
 }

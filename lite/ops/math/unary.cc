@@ -241,15 +241,27 @@ void Apply(const Unary& unary, const T* in, T* out, int64_t count) {
   // clang-format on
 }
 
+DataType MappedType(Unary::Kind kind, DataType x) {
+  return IsReal(x) || KeepsIntegers(kind) ? x : DataType::kFloat32;
+}
+
 void Map(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const Form& form = *FindForm(op.node().type.value());
   if (x.dtype == DataType::kBool) Unsupported("it takes numbers, not bool");
-  const bool keeps_type = IsReal(x.dtype) || KeepsIntegers(form.kind);
-  Tensor& out = op.Output("Out", keeps_type ? x.dtype : DataType::kFloat32, x.shape);
+  const auto read = [&](OpContext* tensors) {
+    return ReadUnary(*FindForm(op.node().type.value()), op.node(), tensors, !IsReal(x.dtype));
+  };
+  Unary unary = op.Keep([&] { return read(nullptr); });
+  Tensor& out = op.Output("Out", MappedType(unary.kind, x.dtype), x.shape);
   if (!op.computing()) return;
-  const Unary unary = ReadUnary(form, op.node(), &op, !IsReal(x.dtype));
+  if (op.node().inputs.size() > 1) unary = read(&op);
   Compute(op, x, out, [&](const auto* in, auto* result) { Apply(unary, in, result, x.size()); });
+}
+
+void MapTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  const Unary::Kind kind = FindForm(op.node().type.value())->kind;
+  op.AllOutputs(WithDtype(x, x.dtype ? Dtype(MappedType(kind, *x.dtype)) : std::nullopt));
 }
 
 }  // namespace
@@ -261,11 +273,10 @@ std::optional<Unary> ParseUnary(const ir::Node& node) {
 }
 
 std::span<const OpDef> UnaryOps() {
-  static constexpr auto kOps = [] {
-    std::array<OpDef, std::size(kForms)> ops{};
-    for (size_t i = 0; i < ops.size(); ++i) ops[i] = {kForms[i].type, kForms[i].inputs, "Out", Map};
-    return ops;
-  }();
+  static constexpr auto kOps = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return std::array{
+        OpDef(kForms[kIndex].type, kForms[kIndex].inputs, "Out", Map, MapTypes, PerElement)...};
+  }(std::make_index_sequence<std::size(kForms)>());
   return kOps;
 }
 

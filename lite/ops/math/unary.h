@@ -34,7 +34,7 @@ struct Unary {
     kPow,  // x to the power a
     kErf,
     kRound,        // round(a x) / a, halves away from zero
-    kRoundToEven,  // The same, halves to the even dimension.
+    kRoundToEven,  // The same, halves to the even neighbour.
     kFloor,
     kCeil,
     kTrunc,

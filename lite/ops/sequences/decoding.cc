@@ -191,14 +191,24 @@ void GatherTree(OpContext& op) {
   });
 }
 
+void CrfTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 2}); }
+
+void ViterbiTypes(TypeContext& op) {
+  op.Output("Scores", {op.main().dtype, 1});
+  op.Output("Path", {DataType::kInt64, 2});
+}
+
 }  // namespace
 
 std::span<const OpDef> DecodingOps() {
   static constexpr OpDef kOps[] = {
-      {"crf_decoding", "Emission Transition Label Length", "ViterbiPath", CrfDecoding},
-      {"ctc_align", "Input InputLength", "Output OutputLength", CtcAlign, kSizedInRun},
-      {"gather_tree", "Ids Parents", "Out", GatherTree},
-      {"viterbi_decode", "Input Transition Length", "Scores Path", ViterbiDecode},
+      {"crf_decoding", "Emission Transition Label Length", "ViterbiPath", CrfDecoding, CrfTypes,
+       PerElement},
+      {"ctc_align", "Input InputLength", "Output OutputLength", CtcAlign, OfRank<2>, PerElement,
+       kSizedInRun},
+      {"gather_tree", "Ids Parents", "Out", GatherTree, SameShape, MovesData},
+      {"viterbi_decode", "Input Transition Length", "Scores Path", ViterbiDecode, ViterbiTypes,
+       PerElement},
   };
   return kOps;
 }

@@ -292,22 +292,40 @@ void LodReset(OpContext& op) {
   sequences.CopyTo(op.OutputView("Out", x, x.shape));
 }
 
+void SequenceMaskTypes(TypeContext& op) {
+  op.AllOutputs({op.TypeAttr("out_dtype", DataType::kInt64), RankPlus(op.main().rank, 1)});
+}
+
+void SequencePadTypes(TypeContext& op) {
+  op.Output("Out", {op.main().dtype, RankPlus(op.main().rank, 1)});
+  op.Output("Length", {DataType::kInt64, 1});
+}
+
+void SequenceUnpadTypes(TypeContext& op) {
+  op.AllOutputs({op.main().dtype, LargerRank(RankPlus(op.main().rank, -1), 2)});
+}
+
+double SequenceConvCost(const CostContext& op) {
+  return 2 * op.OutputSize() * static_cast<double>(AtLeastVector(op.Input("Filter"))[0]);
+}
+
 }  // namespace
 
 std::span<const OpDef> SequenceOps() {
   static constexpr OpDef kOps[] = {
-      {"lod_reset", "X Y", "Out", LodReset},
-      {"sequence_concat", "X", "Out", SequenceConcat},
-      {"sequence_conv", "X Filter", "Out", SequenceConv},
-      {"sequence_expand", "X Y#", "Out", SequenceExpand},
-      {"sequence_expand_as", "X Y#", "Out", [](OpContext& op) { Expand(op, true); }},
-      {"sequence_mask", "X MaxLenTensor", "Y", SequenceMask},
-      {"sequence_pad", "X PadValue", "Out Length", SequencePad},
-      {"sequence_pool", "X", "Out", SequencePool},
-      {"sequence_reshape", "X", "Out", SequenceReshape},
-      {"sequence_reverse", "X", "Y", SequenceReverse},
-      {"sequence_softmax", "X", "Out", SequenceSoftmax},
-      {"sequence_unpad", "X Length", "Out", SequenceUnpad},
+      {"lod_reset", "X Y", "Out", LodReset, SameRank, MovesData},
+      {"sequence_concat", "X", "Out", SequenceConcat, SameRank, MovesData},
+      {"sequence_conv", "X Filter", "Out", SequenceConv, OfRank<2>, SequenceConvCost, kLayer},
+      {"sequence_expand", "X Y#", "Out", SequenceExpand, SameRank, MovesData},
+      {"sequence_expand_as", "X Y#", "Out", [](OpContext& op) { Expand(op, true); }, SameRank,
+       MovesData},
+      {"sequence_mask", "X MaxLenTensor", "Y", SequenceMask, SequenceMaskTypes, PerElement},
+      {"sequence_pad", "X PadValue", "Out Length", SequencePad, SequencePadTypes, MovesData},
+      {"sequence_pool", "X", "Out", SequencePool, SameRank, PerElement},
+      {"sequence_reshape", "X", "Out", SequenceReshape, OfRank<2>, MovesData},
+      {"sequence_reverse", "X", "Y", SequenceReverse, SameRank, MovesData},
+      {"sequence_softmax", "X", "Out", SequenceSoftmax, SameRank, PerElement},
+      {"sequence_unpad", "X Length", "Out", SequenceUnpad, SequenceUnpadTypes, MovesData},
   };
   return kOps;
 }

@@ -32,7 +32,7 @@ void FillWithValue(OpContext& op, Tensor& out) {
   } else if (const Tensor* variable = op.OptionalInput("value")) {
     FillWith(op, out, *variable);
   } else if (text.empty()) {
-    const ir::Attribute value = op.node().attrs.Find("value");
+    const ir::Attribute value = op.FindAttr("value");
     FillWith(op, out, value ? AttributeElements(op, value) : Tensor{DataType::kInt64, {}, &whole});
   } else if (parses(whole)) {
     FillWith(op, out, {DataType::kInt64, {}, &whole});
@@ -114,7 +114,7 @@ void Linspace(OpContext& op) {
   const int64_t count = op.IntValue(op.Input("Num"));
   Tensor& out = op.Output("Out", TypeAttr(op, "dtype", DataType::kFloat32), {count});
   if (!op.computing()) return;
-  const auto read = [&](std::string_view slot) {
+  const auto read = [&](Name slot) {
     const double value = op.FloatValue(op.Input(slot));
     return IsReal(out.dtype) ? value : std::trunc(value);
   };
@@ -142,7 +142,7 @@ void OneHot(OpContext& op) {
   const int64_t depth = IntArgument(op, "depth_tensor", "depth", -1);
   Require(depth > 0, "the depth is {}", depth);
   Shape shape = x.shape;
-  if (op.node().Is("one_hot")) {
+  if (op.Is("one_hot")) {
     Require(x.rank() > 0 && shape.back() == 1, "the last dimension of X must be 1");
     shape.Erase(x.rank() - 1);
   }
@@ -227,26 +227,59 @@ void SamplingId(OpContext& op) {
   });
 }
 
+template <DataType kFallback>
+void ShapedTypes(TypeContext& op) {
+  ir::Type out = op.Result(op.TypeAttr("dtype", kFallback),
+                           RankPlus(0, op.CountFrom("ShapeTensor", "ShapeTensorList", "shape")));
+  const auto dims = op.IntsFrom("ShapeTensor", "ShapeTensorList", "shape");
+  if (dims && dims->size() == 1 && !op.Has("Input")) out.length = dims->front();
+  op.AllOutputs(out);
+}
+
+void FillLikeTypes(TypeContext& op) {
+  op.AllOutputs(WithDtype(op.main(), op.TypeAttr("dtype", op.main().dtype)));
+}
+
+void RangeTypes(TypeContext& op) { op.AllOutputs({op.TypeAttr("dtype", op.main().dtype), 1}); }
+
+template <int kRank>
+void GeneratedTypes(TypeContext& op) {
+  op.AllOutputs({op.TypeAttr("dtype", DataType::kFloat32), kRank});
+}
+
+void OneHotTypes(TypeContext& op) {
+  op.AllOutputs({op.TypeAttr("dtype", DataType::kFloat32),
+                 RankPlus(op.main().rank, op.node().Is("one_hot") ? 0 : 1)});
+}
+
+void SamplingIdTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 1}); }
+
 }  // namespace
 
 std::span<const OpDef> FillOps() {
   static constexpr OpDef kOps[] = {
-      {"fill_constant", "ValueTensor ShapeTensor ShapeTensorList", "Out", FillConstant},
-      {"fill_constant_batch_size_like", "Input#", "Out", FillConstant},
-      {"empty", "ShapeTensor ShapeTensorList", "Out", FillConstant},
-      {"fill_any_like", "X# value", "Out", FillLike},
-      {"fill_any", "X# value", "Out", FillLike},
-      {"fill_zeros_like", "X#", "Out", FillLike},
-      {"assign_value", "", "Out", AssignValue},
-      {"range", "Start End Step", "Out", Range},
-      {"linspace", "Start Stop Num", "Out", Linspace},
-      {"eye", "num_rows num_columns", "Out", Eye},
-      {"one_hot", "X depth_tensor", "Out", OneHot},
-      {"one_hot_v2", "X depth_tensor", "Out", OneHot},
-      {"uniform_random", "ShapeTensor ShapeTensorList min max", "Out", UniformRandom, kRandom},
-      {"gaussian_random", "ShapeTensor ShapeTensorList", "Out", GaussianRandom, kRandom},
-      {"randint", "ShapeTensor ShapeTensorList", "Out", RandomIntegers, kRandom},
-      {"sampling_id", "X", "Out", SamplingId, kRandom},
+      {"fill_constant", "ValueTensor ShapeTensor ShapeTensorList", "Out", FillConstant,
+       ShapedTypes<DataType::kFloat32>, MovesData},
+      {"fill_constant_batch_size_like", "Input#", "Out", FillConstant,
+       ShapedTypes<DataType::kFloat32>, MovesData},
+      {"empty", "ShapeTensor ShapeTensorList", "Out", FillConstant, ShapedTypes<DataType::kFloat32>,
+       MovesData},
+      {"fill_any_like", "X# value", "Out", FillLike, FillLikeTypes, MovesData},
+      {"fill_any", "X# value", "Out", FillLike, FillLikeTypes, MovesData},
+      {"fill_zeros_like", "X#", "Out", FillLike, FillLikeTypes, MovesData},
+      {"assign_value", "", "Out", AssignValue, ShapedTypes<DataType::kFloat32>, MovesData},
+      {"range", "Start End Step", "Out", Range, RangeTypes, MovesData},
+      {"linspace", "Start Stop Num", "Out", Linspace, GeneratedTypes<1>, PerElement},
+      {"eye", "num_rows num_columns", "Out", Eye, GeneratedTypes<2>, MovesData},
+      {"one_hot", "X depth_tensor", "Out", OneHot, OneHotTypes, MovesData},
+      {"one_hot_v2", "X depth_tensor", "Out", OneHot, OneHotTypes, MovesData},
+      {"uniform_random", "ShapeTensor ShapeTensorList min max", "Out", UniformRandom,
+       ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
+      {"gaussian_random", "ShapeTensor ShapeTensorList", "Out", GaussianRandom,
+       ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
+      {"randint", "ShapeTensor ShapeTensorList", "Out", RandomIntegers,
+       ShapedTypes<DataType::kInt64>, PerElement, kRandom},
+      {"sampling_id", "X", "Out", SamplingId, SamplingIdTypes, PerElement, kRandom},
   };
   return kOps;
 }

@@ -126,7 +126,7 @@ void GatherPoints(OpContext& op) {
 }
 
 void TakeAlongAxis(OpContext& op) {
-  const bool sample = op.node().Is("index_sample");
+  const bool sample = op.Is("index_sample");
   const Tensor& x = op.Input(sample ? "X" : "Input");
   const Tensor& index = op.Input("Index");
   Tensor& out = op.Output(sample ? "Out" : "Result", x.dtype, index.shape);
@@ -287,22 +287,47 @@ void IndexPut(OpContext& op) {
         op.Attr<bool>("accumulate", false) ? Merge::kAdd : Merge::kAssign, true, out);
 }
 
+void GatherTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  const ir::Type index = op.Input("Index");
+  const Rank rank = index.rank ? RankPlus(x.rank, index.rank == 0 ? -1 : 0) : op.Likely(x.rank);
+  ir::Type out = op.Result(x.dtype, rank);
+  if (x.rank == 1) out.length = ElementCount(index);
+  op.AllOutputs(out);
+}
+
+// The rank depends on the last dimension of the indices.
+void GatherPointsTypes(TypeContext& op) {
+  const ir::Type index = op.Input("Index");
+  const Constant* constant = op.ConstantInput("Index");
+  const Length depth =
+      constant != nullptr && index.rank > 0 ? constant->shape().back() : index.length;
+  const Rank both = RankPlus(op.main().rank, RankPlus(index.rank, -1));
+  op.AllOutputs(op.Result(op.main().dtype, depth ? RankPlus(both, -*depth) : std::nullopt));
+}
+
+void TakeAlongAxisTypes(TypeContext& op) {
+  op.AllOutputs(WithDtype(op.Input("Index"), op.main().dtype));
+}
+
+void WhereIndexTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 2}); }
+
 }  // namespace
 
 std::span<const OpDef> IndexOps() {
   static constexpr OpDef kOps[] = {
-      {"gather", "X Index Axis", "Out", Gather},
-      {"index_select", "X Index", "Out", IndexSelect},
-      {"gather_nd", "X Index", "Out", GatherPoints},
-      {"index_sample", "X Index", "Out", TakeAlongAxis},
-      {"take_along_axis", "Input Index", "Result", TakeAlongAxis},
-      {"masked_select", "X Mask", "Y", MaskedSelect, kSizedInRun},
-      {"where_index", "Condition", "Out", WhereIndex, kSizedInRun},
-      {"scatter", "X Ids Updates", "Out", Scatter},
-      {"index_add", "X Index AddValue", "Out", IndexAdd},
-      {"scatter_nd_add", "X Index Updates", "Out", AddAtPoints},
-      {"put_along_axis", "Input Index Value", "Result", PutAlongAxis},
-      {"index_put", "x indices value", "out", IndexPut},
+      {"gather", "X Index Axis", "Out", Gather, GatherTypes, MovesData, kCanGiveScalar},
+      {"index_select", "X Index", "Out", IndexSelect, GatherTypes, MovesData, kCanGiveScalar},
+      {"gather_nd", "X Index", "Out", GatherPoints, GatherPointsTypes, MovesData, kCanGiveScalar},
+      {"index_sample", "X Index", "Out", TakeAlongAxis, TakeAlongAxisTypes, MovesData},
+      {"take_along_axis", "Input Index", "Result", TakeAlongAxis, TakeAlongAxisTypes, MovesData},
+      {"masked_select", "X Mask", "Y", MaskedSelect, OfRank<1>, MovesData, kSizedInRun},
+      {"where_index", "Condition", "Out", WhereIndex, WhereIndexTypes, PerElement, kSizedInRun},
+      {"scatter", "X Ids Updates", "Out", Scatter, SameShape, MovesData},
+      {"index_add", "X Index AddValue", "Out", IndexAdd, SameShape, PerElement},
+      {"scatter_nd_add", "X Index Updates", "Out", AddAtPoints, SameShape, PerElement},
+      {"put_along_axis", "Input Index Value", "Result", PutAlongAxis, SameShape, MovesData},
+      {"index_put", "x indices value", "out", IndexPut, SameShape, MovesData},
   };
   return kOps;
 }

@@ -28,8 +28,7 @@ class Parts {
 };
 
 // Stacking is joining along a new dimension of 1. A part of shape [0] stands for nothing.
-Tensor& Join(OpContext& op, std::string_view slot, const Parts& parts, int64_t any_axis,
-             bool stack) {
+Tensor& Join(OpContext& op, Name slot, const Parts& parts, int64_t any_axis, bool stack) {
   const auto shape_of = [&](const Tensor& part) {
     Shape shape = stack ? part.shape : AtLeastVector(part.shape);
     if (stack) shape.Insert(NormalizeAxis(any_axis, shape.rank() + 1), 1);
@@ -134,7 +133,7 @@ void Split(OpContext& op) {
 }
 
 void Unstack(OpContext& op) {
-  const std::string_view slot = op.node().Is("unstack") ? "Y" : "Out";
+  const Name slot = op.Is("unstack") ? "Y" : "Out";
   const Tensor& x = op.Input("X");
   Require(x.rank() > 0, "a 0-D tensor cannot be split");
   const AroundAxis around(x.shape, op.Attr<int>("axis", 0));
@@ -147,16 +146,77 @@ void Unstack(OpContext& op) {
   }
 }
 
+// The result of joining all the members of an array.
+ir::Type JoinedMembers(const ir::Type& array, bool stack) {
+  const ir::Type::Members members = array.members.value_or(ir::Type::Members{});
+  return {members.dtype, stack ? RankPlus(members.rank, 1) : LargerRank(members.rank, 1)};
+}
+
+// A lone input that may be an array with members may also be an empty one, which is a tensor.
+void OutputJoined(TypeContext& op, const ir::Type& of_tensors, bool stack) {
+  const bool array = op.node().Inputs("X").size() == 1 && op.main().members;
+  op.AllOutputs(array ? Either(of_tensors, JoinedMembers(op.main(), stack)) : of_tensors);
+}
+
+void ConcatTypes(TypeContext& op) {
+  std::vector<ir::Type> parts = op.Inputs("X");
+  const auto is_nothing = [](const ir::Type& part) { return part.length == 0; };
+  if (!std::ranges::all_of(parts, is_nothing)) std::erase_if(parts, is_nothing);
+  if (parts.empty()) return;
+  ir::Type out{parts[0].dtype, 1, 0};
+  Dtype without_doubtful;  // Of the parts that cannot turn out to be nothing.
+  for (const ir::Type& part : parts) {
+    out.dtype = CommonDtype(out.dtype, part.dtype);
+    out.rank = out.rank > 1    ? out.rank
+               : part.rank > 1 ? part.rank
+                               : LargerRank(out.rank, part.rank);
+    const Length size = ElementCount(part);
+    out.length = out.length && size ? Length(CheckedAdd(*out.length, *size)) : std::nullopt;
+    if (part.rank > 1 || size > 0) {
+      without_doubtful = without_doubtful ? CommonDtype(without_doubtful, part.dtype) : part.dtype;
+    }
+  }
+  const auto differs = [&](const ir::Type& part) { return part.dtype != out.dtype; };
+  if (without_doubtful != out.dtype && std::ranges::any_of(parts, differs)) out.dtype.reset();
+  OutputJoined(op, out, false);
+}
+
+void StackTypes(TypeContext& op) {
+  ir::Type out{op.main().dtype, std::nullopt, std::ssize(op.node().Inputs("X"))};
+  for (const ir::Type& part : op.Inputs("X")) {
+    out.dtype = CommonDtype(out.dtype, part.dtype);
+    if (!out.rank) out.rank = RankPlus(part.rank, 1);
+  }
+  OutputJoined(op, out, true);
+}
+
+void ArrayToTensorTypes(TypeContext& op) {
+  op.Output("Out", JoinedMembers(op.main(), op.Attr<bool>("use_stack", false)));
+  op.Output("OutIndex", {DataType::kInt32, 1});
+}
+
+void SplitTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  const int num = op.Attr<int>("num", 0);
+  op.AllOutputs({x.dtype, x.rank, num > 0 && x.length ? Length(*x.length / num) : std::nullopt});
+}
+
+void UnstackTypes(TypeContext& op) {
+  op.AllOutputs(op.Result(op.main().dtype, RankPlus(op.main().rank, -1)));
+}
+
 }  // namespace
 
 std::span<const OpDef> JoinOps() {
   static constexpr OpDef kOps[] = {
-      {"concat", "X AxisTensor", "Out", Concat},
-      {"stack", "X", "Y", Stack},
-      {"tensor_array_to_tensor", "X", "Out OutIndex", ArrayToTensor, kSizedInRun},
-      {"split", "X AxisTensor SectionsTensor SectionsTensorList", "Out", Split},
-      {"unstack", "X", "Y", Unstack},
-      {"unbind", "X", "Out", Unstack},
+      {"concat", "X AxisTensor", "Out", Concat, ConcatTypes, MovesData},
+      {"stack", "X", "Y", Stack, StackTypes, MovesData},
+      {"tensor_array_to_tensor", "X", "Out OutIndex", ArrayToTensor, ArrayToTensorTypes, MovesData,
+       kSizedInRun},
+      {"split", "X AxisTensor SectionsTensor SectionsTensorList", "Out", Split, SplitTypes,
+       MovesData},
+      {"unstack", "X", "Y", Unstack, UnstackTypes, MovesData, kCanGiveScalar},
+      {"unbind", "X", "Out", Unstack, UnstackTypes, MovesData, kCanGiveScalar},
   };
   return kOps;
 }

@@ -88,7 +88,7 @@ void Pad(OpContext& op) {
 }
 
 // pad2d lists its pairs of paddings from the first spatial axis, and pad3d from the last.
-void PadImage(OpContext& op, int rank, std::string_view value_attr) {
+void PadImage(OpContext& op, int rank, Name value_attr) {
   const Tensor& x = op.Input("X");
   RequireRank(x, rank + 2, "X");
   const Ints amounts = op.IntsFrom("Paddings", "", "paddings");
@@ -109,9 +109,11 @@ void PadImage(OpContext& op, int rank, std::string_view value_attr) {
 
 std::span<const OpDef> PadOps() {
   static constexpr OpDef kOps[] = {
-      {"pad", "X pad_value", "Out", Pad},
-      {"pad2d", "X Paddings", "Out", [](OpContext& op) { PadImage(op, 2, "pad_value"); }},
-      {"pad3d", "X Paddings", "Out", [](OpContext& op) { PadImage(op, 3, "value"); }},
+      {"pad", "X pad_value", "Out", Pad, SameRank, MovesData},
+      {"pad2d", "X Paddings", "Out", [](OpContext& op) { PadImage(op, 2, "pad_value"); }, OfRank<4>,
+       MovesData},
+      {"pad3d", "X Paddings", "Out", [](OpContext& op) { PadImage(op, 3, "value"); }, OfRank<5>,
+       MovesData},
   };
   return kOps;
 }

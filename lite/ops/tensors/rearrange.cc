@@ -217,22 +217,65 @@ void Triangle(OpContext& op) {
   }
 }
 
+void TransposeTypes(TypeContext& op) {
+  op.AllOutputs({op.main().dtype, RankPlus(0, std::ssize(op.IntsAttr("axis")))});
+}
+
+void ExpandTypes(TypeContext& op) {
+  op.AllOutputs(
+      {op.main().dtype, RankPlus(0, op.CountFrom("Shape", "expand_shapes_tensor", "shape"))});
+}
+
+void ExpandAsTypes(TypeContext& op) {
+  const Rank rank = RankPlus(0, std::ssize(op.IntsAttr("target_shape")));
+  op.AllOutputs({op.main().dtype, op.Has("Y") ? op.Input("Y").rank : rank});
+}
+
+void OutputTiled(TypeContext& op, Length repeats) {
+  op.AllOutputs({op.main().dtype, LargerRank(op.main().rank, RankPlus(0, repeats))});
+}
+
+void TileTypes(TypeContext& op) {
+  const bool own_slots = op.Has("RepeatTimes") || op.Has("repeat_times_tensor");
+  OutputTiled(op, own_slots ? op.CountFrom("RepeatTimes", "repeat_times_tensor", "")
+                            : op.ArgumentCount("repeat_times"));
+}
+
+void FluidExpandTypes(TypeContext& op) {
+  OutputTiled(op, op.CountFrom("ExpandTimes", "expand_times_tensor", "expand_times"));
+}
+
+void MeshgridTypes(TypeContext& op) {
+  const std::vector<ir::Type> inputs = op.Inputs("X");
+  for (size_t i = 0; i < std::min(inputs.size(), op.node().outputs.size()); ++i) {
+    op.Output(op.node().outputs[i], {inputs[i].dtype, RankPlus(0, std::ssize(inputs))});
+  }
+}
+
+void FlipTypes(TypeContext& op) { op.AllOutputs(op.main()); }
+
+void RepeatInterleaveTypes(TypeContext& op) {
+  op.AllOutputs({op.main().dtype, LargerRank(op.main().rank, 1)});
+}
+
 }  // namespace
 
 std::span<const OpDef> RearrangeOps() {
   static constexpr OpDef kOps[] = {
-      {"transpose2", "X", "Out", Transpose},
-      {"expand_v2", "X Shape expand_shapes_tensor", "Out", Expand},
-      {"expand_as_v2", "X Y#", "Out", ExpandAs},
-      {"tile", "X RepeatTimes repeat_times_tensor repeat_times", "Out", Tile},
-      {"expand", "X ExpandTimes expand_times_tensor", "Out", FluidExpand},
-      {"expand_as", "X target_tensor#", "Out", FluidExpandAs},
-      {"meshgrid", "X", "Out", Meshgrid},
-      {"flip", "X", "Out", Flip},
-      {"reverse", "X axis", "Out", Flip},
-      {"roll", "X ShiftsTensor", "Out", Roll},
-      {"repeat_interleave", "X RepeatsTensor", "Out", RepeatInterleave},
-      {"tril_triu", "X", "Out", Triangle},
+      {"transpose2", "X", "Out", Transpose, TransposeTypes, MovesData},
+      {"expand_v2", "X Shape expand_shapes_tensor", "Out", Expand, ExpandTypes, MovesData},
+      {"expand_as_v2", "X Y#", "Out", ExpandAs, ExpandAsTypes, MovesData},
+      {"tile", "X RepeatTimes repeat_times_tensor repeat_times", "Out", Tile, TileTypes, MovesData},
+      {"expand", "X ExpandTimes expand_times_tensor", "Out", FluidExpand, FluidExpandTypes,
+       MovesData},
+      {"expand_as", "X target_tensor#", "Out", FluidExpandAs, SameRank, MovesData},
+      {"meshgrid", "X", "Out", Meshgrid, MeshgridTypes, MovesData},
+      {"flip", "X", "Out", Flip, FlipTypes, MovesData},
+      {"reverse", "X axis", "Out", Flip, FlipTypes, MovesData},
+      {"roll", "X ShiftsTensor", "Out", Roll, SameShape, MovesData},
+      {"repeat_interleave", "X RepeatsTensor", "Out", RepeatInterleave, RepeatInterleaveTypes,
+       MovesData},
+      {"tril_triu", "X", "Out", Triangle, SameRank, MovesData},
   };
   return kOps;
 }

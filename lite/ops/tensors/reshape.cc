@@ -114,20 +114,80 @@ void SizeOfTensor(OpContext& op) { Report(op, DataType::kInt64, {}, {op.Input("I
 
 void IsEmpty(OpContext& op) { Report(op, DataType::kBool, {}, {op.Input("X").size() == 0}); }
 
+// For an output with all the elements of the first input.
+void OutputRearranged(TypeContext& op, Rank rank) {
+  ir::Type out = op.Result(op.main().dtype, rank);
+  if (!out.length) out.length = ElementCount(op.main());
+  op.AllOutputs(out);
+}
+
+void ReshapeTypes(TypeContext& op) {
+  const std::string_view whole = op.Has("ShapeTensor") ? "" : "Shape";
+  const auto dims = op.IntsFrom(whole, "ShapeTensor", "shape");
+  if (dims && dims->size() == 1 && dims->front() > 0) {
+    op.AllOutputs({op.main().dtype, 1, dims->front()});
+  } else {
+    OutputRearranged(op, RankPlus(0, op.CountFrom(whole, "ShapeTensor", "shape")));
+  }
+}
+
+void SqueezeTypes(TypeContext& op) {
+  const Length count = op.ArgumentCount("axes");
+  if (ElementCount(op.main()) == 1) {
+    OutputRearranged(op, 0);
+  } else {
+    const Rank rank = count > 0 ? RankPlus(op.main().rank, -*count) : std::nullopt;
+    OutputRearranged(op, op.Likely(rank));
+  }
+}
+
+void UnsqueezeTypes(TypeContext& op) {
+  OutputRearranged(op,
+                   RankPlus(op.main().rank, op.CountFrom("AxesTensor", "AxesTensorList", "axes")));
+}
+
+void FlattenRangeTypes(TypeContext& op) {
+  const int first = op.Attr<int>("start_axis", 1);
+  const int last = op.Attr<int>("stop_axis", 1);
+  if (first >= 0 && last == -1) {
+    OutputRearranged(op, RankPlus(1, first));
+  } else if (const Rank rank = LargerRank(op.main().rank, 1)) {
+    OutputRearranged(op, *rank - NormalizeAxis(last, *rank) + NormalizeAxis(first, *rank));
+  } else {
+    OutputRearranged(op, std::nullopt);
+  }
+}
+
+void IdentityTypes(TypeContext& op) { op.AllOutputs(op.main()); }
+
+void CastTypes(TypeContext& op) {
+  op.AllOutputs(WithDtype(op.main(), op.TypeAttr("out_dtype", std::nullopt)));
+}
+
+void ShapeTypes(TypeContext& op) {
+  op.AllOutputs({op.TypeAttr("dtype", DataType::kInt32), 1, op.main().rank});
+}
+
+template <DataType kType>
+void ScalarTypes(TypeContext& op) {
+  op.AllOutputs(op.Result(kType, 0));
+}
+
 }  // namespace
 
 std::span<const OpDef> ReshapeOps() {
   static constexpr OpDef kOps[] = {
-      {"reshape2", "X Shape ShapeTensor", "Out", Reshape},
-      {"squeeze2", "X axes", "Out", Squeeze},
-      {"unsqueeze2", "X AxesTensor AxesTensorList", "Out", Unsqueeze},
-      {"flatten2", "X", "Out", FlattenToMatrix},
-      {"flatten_contiguous_range", "X", "Out", FlattenRange},
-      {"assign", "X", "Out", Identity},
-      {"cast", "X", "Out", Cast},
-      {"shape", "Input#", "Out", ShapeOf},
-      {"size", "Input#", "Out", SizeOfTensor},
-      {"is_empty", "X#", "Out", IsEmpty},
+      {"reshape2", "X Shape ShapeTensor", "Out", Reshape, ReshapeTypes, MovesData},
+      {"squeeze2", "X axes", "Out", Squeeze, SqueezeTypes, MovesData, kCanGiveScalar},
+      {"unsqueeze2", "X AxesTensor AxesTensorList", "Out", Unsqueeze, UnsqueezeTypes, MovesData},
+      {"flatten2", "X", "Out", FlattenToMatrix, OfRank<2>, MovesData},
+      {"flatten_contiguous_range", "X", "Out", FlattenRange, FlattenRangeTypes, MovesData},
+      {"assign", "X", "Out", Identity, IdentityTypes, MovesData},
+      {"cast", "X", "Out", Cast, CastTypes, MovesData},
+      {"shape", "Input#", "Out", ShapeOf, ShapeTypes, MovesData},
+      {"size", "Input#", "Out", SizeOfTensor, ScalarTypes<DataType::kInt64>, MovesData,
+       kCanGiveScalar},
+      {"is_empty", "X#", "Out", IsEmpty, ScalarTypes<DataType::kBool>, MovesData, kCanGiveScalar},
   };
   return kOps;
 }

@@ -36,7 +36,7 @@ struct Window {
 };
 
 // The ops differ in what they call the steps and the dropped axes. slice has no steps.
-Window ReadWindow(OpContext& op, const Shape& whole, Ints steps, std::string_view dropped_attr) {
+Window ReadWindow(OpContext& op, const Shape& whole, Ints steps, Name dropped_attr) {
   const Ints axes = op.IntsAttr("axes");
   const Ints starts = op.IntsFrom("StartsTensor", "StartsTensorList", "starts");
   const Ints ends = op.IntsFrom("EndsTensor", "EndsTensorList", "ends");
@@ -69,9 +69,11 @@ void CopyWindow(OpContext& op, const Tensor& x, const Window& window) {
 void Slice(OpContext& op) {
   const Tensor& x = op.Input("Input");
   const bool array = IsArray(op, x);
-  const Window window =
-      ReadWindow(op, array ? Shape{std::ssize(x.members)} : x.shape,
-                 op.IntsFrom("StridesTensor", "StridesTensorList", "strides"), "decrease_axis");
+  const Window window = op.Keep([&] {
+    return ReadWindow(op, array ? Shape{std::ssize(x.members)} : x.shape,
+                      op.IntsFrom("StridesTensor", "StridesTensorList", "strides"),
+                      "decrease_axis");
+  });
   if (!array) {
     CopyWindow(op, x, window);
   } else if (window.dropped[0]) {
@@ -143,21 +145,54 @@ void Crop(OpContext& op) {
   CopyWindow(op, x, window);
 }
 
+// How many elements a slice with constant bounds takes from a vector of a known length.
+Length SliceLength(const TypeContext& op) {
+  const auto starts = op.IntsFrom("StartsTensor", "StartsTensorList", "starts");
+  const auto ends = op.IntsFrom("EndsTensor", "EndsTensorList", "ends");
+  const auto steps = op.IntsFrom("StridesTensor", "StridesTensorList", "strides");
+  if (!op.main().length || !starts || !ends || !steps || starts->size() != 1 || ends->size() != 1) {
+    return std::nullopt;
+  }
+  Window window({*op.main().length});
+  window.Narrow(0, starts->front(), ends->front(), steps->empty() ? 1 : steps->front());
+  return window.shape[0];
+}
+
+void SliceTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  const Ints dropped = op.IntsAttr("decrease_axis");
+  if (x.members && dropped.empty()) {
+    op.AllOutputs({x.dtype, x.rank, x.length == 0 ? x.length : std::nullopt, x.members});
+  } else if (x.members) {
+    // No element can be picked from a tensor that has none.
+    const ir::Type member = op.Result(x.members->dtype, x.members->rank);
+    op.AllOutputs(x.length == 0 ? member : Either(member, {x.dtype}));
+  } else if (dropped.empty() && x.rank == 1) {
+    op.AllOutputs({x.dtype, 1, SliceLength(op)});
+  } else {
+    Rank rank;
+    if (x.rank) rank = DropAxes(Shape::Filled(*x.rank, 1), NormalizeAxes(dropped, *x.rank)).rank();
+    op.AllOutputs(op.Result(x.dtype, rank));
+  }
+}
+
 }  // namespace
 
 std::span<const OpDef> SliceOps() {
   static constexpr OpDef kOps[] = {
-      {"slice", "Input StartsTensor EndsTensor StartsTensorList EndsTensorList", "Out", Slice},
+      {"slice", "Input StartsTensor EndsTensor StartsTensorList EndsTensorList", "Out", Slice,
+       SliceTypes, MovesData, kCanGiveScalar},
       {"strided_slice",
        "Input StartsTensor EndsTensor StridesTensor StartsTensorList EndsTensorList "
        "StridesTensorList",
-       "Out", Slice},
+       "Out", Slice, SliceTypes, MovesData, kCanGiveScalar},
       {"set_value",
        "Input ValueTensor StartsTensor EndsTensor StepsTensor StartsTensorList EndsTensorList "
        "StepsTensorList",
-       "Out", SetValue},
-      {"crop", "X Y# Offsets", "Out", Crop},
-      {"crop_tensor", "X Shape ShapeTensor Offsets OffsetsTensor", "Out", Crop},
+       "Out", SetValue, SameShape, MovesData},
+      {"crop", "X Y# Offsets", "Out", Crop, SameRank, MovesData},
+      {"crop_tensor", "X Shape ShapeTensor Offsets OffsetsTensor", "Out", Crop, SameRank,
+       MovesData},
   };
   return kOps;
 }

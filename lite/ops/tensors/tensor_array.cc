@@ -43,13 +43,28 @@ void ArrayLength(OpContext& op) {
   if (op.computing()) *out.data<int64_t>() = std::ssize(op.Input("X").members);
 }
 
+// A write past the end leaves members of the shape [0], so their rank is never certain.
+void WriteToArrayTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  const ir::Type written{.members = {{x.dtype, op.Likely(x.rank)}}};
+  op.AllOutputs({x.dtype, 1, 0, Either(op.Input("Array"), written).members});
+}
+
+void ReadFromArrayTypes(TypeContext& op) {
+  const ir::Type::Members members = op.main().members.value_or(ir::Type::Members{});
+  op.AllOutputs({members.dtype, members.rank});
+}
+
+void ArrayLengthTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 1, 1}); }
+
 }  // namespace
 
 std::span<const OpDef> TensorArrayOps() {
   static constexpr OpDef kOps[] = {
-      {"write_to_array", "X I Array", "Out", WriteToArray, kSizedInRun},
-      {"read_from_array", "X I", "Out", ReadFromArray, kSizedInRun},
-      {"lod_array_length", "X", "Out", ArrayLength},
+      {"write_to_array", "X I Array", "Out", WriteToArray, WriteToArrayTypes, MovesData,
+       kSizedInRun},
+      {"read_from_array", "X I", "Out", ReadFromArray, ReadFromArrayTypes, MovesData, kSizedInRun},
+      {"lod_array_length", "X", "Out", ArrayLength, ArrayLengthTypes, MovesData},
   };
   return kOps;
 }
