@@ -24,7 +24,8 @@ class CacheBudgets {
   // above them is as a rule shared by several cores, or misreported by a virtual machine.
   explicit constexpr CacheBudgets(CacheSizes bytes)
       : l1_(Floats(bytes.l1_data, /*unknown=*/32 << 10, /*least=*/16 << 10, /*most=*/64 << 10)),
-        l2_(Floats(bytes.l2, /*unknown=*/512 << 10, /*least=*/128 << 10, /*most=*/2048 << 10)) {}
+        l2_(Floats(bytes.l2, /*unknown=*/512 << 10, /*least=*/128 << 10, /*most=*/2048 << 10)),
+        capped_l2_(std::min<int64_t>(l2_, (512 << 10) / sizeof(float))) {}
 
   // Elements that an elementwise operator takes through all its passes before it goes on. Two
   // operands and the result then stay in L1.
@@ -32,11 +33,11 @@ class CacheBudgets {
 
   // An image between two layers of a chain is stored whole up to this size, since it stays in L2
   // anyway. A larger one is streamed.
-  constexpr int64_t stored_image() const { return l2_ / 4; }
+  constexpr int64_t stored_image() const { return capped_l2_ / 4; }
 
   // The weights of a chain's layers, apart from the largest set. The layers take turns, so their
   // weights share L2 with the rows in flight.
-  constexpr int64_t chain_weights() const { return l2_ * 3 / 16; }
+  constexpr int64_t chain_weights() const { return capped_l2_ * 3 / 16; }
 
   // The input and output pixels of one matrix product in a direct convolution. They stay in L2
   // while the panels of weights pass over them.
@@ -44,7 +45,7 @@ class CacheBudgets {
 
   // Above this, Winograd's transformed weights come from memory for each product, so more tiles
   // are multiplied at once.
-  constexpr int64_t winograd_weights() const { return l2_ * 2; }
+  constexpr int64_t winograd_weights() const { return capped_l2_ * 2; }
 
  private:
   // In whole pages, so that every budget is a whole number of cache lines.
@@ -54,6 +55,9 @@ class CacheBudgets {
 
   int64_t l1_;
   int64_t l2_;
+  // For the budgets that shrink with L2 but do not grow with it. On a core with 1.25 MB, growing
+  // them gained nothing and slowed some networks by about 3%.
+  int64_t capped_l2_;
 };
 
 }  // namespace oarlock::simd

@@ -26,7 +26,7 @@ ir::ValueId Conv(Net& net, ir::ValueId x, const ConvSpec& spec);
 // One of the activations that the delegate fuses, or a few in a row, or none.
 ir::ValueId SomeActivation(Net& net, ir::ValueId x);
 
-// A plain tensor of exactly these values.
+// A constant with exactly these values.
 ir::ValueId Values(Net& net, const Shape& shape, const std::vector<float>& values);
 
 // Tests name the caches, so that they reach the same variants on every machine.
