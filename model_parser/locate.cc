@@ -205,6 +205,12 @@ ModelPaths LocateProgram(const std::string& path) {
   return is_weights ? ProgramOfWeights(given) : ModelPaths{path};
 }
 
+std::string UsualWeightsPath(const std::string& program, ModelFormat format) {
+  fs::path path = program;
+  return format == ModelFormat::kNb0Dir ? path.replace_filename("param.nb")
+                                        : path.replace_extension(".pdiparams");
+}
+
 WeightPaths LocateWeights(const ModelPaths& paths, ModelFormat format,
                           std::span<const VarDesc> vars) {
   if (!paths.weights.empty() && !IsFolder(paths.weights)) return {.combined = paths.weights};
@@ -212,7 +218,7 @@ WeightPaths LocateWeights(const ModelPaths& paths, ModelFormat format,
   const fs::path program = paths.program;
   const fs::path folder = paths.weights.empty() ? program.parent_path() : fs::path(paths.weights);
   const bool is_nb = format == ModelFormat::kNb0Dir;
-  const fs::path usual = folder / (is_nb ? fs::path("param.nb") : program.stem() += ".pdiparams");
+  const fs::path usual = folder / fs::path(UsualWeightsPath(paths.program, format)).filename();
   if (IsFile(usual)) return {.combined = usual};
 
   // Joined as text, as Paddle does, so that a name that starts with a slash stays in the folder.

@@ -26,6 +26,9 @@ struct WeightPaths {
   std::string missing;                // Says what was looked for in vain.
 };
 
+// Where the weights are looked for first, unless the user names them.
+std::string UsualWeightsPath(const std::string& program, ModelFormat format);
+
 // `paths.weights` is a combined file, a folder, or empty to look beside the program.
 WeightPaths LocateWeights(const ModelPaths& paths, ModelFormat format,
                           std::span<const VarDesc> vars);

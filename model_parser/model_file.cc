@@ -11,6 +11,7 @@
 #include "model_parser/readers.h"
 #include "model_parser/recognise.h"
 #include "model_parser/resident_pages.h"
+#include "model_parser/source_paths.h"
 
 namespace oarlock {
 
@@ -18,6 +19,7 @@ struct ModelFile::Contents {
   ModelFormat format = ModelFormat::kPb;
   std::string producer;
   std::string path;
+  std::vector<std::string> source_paths;
   Limits limits;
   std::vector<parser::Bytes> files;  // Those that the program and the weights point into.
   std::unique_ptr<parser::ProgramIndex> index;
@@ -115,6 +117,7 @@ void OpenWeights(const ModelPaths& paths, bool copy, Contents& model) {
   const WeightPaths found =
       About(paths.program, [&] { return LocateWeights(paths, model.format, vars); });
   const auto read = [&](const std::string& path, std::span<const VarDesc> held, bool combined) {
+    model.source_paths.push_back(path);
     About(path, [&] {
       ReadWeights(LoadFile(path, copy, model.limits.max_file_bytes), held, combined, model);
     });
@@ -122,6 +125,7 @@ void OpenWeights(const ModelPaths& paths, bool copy, Contents& model) {
   if (!found.combined.empty()) read(found.combined, vars, true);
   for (size_t i = 0; i < found.separate.size(); ++i) read(found.separate[i], {&vars[i], 1}, false);
   model.missing_weights = found.missing;
+  model.source_paths.push_back(UsualWeightsPath(paths.program, model.format));
 }
 
 const ParamDesc* FindParam(const Contents& model, std::string_view name) {
@@ -164,6 +168,7 @@ ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
   if (!options.weights_path.empty()) paths.weights = options.weights_path;
   const auto model = std::make_shared<Contents>();
   model->path = paths.program;
+  model->source_paths = {paths.program};
   model->limits = options.limits;
   About(paths.program, [&] {
     parser::ReadProgram(
@@ -215,6 +220,10 @@ std::span<const ParamDesc> ModelFile::params() const { return contents_->params;
 void ModelFile::RequireWeights() const {
   if (has_weights()) return;
   Fail(ErrorCode::kIo, "the model's weights are missing: {}", contents_->missing_weights);
+}
+
+std::span<const std::string> SourcePaths(const ModelFile& model) {
+  return ContentsOf(model).source_paths;
 }
 
 const ParamDesc* ModelFile::FindParam(std::string_view name) const {

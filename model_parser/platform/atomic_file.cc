@@ -10,6 +10,7 @@
 #include <list>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "model_parser/base/fail.h"
 
@@ -47,17 +48,21 @@ class TemporaryFile {
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile() {
-    close(number_);
+    if (number_ >= 0) close(number_);
     unlink(path_.c_str());
   }
 
-  void Write(std::span<const std::byte> bytes) const {
+  // It closes the file, since a caller may write more files than a process can hold open.
+  void Write(std::span<const std::byte> bytes) {
+    // A file that was private stays so. FAT has no such bits, so a failure is no error.
+    struct stat old{};
+    if (stat(target_.c_str(), &old) == 0) fchmod(number_, old.st_mode & 0777);
     while (!bytes.empty()) {
       const ssize_t count = write(number_, bytes.data(), bytes.size());
       if (count < 0 && errno != EINTR) FailOnErrno(target_);
       if (count > 0) bytes = bytes.subspan(static_cast<size_t>(count));
     }
-    if (fsync(number_) != 0) FailOnErrno(target_);
+    if (fsync(number_) != 0 || close(std::exchange(number_, -1)) != 0) FailOnErrno(target_);
   }
 
   void Publish(bool replace) const {

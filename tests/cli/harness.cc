@@ -55,12 +55,12 @@ Folder::~Folder() {
 }
 
 std::string Folder::Write(std::string_view name, std::string_view bytes) const {
-  WriteFile(*this / name, {bytes});
+  WriteFile(*this / name, std::string(bytes));
   return *this / name;
 }
 
 std::string Folder::Write(std::string_view name, const analysis::Array& array) const {
-  WriteNpy(*this / name, array);
+  WriteFile(*this / name, EncodeNpy(array));
   return *this / name;
 }
 

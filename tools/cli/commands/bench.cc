@@ -89,7 +89,7 @@ class Bench {
   void Profile(Session& session, std::span<const analysis::Array> inputs, Json& json) const {
     analysis::Profiler profiler;
     Time(session, repeats_, "profiling", &profiler);
-    if (!trace_path_.empty()) WriteFile(trace_path_, {TraceToJson(profiler).Dump(), "\n"});
+    if (!trace_path_.empty()) WriteFile(trace_path_, TraceToJson(profiler).Dump() + "\n");
     if (!profile_) return;
     const analysis::Costs costs(SessionAccess::PlanOf(session).graph, inputs,
                                 session.model().limits(),

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "model_parser/platform/atomic_file.h"
+#include "model_parser/source_paths.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
@@ -40,6 +41,23 @@ std::vector<std::string> OutputPaths(std::string output, convert::Target target)
   return {output + ".pdmodel", output + ".pdiparams"};
 }
 
+// Also through links, and for files that do not exist yet.
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code error;
+  if (std::filesystem::equivalent(a, b, error)) return true;
+  const auto folder = [](std::filesystem::path file) { return file.replace_filename("."); };
+  return a.filename() == b.filename() && std::filesystem::equivalent(folder(a), folder(b), error);
+}
+
+void RequireApart(const ModelFile& model, const std::string& output) {
+  for (const std::string& source : SourcePaths(model)) {
+    if (!IsSameFile(source, output)) continue;
+    Fail(ErrorCode::kIo,
+         "writing {} would damage the model that is being converted; give another --output",
+         output);
+  }
+}
+
 }  // namespace
 
 ExitStatus ConvertCommand(const Invocation& call) {
@@ -69,12 +87,14 @@ ExitStatus ConvertCommand(const Invocation& call) {
 
   options.target = ParseTarget(format, processor);
   const std::vector<std::string> paths = OutputPaths(output, options.target);
+  const Model source = model.Load();
+  for (const std::string& path : paths) RequireApart(source, path);
   for (const std::string& path : paths) {
     if (!force && std::filesystem::is_regular_file(path)) {
       Fail(ErrorCode::kIo, "{} already exists; --force replaces it", path);
     }
   }
-  const convert::Files converted = convert::Convert(model.Load(), options);
+  const convert::Files converted = convert::Convert(source, options);
   std::vector<OutputFile> files = {{paths[0], converted.program}};
   // The weights go first, so that a new program never stands without them.
   if (paths.size() > 1) files.insert(files.begin(), {paths[1], converted.weights});

@@ -148,25 +148,38 @@ class Run {
     std::vector<NamedArray> dumped;
     if (!dump_.empty()) dumped = DumpTensors(model, session_.options, inputs, dump_);
 
-    if (!output_dir_.empty()) MakeFolder(output_dir_);
-    json_.Set("outputs", Report(outputs, /*numbered=*/true));
-    if (!dump_.empty()) json_.Set("dumped", Report(dumped, /*numbered=*/false));
+    const std::vector<std::string> files = Save(outputs, dumped);
+    json_.Set("outputs", Report(outputs, files));
+    if (!dump_.empty())
+      json_.Set("dumped", Report(dumped, std::span(files).subspan(outputs.size())));
     if (top_k_ > 0 || !labels_path_.empty()) ReportClasses(outputs);
   }
 
-  Json Report(std::span<const NamedArray> tensors, bool numbered) {
+  // Returns the path of each output and then of each dumped tensor, or "" without --output_dir.
+  std::vector<std::string> Save(std::span<const NamedArray> outputs,
+                                std::span<const NamedArray> dumped) const {
+    if (output_dir_.empty()) return std::vector<std::string>(outputs.size() + dumped.size());
+    FileNames names;
+    std::vector<std::string> paths;
+    std::vector<NewFile> files;
+    const auto add = [&](std::string_view name, const analysis::Array& array) {
+      paths.push_back(output_dir_ + (output_dir_.ends_with('/') ? "" : "/") + names.Claim(name));
+      files.push_back({paths.back(), EncodeNpy(array)});
+    };
+    for (size_t i = 0; i < outputs.size(); ++i) add(fmt::format("output_{}", i), outputs[i].array);
+    for (const NamedArray& tensor : dumped) add(tensor.name, tensor.array);
+    MakeFolder(output_dir_);
+    WriteFiles(files);
+    return paths;
+  }
+
+  Json Report(std::span<const NamedArray> tensors, std::span<const std::string> files) const {
     Json list = Json::Array();
     for (size_t i = 0; i < tensors.size(); ++i) {
-      std::string file;
-      if (!output_dir_.empty()) {
-        file = output_dir_ + (output_dir_.ends_with('/') ? "" : "/") +
-               file_names_.Claim(numbered ? fmt::format("output_{}", i) : tensors[i].name);
-        WriteNpy(file, tensors[i].array);
-      }
       if (as_json_) {
-        list.Add(TensorToJson(tensors[i], file));
+        list.Add(TensorToJson(tensors[i], files[i]));
       } else {
-        PrintTensor(tensors[i], file, console_);
+        PrintTensor(tensors[i], files[i], console_);
       }
     }
     return list;
@@ -196,7 +209,6 @@ class Run {
   bool check_finite_ = false;
   bool as_json_ = false;
 
-  FileNames file_names_;
   Json json_ = Json::Object();
 };
 

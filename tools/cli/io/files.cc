@@ -6,8 +6,10 @@
 #include <filesystem>
 #include <memory>
 #include <system_error>
+#include <vector>
 
 #include "model_parser/base/fail.h"
+#include "model_parser/platform/atomic_file.h"
 
 namespace oarlock::cli {
 namespace {
@@ -19,6 +21,15 @@ using File = std::unique_ptr<std::FILE, Close>;
 
 [[noreturn]] void FailOnFile(std::string_view action, const std::string& path) {
   Fail(ErrorCode::kIo, "cannot {} {}: {}", action, path, std::generic_category().message(errno));
+}
+
+void WriteInPlace(const NewFile& file) {
+  const File stream(std::fopen(file.path.c_str(), "wb"));
+  if (stream == nullptr ||
+      std::fwrite(file.bytes.data(), 1, file.bytes.size(), stream.get()) != file.bytes.size() ||
+      std::fflush(stream.get()) != 0) {
+    FailOnFile("write", file.path);
+  }
 }
 
 }  // namespace
@@ -36,15 +47,25 @@ std::string ReadFile(const std::string& path) {
   return bytes;
 }
 
-void WriteFile(const std::string& path, std::initializer_list<std::string_view> parts) {
-  const File file(std::fopen(path.c_str(), "wb"));
-  if (file == nullptr) FailOnFile("write", path);
-  for (const std::string_view part : parts) {
-    if (!part.empty() && std::fwrite(part.data(), part.size(), 1, file.get()) != 1) {
-      FailOnFile("write", path);
+void WriteFiles(std::span<const NewFile> files) {
+  namespace fs = std::filesystem;
+  std::vector<OutputFile> replaced;
+  for (const NewFile& file : files) {
+    std::error_code error;
+    const bool exists = fs::exists(file.path, error);
+    const fs::path target = exists ? fs::canonical(file.path, error) : fs::path(file.path);
+    if (exists && !fs::is_regular_file(target, error)) {
+      WriteInPlace(file);
+    } else {
+      replaced.push_back({target.string(), std::as_bytes(std::span(file.bytes))});
     }
   }
-  if (std::fflush(file.get()) != 0) FailOnFile("write", path);
+  WriteFilesAtomically(replaced, /*replace=*/true);
+}
+
+void WriteFile(std::string path, std::string bytes) {
+  const NewFile file{std::move(path), std::move(bytes)};
+  WriteFiles({&file, 1});
 }
 
 void MakeFolder(const std::string& path) {

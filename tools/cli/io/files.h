@@ -1,14 +1,22 @@
 // Reading and writing the commands' own files. Failure is an Error that names the file.
 #pragma once
 
-#include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace oarlock::cli {
 
+struct NewFile {
+  std::string path;
+  std::string bytes;
+};
+
 std::string ReadFile(const std::string& path);
-void WriteFile(const std::string& path, std::initializer_list<std::string_view> parts);
+// No old file changes until all the new ones are on the disk. A link is followed, and a device or a
+// pipe is written in place.
+void WriteFiles(std::span<const NewFile> files);
+void WriteFile(std::string path, std::string bytes);
 void MakeFolder(const std::string& path);
 
 // A name from a model as a short file name of letters, digits, "_", "-" and inner dots.

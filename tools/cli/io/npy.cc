@@ -6,7 +6,6 @@
 
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/io/element_types.h"
-#include "tools/cli/io/files.h"
 #include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
@@ -146,11 +145,8 @@ analysis::Array ParseNpy(std::string_view file) {
   return array;
 }
 
-void WriteNpy(const std::string& path, const analysis::Array& array) {
-  if (array.dtype == DataType::kBFloat16) {
-    WriteNpy(path, Convert(array, DataType::kFloat32));
-    return;
-  }
+std::string EncodeNpy(const analysis::Array& array) {
+  if (array.dtype == DataType::kBFloat16) return EncodeNpy(Convert(array, DataType::kFloat32));
   std::string dims;
   for (const int64_t dim : array.shape) dims += fmt::format("{},", dim);
   std::string header =
@@ -161,10 +157,9 @@ void WriteNpy(const std::string& path, const analysis::Array& array) {
   header.append(63 - (kMagic.size() + 4 + header.size()) % 64, ' ').push_back('\n');
   const std::string version_and_length = {1, 0, static_cast<char>(header.size() % 256),
                                           static_cast<char>(header.size() / 256)};
-  WriteFile(path, {kMagic,
-                   version_and_length,
-                   header,
-                   {reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()}});
+  std::string file = std::string(kMagic) + version_and_length + header;
+  file.append(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
+  return file;
 }
 
 }  // namespace oarlock::cli

@@ -12,7 +12,7 @@ namespace oarlock::cli {
 // int64. Any other bytes are an Error.
 analysis::Array ParseNpy(std::string_view file);
 
-// Writes bfloat16, which NumPy lacks, as float32.
-void WriteNpy(const std::string& path, const analysis::Array& array);
+// The contents of a file. bfloat16, which NumPy lacks, becomes float32.
+std::string EncodeNpy(const analysis::Array& array);
 
 }  // namespace oarlock::cli

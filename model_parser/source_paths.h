@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "oarlock/model_file.h"
+
+namespace oarlock {
+
+// The paths at which a new file would change the model: those that it was read from, and the one at
+// which its weights are looked for first. There are none for a model that came from bytes.
+std::span<const std::string> SourcePaths(const ModelFile& model);
+
+}  // namespace oarlock
