@@ -1,12 +1,12 @@
 find_package(nlohmann_json REQUIRED)
-oarlock_test(fuzz oarlock_test_pack nlohmann_json::nlohmann_json)
+oarlock_test(fuzz oarlock_test_pack oarlock_test_networks nlohmann_json::nlohmann_json)
 
 option(OARLOCK_BUILD_FUZZERS "Build the libFuzzer targets; tools/dev/fuzz.sh sets this" OFF)
 if(NOT OARLOCK_BUILD_FUZZERS)
   return()
 endif()
 
-add_library(oarlock_fuzz STATIC exercise.cc mutate.cc mutate_json.cc unpack.cc)
+add_library(oarlock_fuzz STATIC exercise.cc judge.cc mutate.cc mutate_json.cc trial.cc unpack.cc)
 oarlock_configure(oarlock_fuzz)
 target_link_libraries(oarlock_fuzz PUBLIC oarlock_api nlohmann_json::nlohmann_json)
 

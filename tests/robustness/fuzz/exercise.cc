@@ -1,76 +1,16 @@
 #include "tests/robustness/fuzz/exercise.h"
 
 #include <algorithm>
-#include <random>
 #include <stdexcept>
 
 #include "lite/convert/convert.h"
 #include "model_parser/base/bytes.h"
-#include "oarlock/session.h"
+#include "tests/robustness/fuzz/judge.h"
 
 namespace oarlock::fuzz {
 namespace {
 
 constexpr std::string_view kMarker = "\n--weights--\n";
-
-// Mostly small numbers, which serve as indices and sizes, and now and then an extreme one.
-template <typename T>
-T Element(std::minstd_rand& random) {
-  const auto small = static_cast<int>(random() % 4);
-  const auto dice = random() % 256;
-  if constexpr (std::is_arithmetic_v<T>) {
-    using Range = std::numeric_limits<T>;
-    const T extremes[] = {Range::max(), Range::lowest(), Range::quiet_NaN(), Range::infinity()};
-    if (dice == 0) return extremes[small];
-  }
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(dice == 1 ? -small : small);
-  } else {
-    return static_cast<T>(static_cast<float>(dice) / 64 - 1);
-  }
-}
-
-void SetInput(Session& session, size_t index, int64_t open_dim, std::minstd_rand& random) {
-  const Port& port = session.model().inputs()[index];
-  const DataType dtype = port.dtype.value_or(DataType::kFloat32);
-  const Shape shape = InputShape(port, open_dim);
-  if (ByteSize(dtype, shape) > kLimits.max_tensor_bytes) Fail(ErrorCode::kLimit, "a large input");
-  std::vector<int64_t> lod;
-  if (port.lod_level > 0 && shape.rank() > 0) lod = {0, shape[0] / 2, shape[0]};
-  VisitDataType(dtype, [&]<typename T>() {
-    const auto values = std::make_unique<T[]>(shape.size());
-    std::generate_n(values.get(), shape.size(), [&] { return Element<T>(random); });
-    session.SetInput(index, TensorView(values.get(), shape.dims(), lod));
-  });
-}
-
-// The first Error of planning or of either run, and whether a run finished.
-struct Trial {
-  std::optional<Error> error;
-  bool finished = false;
-};
-
-Trial Run(const Model& model, const SessionOptions& options, size_t seed) try {
-  Session session(model, options);
-  Trial trial;
-  // The second run changes the shapes, and may follow a failed one.
-  for (const int64_t open_dim : {2, 9}) {
-    try {
-      std::minstd_rand random(seed + open_dim);
-      for (size_t i = 0; i < model.inputs().size(); ++i) SetInput(session, i, open_dim, random);
-      session.Run();
-      // Copying lets the sanitizer see an output that is shorter than its shape.
-      for (size_t i = 0; i < model.outputs().size(); ++i)
-        parser::CopyBytes(session.Output(i).bytes());
-      trial.finished = true;
-    } catch (const Error& error) {
-      if (!trial.error) trial.error = error;
-    }
-  }
-  return trial;
-} catch (const Error& error) {
-  return {error};
-}
 
 void Convert(const Model& model, convert::Target target) {
   convert::Files files;
@@ -117,32 +57,31 @@ size_t SeedOf(std::span<const std::byte> joined) {
   return std::hash<std::string_view>()(parser::AsText(joined));
 }
 
-Outcome Exercise(std::span<const std::byte> joined) try {
+bool Exercise(std::span<const std::byte> joined) try {
   const Model model = OpenJoined(joined);
   const size_t seed = SeedOf(joined);
-  const Trial reference = Run(model, {.delegates = DelegateParams().Set("use_simd", false)}, seed);
-  Outcome outcome{reference.finished};
-  const auto run_tuned = [&](const SessionOptions& options) {
-    const bool passed = !Run(model, options, seed).error;
-    if (passed && reference.error && reference.error->code() != ErrorCode::kLimit) {
-      outcome.overlooked = reference.error->what();
-    }
+  Judge judge(model, seed);
+  const auto examine = [&](std::string_view name, const SessionOptions& options) {
+    const std::string finding = judge.Examine(options);
+    if (!finding.empty()) throw std::logic_error(fmt::format("with {}, {}", name, finding));
   };
-  run_tuned({});
+  examine("simd", {});
   // The rest take turns, since they are slow or share most of their code with the above.
   const size_t turn = seed % 16;
   if (turn < 3) {
     Convert(model, static_cast<convert::Target>(turn));
   } else if (turn == 3) {
-    run_tuned({.num_threads = 2});
+    examine("two threads", {.num_threads = 2});
   } else if (turn == 4) {
     model.UnsupportedOps();
   } else {
-    run_tuned({.delegates = DelegateParams().Set("use_xnnpack", true)});
+#ifdef OARLOCK_HAVE_XNNPACK
+    examine("XNNPACK", {.delegates = DelegateParams().Set("use_xnnpack", true)});
+#endif
   }
-  return outcome;
+  return std::ranges::any_of(judge.reference(), [](const Run& run) { return !run.error; });
 } catch (const Error&) {
-  return {};
+  return false;
 }
 
 }  // namespace oarlock::fuzz

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "lite/core/shape.h"
@@ -30,17 +29,15 @@ Parts Split(std::span<const std::byte> joined);
 // The model borrows `joined`, and has kLimits.
 Model OpenJoined(std::span<const std::byte> joined);
 
-// The declared shape, with `open_side` for each dimension that is open.
+// The declared shape, with `open_dim` for each dimension that is open.
 Shape InputShape(const Port& port, int64_t open_dim);
 // Makes every choice depend on the bytes alone, so that a finding can be replayed.
 size_t SeedOf(std::span<const std::byte> joined);
 
-struct Outcome {
-  bool finished = false;   // A run with the reference kernels did.
-  std::string overlooked;  // Their Error, if a delegate gave none.
-};
-// Opens, plans and runs the model, with and without delegates, and may convert it. It swallows any
-// Error.
-Outcome Exercise(std::span<const std::byte> joined);
+// Opens, plans and runs the model, with and without delegates, and may convert it. An Error is a
+// proper answer, and is swallowed. A finding, such as a delegate that departs from the reference
+// kernels, is thrown as std::logic_error. Returns whether a run with the reference kernels
+// finished.
+bool Exercise(std::span<const std::byte> joined);
 
 }  // namespace oarlock::fuzz
