@@ -1,4 +1,5 @@
-// The cases that tools/differential writes: models, their inputs, and PaddlePaddle's outputs.
+// The cases that tests/conformance/differential writes: models, their inputs, and PaddlePaddle's
+// outputs.
 #pragma once
 
 #include <cstddef>

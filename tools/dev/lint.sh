@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy, ruff and mypy. It needs a finished build in build/ that was
-# configured with CMAKE_EXPORT_COMPILE_COMMANDS=ON, and installs the linters.
+# Checks the layers' includes and the docs' links, and runs clang-format, clang-tidy, ruff and mypy.
+# It needs a finished build in build/ that was configured with CMAKE_EXPORT_COMPILE_COMMANDS=ON, and
+# installs the linters.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -8,6 +9,11 @@ tools/dev/install_packages.sh clang-format-22 clang-tidy-22 python3-venv python3
 linters=build/linters
 python3 -m venv $linters
 $linters/bin/pip install --quiet --disable-pip-version-check --requirement tools/dev/lint-requirements.txt
+
+$linters/bin/python -B -m pytest --quiet -p no:cacheprovider tests/tools
+git ls-files -z '*.c' '*.cc' '*.h' '*.inc' | xargs -0 $linters/bin/python tools/dev/check_layers.py
+# Every text file, but for the tests that are full of bad links on purpose.
+git grep -zIl '' -- ':!tests/tools' | xargs -0 $linters/bin/python tools/dev/check_links.py
 
 git ls-files -z '*.c' '*.cc' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 $linters/bin/ruff format --check --quiet
