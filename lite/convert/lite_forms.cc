@@ -45,7 +45,7 @@ bool HasTwoSizes(const Facts& op) {
   return op.Has("OutSize") && scales != nullptr && !scales->empty() && scales->front() > 0;
 }
 
-// Paddle steps by 1 / scale, and Paddle-Lite by the ratio of the dimensions.
+// Paddle steps by 1 / scale, and Paddle-Lite by the ratio of the two sizes.
 bool HasUnevenScale(const Facts& op) {
   const Shape x = op.ShapeOf("X");
   const auto& scales = op.Attr<std::vector<float>>("scale");
@@ -102,7 +102,7 @@ constexpr Form kForms[] = {
      [](const Facts& op) { return op.Attr<bool>("iou_aware") || !op.Attr<bool>("clip_bbox"); }},
     {kResizes, "of a rank other than 4", [](const Facts& op) { return op.ShapeOf("X").rank() != 4; }},
     {kResizes, "with a computed scale", [](const Facts& op) { return op.Has("Scale"); }},
-    {"bilinear_interp_v2 nearest_interp_v2", "with a scale that may not give whole dimensions", HasUnevenScale},
+    {"bilinear_interp_v2 nearest_interp_v2", "with a scale that may not give a whole number of pixels", HasUnevenScale},
     {kResizes, "with both a size and a scale", HasTwoSizes},
 };
 // clang-format on

@@ -88,7 +88,7 @@ TEST_CASE("every op gives its result in clones that run at once", "[threads]") {
   }
 }
 
-// Too slow for every build. Run it with: build/tests/recorded_test "[allocations]"
+// Too slow for every build. Run it with: build/tests/conformance_test "[allocations]"
 TEST_CASE("no failed allocation leaks, whatever the ops", "[.][allocations]") {
   int64_t failures = 0;
   for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {

@@ -40,7 +40,7 @@ void Permute(const Tensor& x, const Shape& view, const Shape& order, Tensor& out
 void PixelShuffle(OpContext& op) {
   const auto [x, channels_last, n, c, h, w] = Images(op);
   const int64_t r = SizeAttr(op, "upscale_factor", 1, 1);
-  Require(c % (r * r) == 0, "{} channels do not divide into squares of dimension {}", c, r);
+  Require(c % (r * r) == 0, "{} channels do not divide into squares of side {}", c, r);
   const int64_t left = c / (r * r);
   Tensor& out = op.Output(
       "Out", x.dtype, StoredShape({n, left, CheckedMul(h, r), CheckedMul(w, r)}, channels_last));
@@ -52,8 +52,8 @@ void PixelShuffle(OpContext& op) {
 void PixelUnshuffle(OpContext& op) {
   const auto [x, channels_last, n, c, h, w] = Images(op);
   const int64_t r = SizeAttr(op, "downscale_factor", 1, 1);
-  Require(h % r == 0 && w % r == 0, "{} by {} pixels do not divide into squares of dimension {}", h,
-          w, r);
+  Require(h % r == 0 && w % r == 0, "{} by {} pixels do not divide into squares of side {}", h, w,
+          r);
   Tensor& out = op.Output("Out", x.dtype,
                           StoredShape({n, CheckedMul(c, r * r), h / r, w / r}, channels_last));
   if (!MustFill(op, out)) return;

@@ -84,7 +84,7 @@ void Concat(OpContext& op) {
 
 void Stack(OpContext& op) { Join(op, "Y", Parts(op), op.Attr<int>("axis", 0), true); }
 
-// OutIndex gets each member's dimension along the axis.
+// OutIndex gets each member's length along the axis.
 void ArrayToTensor(OpContext& op) {
   Require(IsArray(op, op.Input("X")), "the tensor array is empty");
   const Parts parts(op);

@@ -19,7 +19,7 @@ PadMode ReadPadMode(const OpContext& op) {
 
 // Negative amounts crop.
 struct Padding {
-  // Which input index an index outside [0, dimension) repeats.
+  // Which input index an index outside the axis repeats.
   int64_t Source(int64_t index, int64_t dim) const {
     if (mode == PadMode::kReflect) return index < 0 ? -index : 2 * (dim - 1) - index;
     if (mode == PadMode::kEdge) return index < 0 ? 0 : dim - 1;

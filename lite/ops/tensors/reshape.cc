@@ -40,7 +40,7 @@ void Reshape(OpContext& op) {
   op.OutputView("Out", x, ResultShape(op, ResolveDims(x.shape, Shape(dims))));
 }
 
-// An axis whose dimension is not 1 stays.
+// An axis whose length is not 1 stays.
 void Squeeze(OpContext& op) {
   const Tensor& x = op.Input("X");
   const Ints axes = IntsArgument(op, "axes");

@@ -28,7 +28,7 @@ def each(module: Any, names: str) -> Callable[..., list[Any]]:
 
 
 def rows(x: Any) -> Any:
-    """The first side, as a tensor that is computed in the run."""
+    """The first dimension, as a tensor that is computed in the run."""
     return paddle.shape(x)[0]
 
 

@@ -52,7 +52,7 @@ def classifier(name: str, side: int) -> Any:
 
 
 def make_case(make: Callable[[], Any], feeds: Sequence[Sequence[Array]]) -> Case:
-    """Sides that differ between the rows of `feeds` are left open."""
+    """Dimensions that differ between the rows of `feeds` are left open."""
     specs = []
     for index, column in enumerate(zip(*feeds, strict=True)):
         sides = zip(*(array.shape for array in column), strict=True)

@@ -75,7 +75,7 @@ def _array(operand: Operand) -> Array:
 
 
 def _declare(name: str, tensors: Sequence[Tensor]) -> Variable:
-    """Sides that differ between the runs are left open."""
+    """Dimensions that differ between the runs are left open."""
     arrays = [_array(tensor) for tensor in tensors]
     sides = zip(*(array.shape for array in arrays), strict=True)
     shape = [side[0] if len(set(side)) == 1 else -1 for side in sides]

@@ -13,7 +13,7 @@ struct ScoredClass {
   double score;
 };
 
-// Classes lie along the last axis whose dimension is not 1.
+// Classes lie along the last axis whose length is not 1.
 int64_t ClassCount(const Shape& scores);
 // The best `k` classes of each row, the best first.
 std::vector<std::vector<ScoredClass>> TopK(const analysis::Array& scores, int64_t k);

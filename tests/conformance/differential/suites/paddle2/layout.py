@@ -20,7 +20,7 @@ SLICES = [
     ([0, 1, 2], [1, 2, 0], [2, 3, 1], [0, 1, 2]),
     ([2], [-1], [MOST], [2]),
 ]
-# The start, end and step, on a side of 7.
+# The start, end and step, on an axis of 7.
 STRIDES = [(0, 7, 2), (1, MOST, 3), (-5, -1, 2), (6, 1, -2), (-1, -1, -1), (99, -5, -3), (2, 3, 9)]
 CAST_TYPES = {"bool": 0, "int16": 1, "int32": 2, "int64": 3, "float16": 4, "float32": 5}
 CAST_TYPES |= {"float64": 6, "uint8": 20, "int8": 21}
