@@ -110,7 +110,7 @@ void DeclareInputTypes(Graph& graph, ops::Certainty certainty) {
   for (const ValueId input : graph.inputs) {
     Value& value = graph.values[input];
     value.type = {value.dtype};
-    // Files write no dimensions both for a scalar and for an unknown shape.
+    // Files write an empty shape both for a scalar and for an unknown shape.
     const bool likely = certainty == ops::Certainty::kLikely;
     if (value.shape && (likely || value.shape->rank() > 0)) value.type.rank = value.shape->rank();
     // A session takes other dimensions than the declared ones.

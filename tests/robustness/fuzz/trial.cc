@@ -74,7 +74,7 @@ class RangeWatcher final : public Watcher {
              std::span<const Tensor> tensors) override {
     if (!step.regions.empty()) return;
     const ops::OpDef* op = ops::FindOp(step.node.type.value());
-    unspecified |= op != nullptr && op->trait == ops::kRandom;
+    unspecified |= ops::HasTrait(step.node, ops::kRandom);
     // An activation sums nothing, so it must be right for every finite number.
     const float bound =
         ops::ParseUnary(step.node) ? std::numeric_limits<float>::max() : kLargestOrdinary;
