@@ -1,1 +1,3 @@
-oarlock_layer(oarlock_core oarlock_parser Threads::Threads spdlog::spdlog)
+oarlock_layer(oarlock_core oarlock_parser Threads::Threads)
+# See log.cc.
+target_link_libraries(oarlock_core PRIVATE $<BUILD_INTERFACE:spdlog::spdlog_header_only>)

@@ -1,5 +1,8 @@
 #include "lite/core/log.h"
 
+// spdlog's symbols are the same in every version, and an app may have another. So this file holds a
+// private copy, under another name.
+#define spdlog oarlock_spdlog
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -7,20 +10,21 @@
 #include <cstdlib>
 
 #include "model_parser/base/text.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock {
 namespace {
 
-// It stays out of spdlog's registry, which belongs to the app.
+// It is never destroyed, since a thread may still log while the process exits.
 spdlog::logger& Logger() {
-  static spdlog::logger logger = [] {
+  static spdlog::logger* const logger = [] {
     spdlog::logger made("oarlock", std::make_shared<spdlog::sinks::stderr_sink_mt>());
     made.set_pattern("%n: %l: %v");
     const char* level = std::getenv("OARLOCK_LOG");
     made.set_level(level != nullptr ? spdlog::level::from_str(level) : spdlog::level::off);
-    return made;
+    return new spdlog::logger(std::move(made));
   }();
-  return logger;
+  return *logger;
 }
 
 spdlog::level::level_enum ToSpdlog(LogLevel level) {
@@ -34,6 +38,7 @@ spdlog::level::level_enum ToSpdlog(LogLevel level) {
 void SetLogLevel(LogLevel level) { Logger().set_level(ToSpdlog(level)); }
 
 void Log(LogLevel level, std::string_view message) {
+  const platform::ForkGuard guard;
   if (!Logger().should_log(ToSpdlog(level))) return;
   const std::string text = EscapeText(message);
   Logger().log(ToSpdlog(level), spdlog::string_view_t(text));

@@ -5,7 +5,12 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <new>
 #include <string>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace oarlock::platform {
 
@@ -16,12 +21,28 @@ void AdviseHugePages([[maybe_unused]] std::span<std::byte> bytes) {
 #endif
 }
 
+std::shared_ptr<std::byte> ReservePages(size_t size) {
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_NOHUGEPAGE
+  madvise(start, size, MADV_NOHUGEPAGE);
+#endif
+  return {static_cast<std::byte*>(start), [size](std::byte* pages) { munmap(pages, size); }};
+}
+
 void DropPages(std::span<const std::byte> bytes) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
   if (bytes.size() < skipped + page) return;
   madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
           MADV_DONTNEED);
+}
+
+void TrimHeap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 int64_t PeakResidentBytes() {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 namespace oarlock::platform {
@@ -12,9 +13,14 @@ inline constexpr size_t kHugePageSize = size_t{2} << 20;
 // Asks that the whole huge pages in `bytes`, which must start on one, be backed by such.
 void AdviseHugePages(std::span<std::byte> bytes);
 
-// Lets the system take back the pages that lie wholly in `bytes`. Those of a mapped file stay
-// readable, and others lose their content.
+// Addresses for `size` bytes of zeros, which take memory page by page as they are written.
+std::shared_ptr<std::byte> ReservePages(size_t size);
+
+// Lets the system take back the pages that lie wholly in `bytes`, which lose their content.
 void DropPages(std::span<const std::byte> bytes);
+
+// Asks the allocator to hand the system the memory that it holds free.
+void TrimHeap();
 
 // The most memory that this process has had resident.
 int64_t PeakResidentBytes();

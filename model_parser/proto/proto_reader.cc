@@ -2,125 +2,104 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
+#include <map>
 
 #include "model_parser/base/checks.h"
 #include "model_parser/base/paddle_types.h"
 #include "model_parser/flat_writer.h"
+#include "model_parser/proto/messages.h"
 #include "model_parser/readers.h"
-#include "schema/oarlock_program.pb.h"
 
 namespace oarlock::parser {
 namespace {
 
-void Parse(std::string_view bytes, google::protobuf::MessageLite& message, std::string_view what) {
-  if (bytes.size() >= std::numeric_limits<int32_t>::max() ||
-      !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    Invalid("{} is truncated or damaged: it is not a valid protobuf message", what);
-  }
-}
+using message::Decode;
 
-template <typename T>
-std::span<const T> Span(const google::protobuf::RepeatedField<T>& field) {
-  return {field.data(), static_cast<size_t>(field.size())};
-}
-
-Scalar ToScalar(const pb::Scalar& scalar) {
-  switch (scalar.kind()) {
+Scalar ToScalar(const message::Scalar& scalar) {
+  switch (scalar.kind) {
     case 1:
-      return scalar.boolean();
+      return scalar.boolean;
     case 2:
-      return scalar.integer();
+      return scalar.integer;
     case 3:
-      return scalar.real();
+      return scalar.real;
     case 4:
-      return std::complex<double>(scalar.complex().real(), scalar.complex().imaginary());
+      return std::complex<double>(scalar.complex.real, scalar.complex.imaginary);
     default:
-      Invalid("a scalar attribute has the unknown type {}", scalar.kind());
+      Invalid("a scalar attribute has the unknown type {}", scalar.kind);
   }
 }
 
-void WriteAttr(const pb::Attr& attr, FlatWriter& writer) {
-  const std::string_view name = attr.name();
-  if (!attr.has_type()) Invalid("attribute '{}' has no type", name);
-  const auto type = static_cast<AttrType>(attr.type());
+void WriteAttr(const message::Attr& attr, FlatWriter& writer) {
+  const std::string_view name = attr.name;
+  if (!attr.type) Invalid("attribute '{}' has no type", name);
+  const auto type = static_cast<AttrType>(*attr.type);
   std::vector<Scalar> scalars;
   switch (type) {
     case AttrType::kInt:
-      return writer.AddAttr(name, attr.i());
+      return writer.AddAttr(name, attr.i);
     case AttrType::kFloat:
-      return writer.AddAttr(name, attr.f());
+      return writer.AddAttr(name, attr.f);
     case AttrType::kString:
-      return writer.AddAttr(name, attr.s());
+      return writer.AddAttr(name, attr.s);
     case AttrType::kInts:
-      return writer.AddAttr(name, Span(attr.ints()));
+      return writer.AddAttr(name, attr.ints);
     case AttrType::kFloats:
-      return writer.AddAttr(name, Span(attr.floats()));
+      return writer.AddAttr(name, attr.floats);
     case AttrType::kStrings:
-      return writer.AddStringsAttr(name, attr.strings());
+      return writer.AddStringsAttr(name, attr.strings);
     case AttrType::kBoolean:
-      return writer.AddAttr(name, attr.b());
+      return writer.AddAttr(name, attr.b);
     case AttrType::kBooleans:
-      return writer.AddAttr(name, std::vector<bool>(attr.bools().begin(), attr.bools().end()));
+      return writer.AddAttr(name, attr.bools);
     case AttrType::kBlock:
-      return writer.AddAttr(name, attr.block(), type);
+      return writer.AddAttr(name, attr.block, type);
     case AttrType::kLong:
-      return writer.AddAttr(name, attr.l());
+      return writer.AddAttr(name, attr.l);
     case AttrType::kBlocks:
-      return writer.AddAttr(name, Span(attr.blocks()), type);
+      return writer.AddAttr(name, attr.blocks, type);
     case AttrType::kLongs:
-      return writer.AddAttr(name, Span(attr.longs()));
+      return writer.AddAttr(name, attr.longs);
     case AttrType::kFloat64s:
-      return writer.AddAttr(name, Span(attr.float64s()));
+      return writer.AddAttr(name, attr.float64s);
     case AttrType::kVar:
-      return writer.AddAttr(name, attr.var(), type);
+      return writer.AddAttr(name, attr.var, type);
     case AttrType::kVars:
-      return writer.AddStringsAttr(name, attr.vars(), type);
+      return writer.AddStringsAttr(name, attr.vars, type);
     case AttrType::kFloat64:
-      return writer.AddAttr(name, attr.float64());
+      return writer.AddAttr(name, attr.float64);
     case AttrType::kScalar:
-      scalars.push_back(ToScalar(attr.scalar()));
+      scalars.push_back(ToScalar(attr.scalar));
       return writer.AddAttr(name, scalars, type);
     case AttrType::kScalars:
-      for (const pb::Scalar& scalar : attr.scalars()) scalars.push_back(ToScalar(scalar));
+      for (const message::Scalar& scalar : attr.scalars) scalars.push_back(ToScalar(scalar));
       return writer.AddAttr(name, scalars, type);
   }
-  Invalid("attribute '{}' has the unknown type {}", name, attr.type());
+  Invalid("attribute '{}' has the unknown type {}", name, *attr.type);
 }
 
-void WriteVar(const pb::Var& var, FlatWriter& writer, size_t block) {
-  if (!var.type().has_kind()) Invalid("variable '{}' has no type", var.name());
-  const VarKind kind = FromPaddleKind(var.type().kind());
-  const pb::LodTensor& declared =
-      kind == VarKind::kTensorArray ? var.type().tensor_array() : var.type().lod_tensor();
+void WriteVar(const message::Var& var, FlatWriter& writer, size_t block) {
+  if (!var.type.kind) Invalid("variable '{}' has no type", var.name);
+  const VarKind kind = FromPaddleKind(*var.type.kind);
+  const message::LodTensor& declared =
+      kind == VarKind::kTensorArray ? var.type.tensor_array : var.type.lod_tensor;
   std::optional<TensorType> tensor;
-  if (declared.has_tensor()) {
-    tensor = {declared.tensor().data_type(), Span(declared.tensor().dims()), declared.lod_level()};
+  if (declared.tensor) {
+    tensor = {declared.tensor->data_type, declared.tensor->dims, declared.lod_level};
   }
-  writer.AddVar(block, var.name(), kind, var.persistable(), tensor);
+  writer.AddVar(block, var.name, kind, var.persistable, tensor);
 }
 
-void WriteOp(const pb::Op& op, FlatWriter& writer, size_t block) {
-  for (const pb::Slot& slot : op.inputs()) writer.AddInput(slot.name(), slot.arguments());
-  for (const pb::Slot& slot : op.outputs()) writer.AddOutput(slot.name(), slot.arguments());
+void WriteOp(const message::Op& op, FlatWriter& writer, size_t block) {
+  for (const message::Slot& slot : op.inputs) writer.AddInput(slot.name, slot.arguments);
+  for (const message::Slot& slot : op.outputs) writer.AddOutput(slot.name, slot.arguments);
   // Paddle can write an attribute both as the op's and as the runtime's, and reads the last.
-  std::vector<const pb::Attr*> attrs(op.attrs().pointer_begin(), op.attrs().pointer_end());
-  std::ranges::stable_sort(attrs, {}, &pb::Attr::name);
-  for (size_t i = 0; i < attrs.size(); ++i) {
-    if (i + 1 == attrs.size() || attrs[i]->name() != attrs[i + 1]->name())
-      WriteAttr(*attrs[i], writer);
+  std::map<std::string_view, std::string_view> attrs;
+  for (const std::string_view attr : op.attrs) {
+    attrs[Decode<message::AttrName>(attr, "an op").name] = attr;
   }
-  writer.EndOp(block, op.type());
-}
-
-// An arena frees all that a message held, even if parsing ends in std::bad_alloc.
-template <typename Message>
-Message& NewMessage(google::protobuf::Arena& arena) {
-#if GOOGLE_PROTOBUF_VERSION < 5026000
-  return *google::protobuf::Arena::CreateMessage<Message>(&arena);
-#else
-  return *google::protobuf::Arena::Create<Message>(&arena);
-#endif
+  for (const auto& [name, attr] : attrs) WriteAttr(Decode<message::Attr>(attr, "an op"), writer);
+  writer.EndOp(block, op.type);
 }
 
 bool ShapeMatches(std::span<const int64_t> declared, std::span<const int64_t> stored) {
@@ -145,7 +124,7 @@ bool Matches(VarDesc var, DataType dtype, std::span<const int64_t> shape) {
   return (var.dtype() == dtype || quantised) && ShapeMatches(*declared, shape);
 }
 
-ParamDesc ReadRecord(ByteReader& reader, VarDesc var, pb::Tensor& tensor, const Limits& limits) {
+ParamDesc ReadRecord(ByteReader& reader, VarDesc var, const Limits& limits) {
   const auto read_version = [&] {
     if (reader.Read<uint32_t>() != 0) Invalid("weight '{}' is damaged at its start", var.name());
   };
@@ -155,9 +134,10 @@ ParamDesc ReadRecord(ByteReader& reader, VarDesc var, pb::Tensor& tensor, const 
     lod.push_back(ToNumbers<int64_t>(reader.Take(reader.Read<uint64_t>())));
   }
   read_version();
-  Parse(AsText(reader.Take(reader.Read<uint32_t>())), tensor, "a weight's description");
-  const DataType dtype = About(var.name(), [&] { return FromPaddleType(tensor.data_type()); });
-  const std::span<const int64_t> shape = Span(tensor.dims());
+  const auto tensor = Decode<message::Tensor>(AsText(reader.Take(reader.Read<uint32_t>())),
+                                              "a weight's description");
+  const DataType dtype = About(var.name(), [&] { return FromPaddleType(tensor.data_type); });
+  const std::span<const int64_t> shape = tensor.dims;
   const size_t size = WeightSize(var.name(), dtype, shape, limits);
   if (!Matches(var, dtype, shape)) {
     const std::optional<DataType> declared = var.dtype();
@@ -173,34 +153,27 @@ ParamDesc ReadRecord(ByteReader& reader, VarDesc var, pb::Tensor& tensor, const 
 }  // namespace
 
 Bytes ReadProtoProgram(ByteSpan bytes, const Limits& limits) {
-  google::protobuf::Arena arena;
-  auto& program = NewMessage<pb::Program>(arena);
-  auto& var = NewMessage<pb::Var>(arena);
-  auto& op = NewMessage<pb::Op>(arena);
-  Parse(AsText(bytes), program, "the program");
+  const auto program = Decode<message::Program>(AsText(bytes), "the program");
   // Pages that stay unused cost nothing, and growing would copy.
   FlatWriter writer(limits, 4 * bytes.size());
-  for (const pb::Block& block : program.blocks()) {
-    const size_t index = writer.AddBlock(block.parent());
-    for (const std::string& encoded : block.vars()) {
-      Parse(encoded, var, "a variable");
-      WriteVar(var, writer, index);
+  for (const std::string_view encoded : program.blocks) {
+    const auto block = Decode<message::Block>(encoded, "the program");
+    const size_t index = writer.AddBlock(block.parent);
+    for (const std::string_view var : block.vars) {
+      WriteVar(Decode<message::Var>(var, "a variable"), writer, index);
     }
-    for (const std::string& encoded : block.ops()) {
-      Parse(encoded, op, "an op");
-      WriteOp(op, writer, index);
+    for (const std::string_view op : block.ops) {
+      WriteOp(Decode<message::Op>(op, "an op"), writer, index);
     }
   }
-  for (const pb::OpVersion& entry : program.op_versions().ops()) {
-    writer.AddOpVersion(entry.op_type(), static_cast<int32_t>(entry.revision().version()));
+  for (const message::OpVersion& entry : program.op_versions.ops) {
+    writer.AddOpVersion(entry.op_type, static_cast<int32_t>(entry.revision.version));
   }
-  return writer.Finish(program.version().version());
+  return writer.Finish(program.version.version);
 }
 
 std::vector<ParamDesc> ReadProtoWeights(ByteSpan bytes, std::span<const VarDesc> vars,
                                         const Limits& limits) {
-  google::protobuf::Arena arena;
-  auto& tensor = NewMessage<pb::Tensor>(arena);
   ByteReader reader(bytes, "the weights file");
   std::vector<ParamDesc> params;
   for (const VarDesc var : vars) {
@@ -208,7 +181,7 @@ std::vector<ParamDesc> ReadProtoWeights(ByteSpan bytes, std::span<const VarDesc>
       Invalid("the weights are truncated or do not match the program: it has {}, and the file {}",
               vars.size(), params.size());
     }
-    params.push_back(ReadRecord(reader, var, tensor, limits));
+    params.push_back(ReadRecord(reader, var, limits));
   }
   if (reader.left() > 0) {
     Invalid("the weights do not match the program: {} bytes follow the {} that it has",

@@ -12,3 +12,12 @@ if(OARLOCK_BUILD_EXAMPLES)
   add_test(NAME list_ops COMMAND list_ops ${digits}/digits.pdmodel)
   set_tests_properties(list_ops PROPERTIES PASS_REGULAR_EXPRESSION "\nconv2d, strides 2 2\n")
 endif()
+
+add_executable(own_libraries_app own_libraries/app.cc)
+target_link_libraries(own_libraries_app PRIVATE Oarlock::oarlock)
+set_target_properties(own_libraries_app PROPERTIES
+  ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME own_libraries
+  COMMAND own_libraries_app ${PROJECT_SOURCE_DIR}/models/digits/digits.pdmodel)
+set_tests_properties(own_libraries PROPERTIES
+  ENVIRONMENT OARLOCK_LOG=info PASS_REGULAR_EXPRESSION "oarlock: info: .*planned")

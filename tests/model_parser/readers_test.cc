@@ -204,6 +204,27 @@ TEST_CASE("another model's weights are found by count, shape and type") {
   CHECK_NOTHROW(open_with("w.scale", {DataType::kFloat32, {3}, Blob(12)}));
 }
 
+TEST_CASE("protobuf that Oarlock would not write") {
+  using namespace std::string_literals;
+  const auto field = [](char tag, const std::string& bytes) {
+    return std::string{tag, static_cast<char>(bytes.size())} + bytes;
+  };
+  // INTS: 1, then 2 and 300 packed, then a field of the wrong wire type and an unknown one.
+  const std::string ints =
+      field(0x0a, "n") + "\x10\x03\x30\x01\x32\x03\x02\xac\x02\x35\0\0\0\0\xf8\x07\x01"s;
+  // FLOATS: 1 and -2, packed.
+  const std::string floats = field(0x0a, "x") + "\x10\x04" + field(0x3a, "\0\0\x80\x3f\0\0\0\xc0"s);
+  const std::string op = field(0x1a, "first") + field(0x1a, "last") +
+                         field(0x22, field(0x0a, "n") + "\x10\0"s) + field(0x22, ints) +
+                         field(0x22, floats);
+  const std::string block = "\x08\0\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"s + field(0x22, op);
+  const ModelFile model = ModelFile::FromBytes(ToBlob(field(0x0a, block)));
+  const OpDesc read = model.program().block(0).ops()[0];
+  CHECK(read.type() == "last");
+  CHECK(ListAttr<int32_t>(read, "n") == std::vector<int32_t>{1, 2, 300});
+  CHECK(ListAttr<float>(read, "x") == std::vector<float>{1, -2});
+}
+
 TEST_CASE("a weight's LoD is read") {
   build::Program program;
   program.AddWeight<int8_t>("w", {3}, {1, 2, 3});

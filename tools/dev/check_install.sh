@@ -58,5 +58,10 @@ if [[ -e $libraries/liboarlock.so ]]; then
     echo "FAILED: these private symbols are exported" >&2
     exit 1
   fi
+  symbols=$(nm --dynamic --undefined-only --demangle "$libraries"/liboarlock*.so)
+  if grep -E 'google::|spdlog::' <<<"$symbols"; then
+    echo "FAILED: these imports would bind to an app's own copies" >&2
+    exit 1
+  fi
   echo "ok: the stripped liboarlock.so has $(stat --dereference --format=%s "$libraries/liboarlock.so") bytes"
 fi

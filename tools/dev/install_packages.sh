@@ -5,7 +5,7 @@ set -euo pipefail
 
 needed=(
   g++ cmake ninja-build pkg-config
-  flatbuffers-compiler libflatbuffers-dev protobuf-compiler libprotobuf-dev
+  flatbuffers-compiler libflatbuffers-dev libprotozero-dev
   libfmt-dev libspdlog-dev libhwy-dev nlohmann-json3-dev libcli11-dev libstb-dev
   "$@"
 )

@@ -7,7 +7,7 @@ build=$PWD/build-aarch64
 sysroot=$build/sysroot
 
 # Unpacks the arm64 packages with an apt state of their own, so the machine's packages stay as they
-# are. They come from the same release as its flatc and protoc, which they must match.
+# are. They come from the same release as its flatc, which they must match.
 make_sysroot() {
   local state=$build/apt catch=catch2
   mkdir -p "$state"/{lists,archives}/partial "$sysroot.partial"
@@ -18,7 +18,7 @@ make_sysroot() {
   apt-get "${options[@]}" update || echo "Going on with the lists that could be fetched." >&2
   if apt-cache "${options[@]}" show libcatch2-dev &>/dev/null; then catch=libcatch2-dev; fi
   apt-get "${options[@]}" install --yes --download-only --no-install-recommends \
-    libstdc++6 libflatbuffers-dev libprotobuf-dev libfmt-dev libspdlog-dev libhwy-dev \
+    libstdc++6 libflatbuffers-dev libprotozero-dev libfmt-dev libspdlog-dev libhwy-dev \
     nlohmann-json3-dev libcli11-dev libstb-dev "$catch"
   # The cross-compiler has its own C headers, and those of another update do not mix with them.
   rm -f "$state"/archives/{libc6-dev,linux-libc-dev}_*.deb

@@ -1,0 +1,26 @@
+// Surviving fork(). A child has only the thread that forked, and the other threads' locks and
+// half-made data stay as they were at that instant.
+#pragma once
+
+#include <cstdint>
+
+namespace oarlock::platform {
+
+// Differs between a process and its children. What holds threads compares it to learn that they
+// are gone.
+uint32_t ForkGeneration();
+
+// Makes a fork on another thread wait while it lives. Take one before a lock that sessions share,
+// and around work that builds shared data. Guards may nest, and do not exclude each other.
+class ForkGuard {
+ public:
+  ForkGuard();
+  ForkGuard(const ForkGuard&) = delete;
+  ForkGuard& operator=(const ForkGuard&) = delete;
+  ~ForkGuard();
+
+  // Whether this thread has one. It must then not wait for a thread that may be forking.
+  static bool IsHeld();
+};
+
+}  // namespace oarlock::platform
