@@ -1,4 +1,4 @@
-// The built-in delegates decline the types that they cannot take, and say what those are.
+// The built-in delegates run what the reference kernels run, or decline it and say why.
 #include <algorithm>
 
 #include "tests/support/catch.h"
@@ -32,10 +32,33 @@ ir::ValueId Doubles(Net& net, const Shape& shape) {
   return net.graph.AddValue("doubles", Constant::Of(shape, values));
 }
 
-// Adds a node whose inputs are float32 constants. The first of them is its main input.
-void AddNode(Net& net, std::string_view type) {
+// The ops that AddNode() knows and the delegate takes.
+std::vector<std::string_view> OpsOf(const std::string& delegate) {
+  std::vector<std::string_view> types = {"conv2d",
+                                         "conv2d_transpose",
+                                         "batch_norm",
+                                         "prelu",
+                                         "concat",
+                                         "elementwise_add",
+                                         "elementwise_sub",
+                                         "elementwise_mul",
+                                         "elementwise_div",
+                                         "elementwise_max",
+                                         "elementwise_min",
+                                         "matmul_v2",
+                                         "mul",
+                                         "pool2d",
+                                         "nearest_interp_v2",
+                                         "bilinear_interp_v2",
+                                         "softmax",
+                                         "sigmoid"};
+  if (delegate == "simd") types.insert(types.end(), {"layer_norm", "transpose2", "reduce_mean"});
+  return types;
+}
+
+// Adds a node that takes `x` of the shape [1, 2, 2, 2]. Its other inputs are float32 constants.
+void AddNode(Net& net, std::string_view type, ir::ValueId x) {
   ir::Context& c = net.c;
-  const ir::ValueId x = net.Weights({1, 2, 2, 2});
   const ir::ValueId pair = net.Weights({2}, 1, 2);
   if (type.starts_with("conv2d")) {
     net.Op(type, {{"Input", x}, {"Filter", net.Weights({2, 2, 1, 1})}, {"Bias", pair}});
@@ -59,29 +82,10 @@ void AddNode(Net& net, std::string_view type) {
 
 TEST_CASE("a float64 operand in any slot sends the node to its reference kernel") {
   const std::string delegate = GENERATE(from_range(Delegates()));
-  std::vector<std::string_view> types = {"conv2d",
-                                         "conv2d_transpose",
-                                         "batch_norm",
-                                         "prelu",
-                                         "concat",
-                                         "elementwise_add",
-                                         "elementwise_sub",
-                                         "elementwise_mul",
-                                         "elementwise_div",
-                                         "elementwise_max",
-                                         "elementwise_min",
-                                         "matmul_v2",
-                                         "mul",
-                                         "pool2d",
-                                         "nearest_interp_v2",
-                                         "bilinear_interp_v2",
-                                         "softmax",
-                                         "sigmoid"};
-  if (delegate == "simd") types.insert(types.end(), {"layer_norm", "transpose2", "reduce_mean"});
-  for (const std::string_view type : types) {
+  for (const std::string_view type : OpsOf(delegate)) {
     CAPTURE(delegate, type);
     Net net(1);
-    AddNode(net, type);
+    AddNode(net, type, net.Weights({1, 2, 2, 2}));
     net.Op("cast", {{"X", net.graph.outputs[0]}}, {{"out_dtype", net.c.Int(5)}});
     CHECK(ReasonOf(net, delegate).empty());
     std::vector<ir::Operand>& inputs = net.graph.nodes.front().inputs;
@@ -94,6 +98,36 @@ TEST_CASE("a float64 operand in any slot sends the node to its reference kernel"
       CHECK(Difference(Runner(net.graph, With(delegate)).Run({1}),
                        Runner(net.graph, OptionsFor()).Run({1})) < 1e-6);
       value = floats;
+    }
+  }
+}
+
+TEST_CASE("a delegate takes and refuses the same empty and tiny images as the reference") {
+  const std::string delegate = GENERATE(from_range(Delegates()));
+  const bool channels_last = GENERATE(false, true);
+  const auto try_run = [](Runner& runner,
+                          const Shape& shape) -> std::optional<std::vector<Output>> {
+    try {
+      return runner.Run(shape);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+  for (const std::string_view type : OpsOf(delegate)) {
+    Net net;
+    // Both delegates keep the result of a batch norm channels last.
+    if (channels_last) AddNode(net, "batch_norm", net.x);
+    AddNode(net, type, channels_last ? net.graph.outputs[0] : net.x);
+    Runner tuned(net.graph, With(delegate));
+    Runner reference(net.graph, OptionsFor());
+    REQUIRE(tuned.plan.assignments.back().delegate == delegate);
+    for (int i = 0; i < 81; ++i) {
+      const Shape shape{i / 27, i / 9 % 3, i / 3 % 3, i % 3};
+      CAPTURE(delegate, channels_last, type, ToString(shape));
+      const auto actual = try_run(tuned, shape);
+      const auto expected = try_run(reference, shape);
+      CHECK(actual.has_value() == expected.has_value());
+      if (actual && expected) CHECK(Difference(*actual, *expected) < 1e-4);
     }
   }
 }

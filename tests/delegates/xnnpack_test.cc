@@ -48,7 +48,7 @@ ir::Attribute Pair(Net& net, int least, int most) {
 
 ir::Attribute Padding(Net& net) { return net.c.Str(net.Pick(0, 3) == 0 ? "SAME" : "EXPLICIT"); }
 
-// Gives the image an NHWC form.
+// Its result is kept channels last.
 ValueId Pointwise(Net& net) {
   return net.Op("conv2d", {{"Input", net.x}, {"Filter", net.Weights({3, 3, 1, 1})}});
 }

@@ -30,8 +30,8 @@ KernelPtr TransposedConvolution(ConstantPtr filter, ConstantPtr bias, OperatorOp
 KernelPtr FullyConnected(ConstantPtr weights, OperatorOptions options);
 KernelPtr Prelu(ConstantPtr slopes, uint32_t flags);  // One for each of the last axis.
 
-// For these the step's node is a valid NHWC form of the op, so that its reference kernel can take
-// the few shapes that XNNPACK would get wrong or refuse.
+// For these the step's node is the op with its layout set to NHWC, so that its reference kernel can
+// take the few shapes that XNNPACK would get wrong or refuse.
 KernelPtr Pool(uint32_t flags);
 KernelPtr BilinearResize(uint32_t flags);
 KernelPtr NearestResize();
