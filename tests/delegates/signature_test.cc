@@ -102,6 +102,17 @@ TEST_CASE("a float64 operand in any slot sends the node to its reference kernel"
   }
 }
 
+TEST_CASE("the nodes after mixed operands see the wider type") {
+  const std::string delegate = GENERATE(from_range(Delegates()));
+  Net net(2);
+  const ir::ValueId wide =
+      net.Op(GENERATE("elementwise_add", "matmul_v2"), {{"X", net.x}, {"Y", Doubles(net, {2, 2})}});
+  net.Op("cast", {{"X", net.Op("relu", {{"X", wide}})}}, {{"out_dtype", net.c.Int(5)}});
+  Runner tuned(net.graph, With(delegate));
+  CHECK(tuned.plan.assignments[1].declined.at(0).reason == "its input is float64");
+  CHECK(Difference(tuned.Run({2, 2}), Runner(net.graph, OptionsFor()).Run({2, 2})) == 0);
+}
+
 TEST_CASE("a delegate takes and refuses the same empty and tiny images as the reference") {
   const std::string delegate = GENERATE(from_range(Delegates()));
   const bool channels_last = GENERATE(false, true);
