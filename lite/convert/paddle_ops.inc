@@ -53,6 +53,7 @@
 {"deformable_conv_v1", "Input Offset Filter", "Output", "strides:INTS=1,1 paddings:INTS=0,0 dilations:INTS=1,1 groups:INT=1 deformable_groups:INT=1 im2col_step:INT=64"},
 {"density_prior_box", "Input Image", "Boxes Variances", "variances:FLOATS clip:BOOLEAN=1 flatten_to_2d:BOOLEAN=0 step_w:FLOAT=0 step_h:FLOAT=0 offset:FLOAT=0.5 fixed_sizes:FLOATS= fixed_ratios:FLOATS= densities:INTS="},
 {"depthwise_conv2d", "Input Filter", "Output", "strides:INTS=1,1 paddings:INTS=0,0 padding_algorithm:STRING=EXPLICIT groups:INT=1 dilations:INTS=1,1 data_format:STRING=NCHW"},
+{"diagonal", "Input", "Out", "offset:INT=0 axis1:INT=0 axis2:INT=1"},
 {"distribute_fpn_proposals", "FpnRois RoisNum?", "MultiFpnRois RestoreIndex MultiLevelRoIsNum?", "min_level:INT max_level:INT refer_level:INT refer_scale:INT pixel_offset:BOOLEAN=1"},
 {"dot", "X Y", "Out", ""},
 {"einsum", "Operands", "Out InnerCache XShape", "equation:STRING"},

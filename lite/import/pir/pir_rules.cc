@@ -165,6 +165,7 @@ constexpr PirRule kRules[] = {
     // Rearranging tensors.
     {"concat", "concat", "X axis#:AxisTensor"},
     {"crop", "crop_tensor", "X shape[]:Shape:ShapeTensor offsets[]:Offsets:OffsetsTensor"},
+    {"diagonal", "diagonal", "Input"},
     {"expand", "expand_v2", "X shape[]:Shape:expand_shapes_tensor"},
     {"expand_as", "expand_as_v2", "X Y"},
     {"flatten", "flatten_contiguous_range"},

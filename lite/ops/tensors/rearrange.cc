@@ -217,6 +217,31 @@ void Triangle(OpContext& op) {
   }
 }
 
+// The two axes give way to a last one, along their diagonal. A positive offset lies above it.
+void Diagonal(OpContext& op) {
+  const Tensor& x = op.Input("Input");
+  const int rows = NormalizeAxis(op.Attr<int>("axis1", 0), x.rank());
+  const int columns = NormalizeAxis(op.Attr<int>("axis2", 1), x.rank());
+  Require(rows != columns, "axis1 and axis2 are the same axis");
+  const int64_t offset = op.Attr<int>("offset", 0);
+  const int64_t first_row = std::max<int64_t>(-offset, 0);
+  const int64_t first_column = std::max<int64_t>(offset, 0);
+  const AxisSet both = AxisSet().set(rows).set(columns);
+  Shape shape = DropAxes(x.shape, both);
+  shape.push_back(
+      std::max<int64_t>(std::min(x.shape[rows] - first_row, x.shape[columns] - first_column), 0));
+  Tensor& out = op.Output("Out", x.dtype, shape);
+  if (!op.computing() || out.size() == 0) return;
+  const Shape dense = x.shape.Strides();
+  Shape strides = DropAxes(dense, both);
+  strides.push_back(dense[rows] + dense[columns]);
+  CopyStrided(shape, At(x, first_row * dense[rows] + first_column * dense[columns]), strides, out);
+}
+
+void DiagonalTypes(TypeContext& op) {
+  op.AllOutputs({op.main().dtype, RankPlus(op.main().rank, -1)});
+}
+
 void TransposeTypes(TypeContext& op) {
   op.AllOutputs({op.main().dtype, RankPlus(0, std::ssize(op.IntsAttr("axis")))});
 }
@@ -275,6 +300,7 @@ std::span<const OpDef> RearrangeOps() {
       {"roll", "X ShiftsTensor", "Out", Roll, SameShape, MovesData},
       {"repeat_interleave", "X RepeatsTensor", "Out", RepeatInterleave, RepeatInterleaveTypes,
        MovesData},
+      {"diagonal", "Input", "Out", Diagonal, DiagonalTypes, MovesData},
       {"tril_triu", "X", "Out", Triangle, SameRank, MovesData},
   };
   return kOps;

@@ -298,6 +298,13 @@ def indexing() -> Iterator[Recipe]:
         integers(2, 2, low=0, high=4),
     )
     yield api("searchsorted", paddle.searchsorted, np.sort(reals(5)), reals(4))
+    planes = [(0, 0, 1), (1, 0, 2), (-1, 1, 2), (2, -1, 1), (-2, 2, 0), (4, 1, 2), (-9, 0, 1)]
+    yield api(
+        "diagonal",
+        lambda x, n: [paddle.diagonal(x, *plane) for plane in planes] + [paddle.diagonal(n)],
+        reals(2, 3, 4),
+        integers(3, 2, low=0, high=9),
+    )
 
 
 def cases() -> Iterator[Recipe]:
