@@ -45,8 +45,10 @@ class Binary : public Operator {
     const Tensor& y = op.Input("Y");
     const float* left = x.data<float>();
     const float* right = y.data<float>();
-    if (channels_last_) RequireImagesBroadcast(x.shape, y.shape);
-    const ops::Broadcast shapes = ops::BroadcastShapes(x.shape, y.shape, axis_);
+    const ops::Broadcast shapes = op.Keep([&] {
+      if (channels_last_) RequireImagesBroadcast(x.shape, y.shape);
+      return ops::BroadcastShapes(x.shape, y.shape, axis_);
+    });
     ops::Require(kind_ != BinaryKind::kPrelu || shapes.out == x.shape, "Alpha does not fit");
     float* out = op.Output("Out", x.dtype, shapes.out).data<float>();
     if (!op.computing()) return;

@@ -21,8 +21,9 @@ class Matmul : public Operator {
     const Tensor* y = weights_ == nullptr ? &op.Input("Y") : nullptr;
     const float* left = x.data<float>();
     const float* right = y != nullptr ? y->data<float>() : nullptr;
-    const ops::MatmulGeometry g =
-        ops::ParseMatmul(node_, x.shape, y != nullptr ? y->shape : weights_->shape());
+    const ops::MatmulGeometry g = op.Keep([&] {
+      return ops::ParseMatmul(node_, x.shape, y != nullptr ? y->shape : weights_->shape());
+    });
     Tensor& out = op.Output("Out", x.dtype, g.out);
     if (!op.computing() || out.size() == 0) return;
     const Sink sink{out.data<float>(), nullptr, post_ops_.Whole()};
