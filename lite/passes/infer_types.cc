@@ -18,8 +18,10 @@ class Inference {
       if (node.refusal) continue;
       if (node.regions.empty()) {
         ApplyRule(graph, node);
+      } else if (RegionsFit(node) && node.Is("while")) {
+        InferLoop(graph, node);
       } else if (RegionsFit(node)) {
-        node.Is("while") ? InferLoop(graph, node) : InferBranches(graph, node);
+        InferBranches(graph, node);
       }
     }
   }

@@ -45,7 +45,7 @@ void Clean(ir::Graph& graph) {
 
 // Passes and delegates rescale or pack a weight for each node that reads it, so a small file whose
 // nodes share one weight can unfold into any amount of memory. Returns `others` plus the graph's.
-int64_t CountWeights(const ir::Graph& graph, const Limits& limits, int64_t others) {
+int64_t RequireWeightsFit(const ir::Graph& graph, const Limits& limits, int64_t others) {
   int64_t bytes = others;
   const auto count = [&](ir::ValueId value) {
     if (const Constant* weight = graph.ConstantOf(value)) {
@@ -64,7 +64,7 @@ void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes
   ir::RemoveIdentities(graph);
   ir::HoistLoopInvariants(graph);
   ir::FoldConstants(graph, limits);
-  CountWeights(graph, limits, other_weight_bytes);
+  RequireWeightsFit(graph, limits, other_weight_bytes);
   ir::MergeDuplicateNodes(graph, ir::IsRepeatable);
   ir::FoldIntoConvolutions(graph);
   ir::RemoveDeadNodes(graph);
@@ -96,7 +96,7 @@ struct Totals {
 Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
   Clean(graph);
   if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
-  totals.weight_bytes = CountWeights(graph, options.limits, totals.weight_bytes);
+  totals.weight_bytes = RequireWeightsFit(graph, options.limits, totals.weight_bytes);
   ir::InferTypes(graph, options.certainty);
   Plan plan{.graph = std::move(graph)};
   ApplyDelegates(plan, options);

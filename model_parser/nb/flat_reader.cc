@@ -43,6 +43,11 @@ class RawBuffer {
     return vector ? Elements(vector, element_size) : ByteSpan();
   }
 
+  // Refuses a vector or string that reaches past the end.
+  void CheckVector(size_t table, Field field, size_t element_size = 1) {
+    Vector(table, field, element_size);
+  }
+
   // Calls `visit` with the position of each table or string in a vector.
   template <typename Visit>
   void ForEach(size_t table, Field field, Visit visit) {
@@ -121,7 +126,7 @@ class ProgramScreen {
   }
 
   void Var(size_t var) {
-    raw_.Vector(var, fb::Var::VT_NAME);
+    raw_.CheckVector(var, fb::Var::VT_NAME);
     const size_t type = raw_.Table(var, fb::Var::VT_TYPE);
     for (const Field field : {fb::VarType::VT_LOD_TENSOR, fb::VarType::VT_TENSOR_ARRAY}) {
       WideNumbers(raw_.Table(raw_.Table(type, field), fb::LodTensor::VT_TENSOR),
@@ -130,10 +135,10 @@ class ProgramScreen {
   }
 
   void Op(size_t op) {
-    raw_.Vector(op, fb::Op::VT_TYPE);
+    raw_.CheckVector(op, fb::Op::VT_TYPE);
     for (const Field field : {fb::Op::VT_INPUTS, fb::Op::VT_OUTPUTS}) {
       raw_.ForEach(op, field, [&](size_t slot) {
-        raw_.Vector(slot, fb::Slot::VT_NAME);
+        raw_.CheckVector(slot, fb::Slot::VT_NAME);
         raw_.VisitStrings(slot, fb::Slot::VT_ARGUMENTS);
       });
     }
@@ -141,12 +146,12 @@ class ProgramScreen {
   }
 
   void Attr(size_t attr) {
-    raw_.Vector(attr, fb::Attr::VT_NAME);
-    raw_.Vector(attr, fb::Attr::VT_S);
+    raw_.CheckVector(attr, fb::Attr::VT_NAME);
+    raw_.CheckVector(attr, fb::Attr::VT_S);
     raw_.VisitStrings(attr, fb::Attr::VT_STRINGS);
     for (const Field field :
          {fb::Attr::VT_INTS, fb::Attr::VT_FLOATS, fb::Attr::VT_BLOCKS, fb::Attr::VT_SCALARS}) {
-      raw_.Vector(attr, field, 4);
+      raw_.CheckVector(attr, field, 4);
     }
     WideNumbers(attr, fb::Attr::VT_LONGS);
     WideNumbers(attr, fb::Attr::VT_FLOAT64S);

@@ -29,21 +29,25 @@ void RequireShape(const Tensor& tensor, const Shape& shape, std::string_view wha
   Require(tensor.shape == shape, "{} must have the shape {}, not {}", what, shape, tensor.shape);
 }
 
+void RequireInputSize(const OpContext& op, Name slot, int64_t count) {
+  const Tensor* tensor = op.OptionalInput(slot);
+  if (tensor == nullptr) return;
+  Require(tensor->size() == count, "{} must hold {} values, but its shape is {}", slot, count,
+          tensor->shape);
+}
+
 const Tensor& SizedInput(const OpContext& op, Name slot, int64_t count) {
-  const Tensor& tensor = op.Input(slot);
-  Require(tensor.size() == count, "{} must hold {} values, but its shape is {}", slot, count,
-          tensor.shape);
-  return tensor;
+  RequireInputSize(op, slot, count);
+  return op.Input(slot);
 }
 
 const Tensor* OptionalSizedInput(const OpContext& op, Name slot, int64_t count) {
   return op.OptionalInput(slot) != nullptr ? &SizedInput(op, slot, count) : nullptr;
 }
 
-int64_t CheckedSize(int64_t value, int64_t least, std::string_view name) {
+void RequireSize(int64_t value, int64_t least, std::string_view name) {
   Require(value >= least, "{} must be at least {}, not {}", name, least, value);
   Require(value <= INT32_MAX, "{} is too large: {}", name, value);
-  return value;
 }
 
 }  // namespace oarlock::ops

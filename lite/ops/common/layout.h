@@ -34,6 +34,8 @@ Shape LogicalShape(Shape stored, bool channels_last);
 Shape StoredShape(Shape logical, bool channels_last);
 
 void RequireShape(const Tensor& tensor, const Shape& shape, std::string_view what);
+// Refuses an input in `slot` that does not hold `count` values. It may be absent.
+void RequireInputSize(const OpContext& op, Name slot, int64_t count);
 // The input in `slot`, which must hold `count` values. The optional one may be null.
 const Tensor& SizedInput(const OpContext& op, Name slot, int64_t count);
 const Tensor* OptionalSizedInput(const OpContext& op, Name slot, int64_t count);
@@ -43,9 +45,13 @@ const T* DataOrNull(const Tensor* tensor) {
   return tensor != nullptr ? tensor->data<T>() : nullptr;
 }
 
-// Returns `value` if it is at least `least` and fits 32 bits, as Paddle's sizes do. The product of
-// two such numbers cannot overflow.
-int64_t CheckedSize(int64_t value, int64_t least, std::string_view name);
+// Refuses a `value` that is below `least` or does not fit 32 bits, as Paddle's sizes do. The
+// product of two such numbers cannot overflow.
+void RequireSize(int64_t value, int64_t least, std::string_view name);
+inline int64_t CheckedSize(int64_t value, int64_t least, std::string_view name) {
+  RequireSize(value, least, name);
+  return value;
+}
 inline int64_t SizeAttr(const OpContext& op, Name name, int64_t least) {
   return CheckedSize(op.Attr<int64_t>(name), least, name);
 }

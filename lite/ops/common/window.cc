@@ -53,7 +53,7 @@ Shape WindowGeometry::OutputShape() const {
 
 Shape ReadSizes(ir::DictionaryAttribute attrs, std::string_view name, int count, int64_t least) {
   const Ints values = attrs.GetAttr<std::vector<int64_t>>(name, {});
-  for (const int64_t value : values) CheckedSize(value, least, name);
+  for (const int64_t value : values) RequireSize(value, least, name);
   if (values.size() <= 1) return Shape::Filled(count, values.empty() ? least : values[0]);
   Require(std::ssize(values) == count, "{} must hold {} values, not {}", name, count,
           values.size());
@@ -97,7 +97,7 @@ WindowGeometry WindowAttrs::Place(const Shape& input, const Shape& kernel) const
       axis.pad_end = total - axis.pad_begin;
       axis.dilation = 1;  // As in Paddle.
     }
-    CheckedSize(axis.extent(), 1, "the dilated window");
+    RequireSize(axis.extent(), 1, "the dilated window");
   }
   return geometry;
 }

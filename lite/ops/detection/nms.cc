@@ -46,7 +46,7 @@ struct NmsInputs {
     Require(shared_boxes || scores.rank() == 2, "Scores must have rank 2 or 3");
     if (boxes.shape[2] > 4 && boxes.shape[2] % 8 == 0) Unsupported("polygons are not implemented");
     RequireShape(boxes, {scores.shape[0], scores.shape.back(), 4}, "BBoxes");
-    CheckedSize(std::max({scores.size(), scores.shape[0], scores.shape[1]}), 0, "Scores");
+    RequireSize(std::max({scores.size(), scores.shape[0], scores.shape[1]}), 0, "Scores");
     classes = scores.shape[1];
     if (!shared_boxes) rows = BoxesByImage(op, boxes, op.OptionalInput("RoisNum"), "BBoxes");
     images = shared_boxes ? scores.shape[0] : rows->count();

@@ -72,7 +72,7 @@ struct ProposalInputs {
     const Shape& shape = scores.shape;
     count = CheckedSize(shape.Product(1, 4), 1, "the number of anchors");
     RequireShape(deltas, {shape[0], 4 * shape[1], shape[2], shape[3]}, "BboxDeltas");
-    SizedInput(op, "Anchors", 4 * count);
+    RequireInputSize(op, "Anchors", 4 * count);
     Require(image_sizes.rank() == 2 && image_sizes.shape[0] == shape[0] &&
                 image_sizes.shape[1] >= (scaled ? 3 : 2),
             "the image sizes {} do not fit {} images", image_sizes.shape, shape[0]);

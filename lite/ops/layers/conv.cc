@@ -150,7 +150,7 @@ WindowGeometry ConvTransposeGeometry(const ConvAttrs& attrs, const Shape& input,
     Require(axis.out >= least && axis.out <= most,
             "output_size or output_padding asks for a dimension of {}, outside {} to {}", axis.out,
             least, most);
-    CheckedSize(axis.out, 1, "a dimension of the output");
+    RequireSize(axis.out, 1, "a dimension of the output");
   }
   return g;
 }

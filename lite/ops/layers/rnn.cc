@@ -347,7 +347,7 @@ void CheckRnnInputs(const OpContext& op, const RnnAttrs& attrs) {
     RequireShape(weights[at.input_bias], {rows}, "an input bias");
     RequireShape(weights[at.hidden_bias], {rows}, "a hidden bias");
   }
-  OptionalSizedInput(op, "SequenceLength", x.shape[1]);
+  RequireInputSize(op, "SequenceLength", x.shape[1]);
 }
 
 std::span<const OpDef> RnnOps() {

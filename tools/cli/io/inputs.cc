@@ -145,6 +145,11 @@ analysis::Array RandomArray(DataType dtype, const Shape& shape, std::mt19937& ra
   return array;
 }
 
+// A view refuses offsets that do not fit its rows.
+void RequireLodFits(const analysis::Array& array) {
+  TensorView(array.dtype, array.bytes.data(), array.shape.dims(), array.lod);
+}
+
 }  // namespace
 
 std::vector<Port> InputsOf(const ModelFile& model, const ir::Graph& graph) {
@@ -232,8 +237,7 @@ std::vector<analysis::Array> InputFlags::Make(std::span<const Port> ports,
       } else if (!files[i] && port.lod_level > 0 && array.shape.rank() > 0) {
         array.lod = {0, array.shape[0]};
       }
-      // The view checks that the offsets fit.
-      TensorView(array.dtype, array.bytes.data(), array.shape.dims(), array.lod);
+      RequireLodFits(array);
       arrays.push_back(std::move(array));
     } catch (const Error& error) {
       Fail(error.code(), "input {}: {}", port.name, error.what());
