@@ -8,6 +8,7 @@ option(OARLOCK_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OARLOCK_BUILD_PYTHON "Build the Python module, as pip does" OFF)
 option(OARLOCK_INSTALL "Install the libraries and headers" ${PROJECT_IS_TOP_LEVEL})
 option(OARLOCK_WERROR "Treat compiler warnings as errors" OFF)
+option(OARLOCK_PRECOMPILE "Precompile the headers that most sources read" OFF)
 set(OARLOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 # A project that includes this one makes this choice itself.
 if(PROJECT_IS_TOP_LEVEL)

@@ -17,6 +17,9 @@ function(oarlock_configure target)
     # A project that includes this one and names no build type still expects it to be fast.
     $<$<CONFIG:>:-O2>
     $<$<BOOL:${OARLOCK_WERROR}>:-Werror>)
+  if(OARLOCK_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  endif()
   if(OARLOCK_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${OARLOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

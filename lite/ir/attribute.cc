@@ -239,7 +239,8 @@ std::string ToString(Attribute attribute) {
     case AttributeKind::kFloats:
       return fmt::format("[{}]", Join<double>(attribute, number));
     case AttributeKind::kArray:
-      return fmt::format("[{}]", Join<Attribute>(attribute, ToString));
+      return fmt::format("[{}]",
+                         Join<Attribute>(attribute, [](Attribute item) { return ToString(item); }));
     default:
       return fmt::format("{{{}}}", Join<NamedAttribute>(attribute, [](NamedAttribute entry) {
                            return fmt::format("{}: {}", entry.name.value(), ToString(entry.value));

@@ -9,9 +9,9 @@
 
 #ifdef LATER_MEMBERS
 OARLOCK_DELEGATE_WORKS_SINCE(OLDEST_VERSION)
-#define KNOWN_TO_OARLOCK(object) ((object)->later == 0 && (object)->much_later[2] == NULL)
+#define IS_ZERO_AT_END(object) ((object)->later == 0 && (object)->much_later[2] == NULL)
 #else
-#define KNOWN_TO_OARLOCK(object) 1
+#define IS_ZERO_AT_END(object) ((object) != NULL)
 #endif
 
 static const char* const kFilled = "a member that Oarlock cannot know is not 0";
@@ -23,7 +23,7 @@ static const char* Create(const oarlock_delegate_option* options, size_t count, 
 
 static const char* Decline(void* self, const oarlock_delegate_node* node) {
   (void)self;
-  if (!KNOWN_TO_OARLOCK(node)) return kFilled;
+  if (!IS_ZERO_AT_END(node)) return kFilled;
   if (strcmp(node->type, "scale") == 0) return NULL;
   if (strcmp(node->type, "elementwise_add") != 0) return "it is another op";
   return strcmp(node->inputs[1].slot, "Y") == 0 && node->inputs[1].shape ? NULL : "Y varies";
@@ -31,8 +31,8 @@ static const char* Decline(void* self, const oarlock_delegate_node* node) {
 
 static const char* Prepare(void* self, const oarlock_delegate_partition* partition, void** kernel) {
   *kernel = self;
-  if (!KNOWN_TO_OARLOCK(partition) || !KNOWN_TO_OARLOCK(&partition->inputs[1]) ||
-      !KNOWN_TO_OARLOCK(&partition->nodes[0].attributes[1])) {
+  if (!IS_ZERO_AT_END(partition) || !IS_ZERO_AT_END(&partition->inputs[1]) ||
+      !IS_ZERO_AT_END(&partition->nodes[0].attributes[1])) {
     return kFilled;
   }
   return partition->input_count == 2 && partition->output_count == 1 ? NULL : "it is no row";
@@ -52,7 +52,7 @@ static float Apply(const oarlock_delegate_node* node, float x) {
 
 static const char* Run(void* kernel, oarlock_delegate_call* call) {
   (void)kernel;
-  if (!KNOWN_TO_OARLOCK(call)) return kFilled;
+  if (!IS_ZERO_AT_END(call)) return kFilled;
   const oarlock_delegate_partition* partition = call->partition;
   const size_t varying = partition->inputs[0].shape == NULL ? 0 : 1;
   const oarlock_tensor* x = &call->inputs[varying];

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# tools/dev/build_instrumented.sh address|thread|coverage TARGET...: installs clang 22 and builds with it
-# into build-address/, build-thread/ or build-coverage/.
+# tools/dev/build_instrumented.sh address|quick|thread|coverage TARGET...: installs clang 22 and
+# builds with it into a folder named for the kind of build, such as build-address/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -10,6 +10,12 @@ case $1 in
   address)
     flags+=" -O1 -fsanitize=fuzzer-no-link"
     options=("-DOARLOCK_SANITIZE=address,undefined" -DOARLOCK_BUILD_FUZZERS=ON)
+    ;;
+  quick)
+    # The same sanitizers in the least time: no optimisation, no line numbers, and the vector
+    # kernels for this processor alone.
+    flags="-O0 -march=native -ffp-contract=off -DHWY_COMPILE_ONLY_STATIC -DOARLOCK_UNROLL= -w"
+    options=("-DOARLOCK_SANITIZE=address,undefined" -DOARLOCK_PRECOMPILE=ON -DOARLOCK_XNNPACK=OFF)
     ;;
   thread)
     flags+=" -O1"
@@ -21,7 +27,7 @@ case $1 in
     options=()
     ;;
   *)
-    echo "The kind of build is address, thread or coverage, not $1." >&2
+    echo "The kind of build is address, quick, thread or coverage, not $1." >&2
     exit 2
     ;;
 esac

@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-tools/dev/install_packages.sh clang-format-22 clang-tidy-22 python3-venv python3-dev
+tools/dev/install_packages.sh clang-22 clang-format-22 clang-tidy-22 python3-venv python3-dev
 linters=build/linters
 python3 -m venv $linters
 $linters/bin/pip install --quiet --disable-pip-version-check --requirement tools/dev/lint-requirements.txt
@@ -22,10 +22,22 @@ git ls-files -z '*.py' ':!tests' | xargs -0 $linters/bin/mypy
 
 # Sources that the build leaves out, the Python module and the fuzzers, borrow a neighbour's flags.
 flags=(
-  -w -DFUZZ_FORMATS='"nb"'
+  -w -DFUZZ_FORMATS='\"nb\"'
   -isystem"$($linters/bin/python -c 'import nanobind; print(nanobind.include_dir())')"
   -isystem"$($linters/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 )
-git ls-files -z '*.c' '*.cc' | xargs -0 -n 4 -P "$(nproc)" \
-  clang-tidy-22 -p build --quiet "${flags[@]/#/--extra-arg=}" 2>&1 | { grep -v "Processing file" || true; }
+# A precompiled header halves the time. Its flags must be those of its users.
+shared=(-std=c++20 -O0 -fPIC)
+clang++-22 "${shared[@]}" -DNDEBUG -DFMT_SHARED -I "$PWD" -I "$PWD/include" \
+  -fpch-instantiate-templates -x c++-header cmake/precompiled.h -o $linters/tidy.pch
+printf -- '--extra-arg="%s"\n' "${flags[@]}" >$linters/plain.txt
+printf -- '--extra-arg="%s"\n' "${shared[@]}" -include-pch "$PWD/$linters/tidy.pch" >$linters/fast.txt
+
+# That header does not suit every source, such as one in C, so only a run without it can fail a file.
+tidy() {
+  local command=(clang-tidy-22 -p build --quiet @build/linters/plain.txt "$1")
+  "${command[@]}" @build/linters/fast.txt &>/dev/null || "${command[@]}"
+}
+export -f tidy
+git ls-files -z '*.c' '*.cc' | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$0"'
 echo "The linters found nothing."

@@ -190,7 +190,7 @@ TEST_CASE("pooling") {
                        {{2, SomeChannels(net), net.Pick(4, 9), net.Pick(4, 9)}});
 }
 
-TEST_CASE("chains of layers on images that are large enough to be streamed") {
+TEST_CASE("chains of layers on images that are large enough to be streamed", "[large]") {
   Net net(4, GENERATE(range(0, 40)));
   const int channels = net.Pick(9, 18);
   // No chain is cut at the widest image, so that one is always streamed.
