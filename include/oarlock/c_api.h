@@ -25,7 +25,8 @@ typedef enum oarlock_status {
   OARLOCK_STATUS_UNSUPPORTED = 4,   /* The model is valid but needs something that Oarlock lacks. */
   OARLOCK_STATUS_LIMIT = 5,         /* One of the max_ options is exceeded. */
   OARLOCK_STATUS_OUT_OF_MEMORY = 6,
-  OARLOCK_STATUS_INTERNAL = 7
+  OARLOCK_STATUS_INTERNAL = 7,
+  OARLOCK_STATUS_CANCELLED = 8 /* The run was cancelled, or went past "time_limit_ms". */
 } oarlock_status;
 
 typedef int32_t oarlock_dtype;
@@ -74,7 +75,8 @@ OARLOCK_API const char* oarlock_last_error(void);
 
 /* Options have the names and values of the command line's flags, and NULL stands for the defaults.
  * Loading reads "weights_path", "copy" and the limits, such as "max_arena_bytes". A session reads
- * "num_threads" and the delegates' parameters, such as "use_xnnpack", ranked in the order set. */
+ * "num_threads", "time_limit_ms" and the delegates' parameters, such as "use_xnnpack", ranked in
+ * the order set. */
 OARLOCK_API oarlock_status oarlock_options_create(oarlock_options** options);
 OARLOCK_API oarlock_status oarlock_options_set(oarlock_options* options, const char* name,
                                                const char* value);
@@ -108,14 +110,27 @@ OARLOCK_API oarlock_status oarlock_session_create(const oarlock_model* model,
 OARLOCK_API oarlock_status oarlock_session_clone(const oarlock_session* session,
                                                  oarlock_session** clone);
 OARLOCK_API void oarlock_session_destroy(oarlock_session* session);
+/* How many threads a run uses: "num_threads", or the cores that the process is allowed if those are
+ * fewer or the option is 0. A NULL session has none. */
+OARLOCK_API int32_t oarlock_session_num_threads(const oarlock_session* session);
 
 /* Copies the tensor, which then serves every run until it is set again. */
 OARLOCK_API oarlock_status oarlock_session_set_input(oarlock_session* session, const char* name,
                                                      const oarlock_tensor* tensor);
 OARLOCK_API oarlock_status oarlock_session_run(oarlock_session* session);
-/* The tensor's pointers last until the next run. */
+/* Makes the run that is under way fail soon with OARLOCK_STATUS_CANCELLED, and has no effect on a
+ * later one. Any thread may call this, and so may a signal handler. It takes NULL too. */
+OARLOCK_API void oarlock_session_cancel(oarlock_session* session);
+/* The tensor's pointers last until the next run or oarlock_session_shrink(). */
 OARLOCK_API oarlock_status oarlock_session_output(oarlock_session* session, const char* name,
                                                   oarlock_tensor* tensor);
+
+/* Each run that succeeds leaves to the next the persistable variables that the model writes. This
+ * gives them the file's values again. */
+OARLOCK_API oarlock_status oarlock_session_reset_state(oarlock_session* session);
+/* Returns the working memory to the system, with the inputs and outputs, so the inputs must be set
+ * again. The packed weights and the state stay. */
+OARLOCK_API oarlock_status oarlock_session_shrink(oarlock_session* session);
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,8 @@
 #include "oarlock/model.h"
 
-#include "lite/import/import.h"
+#include "lite/import/state.h"
 #include "lite/runtime/plan.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock {
 
@@ -15,7 +16,8 @@ Model Model::FromBytes(std::span<const std::byte> program, std::span<const std::
 }
 
 std::vector<std::string> Model::UnsupportedOps() const {
-  return runtime::UnsupportedOps(ir::Import(*this));
+  const platform::ForkGuard guard;
+  return runtime::UnsupportedOps(ir::ImportWithState(*this).graph);
 }
 
 }  // namespace oarlock

@@ -1,41 +1,23 @@
 #include "oarlock/session.h"
 
 #include <algorithm>
-#include <cstring>
-#include <optional>
+#include <atomic>
 #include <utility>
 #include <vector>
 
 #include "lite/api/ports.h"
+#include "lite/api/runner.h"
 #include "lite/api/session_access.h"
-#include "lite/core/buffer.h"
 #include "lite/delegates/providers.h"
-#include "lite/import/import.h"
+#include "lite/import/state.h"
 #include "model_parser/base/fail.h"
 #include "model_parser/base/reserved.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-
-// What a session shares with its clones.
-struct PlannedModel {
-  Model model;
-  std::vector<Port> inputs;
-  std::vector<Port> outputs;
-  Limits limits;
-  int num_threads;
-  runtime::Plan plan;
-};
-
-// An output must last until the next run, even if it is only an input passed through and that
-// input is set again.
-struct KeptOutput {
-  std::optional<TensorView> view;
-  std::vector<int64_t> lod;
-  Buffer copy;
-};
 
 std::vector<Port> PortsOf(const ir::Graph& graph, std::span<const ir::ValueId> ids) {
   std::vector<Port> ports;
@@ -48,115 +30,77 @@ std::vector<Port> PortsOf(const ir::Graph& graph, std::span<const ir::ValueId> i
 }
 
 std::shared_ptr<PlannedModel> PlanModel(const Model& model, ir::Graph graph,
-                                        const runtime::PlanOptions& options, int num_threads) {
-  if (num_threads < 1 || num_threads > kMaxThreads) {
-    Fail(ErrorCode::kInvalidInput, "num_threads must be from 1 to {}, not {}", kMaxThreads,
+                                        const runtime::PlanOptions& options, int num_threads,
+                                        int64_t time_limit_ms) {
+  if (num_threads < 0 || num_threads > kMaxThreads) {
+    Fail(ErrorCode::kInvalidInput, "num_threads must be from 0 to {}, not {}", kMaxThreads,
          num_threads);
   }
+  if (time_limit_ms < 0) {
+    Fail(ErrorCode::kInvalidInput, "time_limit_ms must be 0 or more, not {}", time_limit_ms);
+  }
   model.RequireWeights();
-  std::vector<Port> inputs = PortsOf(graph, graph.inputs);
-  std::vector<Port> outputs = PortsOf(graph, graph.outputs);
   return std::make_shared<PlannedModel>(
-      PlannedModel{model, std::move(inputs), std::move(outputs), options.limits, num_threads,
-                   runtime::BuildPlan(std::move(graph), options)});
-}
-
-void CheckFits(const Port& port, const TensorView& tensor) {
-  if (port.dtype && *port.dtype != tensor.dtype()) {
-    Fail(ErrorCode::kInvalidInput, "input '{}' must be {}, not {}", port.name, *port.dtype,
-         tensor.dtype());
-  }
-  // Old writers also leave a shape empty where they do not know it.
-  if (port.shape && !port.shape->empty() && port.shape->size() != tensor.shape().size()) {
-    Fail(ErrorCode::kInvalidInput, "input '{}' must have rank {}, as in the shape {}, not {}",
-         port.name, port.shape->size(), Shape(*port.shape), Shape(tensor.shape()));
-  }
-}
-
-void CopyElements(const TensorView& tensor, void* target) {
-  const std::span<const std::byte> bytes = tensor.bytes();
-  if (tensor.dtype() == DataType::kBool) {
-    // Callers in C and Python can pass any byte for true.
-    std::transform(bytes.begin(), bytes.end(), static_cast<bool*>(target),
-                   [](std::byte byte) { return byte != std::byte{0}; });
-  } else if (!bytes.empty()) {
-    std::memcpy(target, bytes.data(), bytes.size());
-  }
+      PlannedModel{.model = model,
+                   .inputs = PortsOf(graph, graph.inputs),
+                   .outputs = PortsOf(graph, graph.outputs),
+                   .limits = options.limits,
+                   .num_threads = num_threads,
+                   .time_limit_ms = time_limit_ms,
+                   .plan = runtime::BuildPlan(std::move(graph), options)});
 }
 
 }  // namespace
 
 struct Session::State {
+  static constexpr int64_t kIdle = -1;
+
   explicit State(std::shared_ptr<const PlannedModel> shared)
-      : planned(std::move(shared)),
-        pool(planned->num_threads),
-        executor(planned->plan, pool, planned->limits),
-        is_set(planned->inputs.size()),
-        outputs(planned->outputs.size()) {}
+      : planned(std::move(shared)), runner(std::make_unique<Runner>(*planned)) {}
 
-  // Calls `work` once all inputs are set, and adds their shapes to its Error, since a dimension
-  // that an op cannot take shows only deep in the model.
+  ~State() {
+    if (IsBrokenByFork()) platform::Abandon(runner);
+  }
+
+  // True in a child whose parent had another thread inside Change(). The runner is then half way
+  // through something, and only its inputs can be trusted.
+  bool IsBrokenByFork() const {
+    const int64_t generation = changing_in.load(std::memory_order_relaxed);
+    return generation != kIdle && generation != platform::ForkGeneration();
+  }
+
+  // Every call that changes the runner goes through this.
   template <typename Work>
-  void WithInputs(const Work& work) {
-    has_outputs = false;
-    for (size_t index = 0; index < is_set.size(); ++index) {
-      if (!is_set[index]) {
-        Fail(ErrorCode::kInvalidInput, "input {} was never set", Describe(planned->inputs[index]));
-      }
+  void Change(const Work& work) {
+    if (IsBrokenByFork()) {
+      auto fresh = std::make_unique<Runner>(*planned);
+      fresh->TakeInputsOf(*runner);
+      platform::Abandon(runner);
+      runner = std::move(fresh);
     }
-    try {
-      work();
-    } catch (const Error& error) {
-      Fail(error.code(), "{}{}", error.what(), DescribeInputs());
-    }
-  }
-
-  std::string DescribeInputs() const {
-    std::string text;
-    for (size_t index = 0; index < is_set.size(); ++index) {
-      const Port& port = planned->inputs[index];
-      const Tensor& tensor = executor.input(static_cast<int>(index));
-      text += fmt::format("; input '{}' was {} {}", port.name, tensor.dtype, tensor.shape);
-      if (port.shape && Shape(*port.shape) != tensor.shape) {
-        text += fmt::format(" and is declared as {}", Shape(*port.shape));
-      }
-    }
-    return text;
-  }
-
-  void KeepOutputs() {
-    for (size_t index = 0; index < outputs.size(); ++index) {
-      const Tensor& tensor = executor.output(static_cast<int>(index));
-      KeptOutput& kept = outputs[index];
-      const void* bytes = tensor.bytes;
-      if (executor.IsPassedThrough(static_cast<int>(index))) {
-        kept.copy.Reserve(tensor.byte_size());
-        bytes = std::memcpy(kept.copy.data(), bytes, tensor.byte_size());
-      }
-      kept.lod.assign(tensor.lod.begin(), tensor.lod.end());
-      // Some ops hand on a LoD that no longer describes axis 0.
-      if (!kept.lod.empty() && (tensor.rank() == 0 || kept.lod.back() != tensor.shape[0])) {
-        kept.lod.clear();
-      }
-      kept.view.emplace(tensor.dtype, bytes, tensor.shape.dims(), kept.lod);
-    }
-    has_outputs = true;
+    changing_in = platform::ForkGeneration();
+    const auto finish = [](State* state) { state->changing_in = kIdle; };
+    const std::unique_ptr<State, decltype(finish)> finisher(this);
+    work(*runner);
   }
 
   const std::shared_ptr<const PlannedModel> planned;
-  ThreadPool pool;
-  runtime::Executor executor;
-  std::vector<bool> is_set;
-  std::vector<KeptOutput> outputs;
-  bool has_outputs = false;
+  std::unique_ptr<Runner> runner;
+  Cancellation cancellation;
+  std::atomic<int64_t> changing_in{kIdle};  // The ForkGeneration() of the call under way.
 };
 
 Session::Session(const Model& model, const SessionOptions& options) {
+  RequireNothingReserved(options.reserved, "SessionOptions");
+  const platform::ForkGuard guard;
   model.RequireWeights();
-  auto planned = PlanModel(model, ir::Import(model), SessionAccess::PlanOptionsFor(model, options),
-                           options.num_threads);
+  ir::StatefulGraph imported = ir::ImportWithState(model);
+  auto planned =
+      PlanModel(model, std::move(imported.graph), SessionAccess::PlanOptionsFor(model, options),
+                options.num_threads, options.time_limit_ms);
   // The graph renames a variable that is written twice; callers know the file's names.
-  planned->outputs.assign(model.outputs().begin(), model.outputs().end());
+  std::ranges::copy(model.outputs(), planned->outputs.begin());
+  planned->initial_state = std::move(imported.initial_state);
   state_ = std::make_unique<State>(std::move(planned));
 }
 
@@ -169,46 +113,51 @@ Session Session::Clone() const { return Session(std::make_unique<State>(state_->
 
 const Model& Session::model() const { return state_->planned->model; }
 
+int Session::num_threads() const { return state_->runner->num_threads(); }
+
 void Session::SetInput(std::string_view name, const TensorView& tensor) {
-  SetInput(FindPort(state_->planned->inputs, "input", name), tensor);
+  SetInput(FindPort(state_->planned->callers_inputs(), "input", name), tensor);
 }
 
 void Session::SetInput(size_t index, const TensorView& tensor) {
-  const Port& port = PortAt(state_->planned->inputs, "input", index);
-  CheckFits(port, tensor);
-  state_->is_set[index] = false;
-  try {
-    CopyElements(tensor, state_->executor.ResizeInput(static_cast<int>(index), tensor.dtype(),
-                                                      Shape(tensor.shape()), tensor.lod()));
-  } catch (const Error& error) {
-    Fail(error.code(), "input '{}': {}", port.name, error.what());
-  }
-  state_->is_set[index] = true;
+  PortAt(state_->planned->callers_inputs(), "input", index);
+  state_->Change([&](Runner& runner) { runner.SetInput(index, tensor); });
 }
 
 void Session::Run() { SessionAccess::Run(*this, nullptr); }
 
+void Session::Cancel() noexcept { state_->cancellation.Cancel(); }
+
 TensorView Session::Output(std::string_view name) const {
-  return Output(FindPort(state_->planned->outputs, "output", name));
+  return Output(FindPort(state_->planned->callers_outputs(), "output", name));
 }
 
 TensorView Session::Output(size_t index) const {
-  const Port& port = PortAt(state_->planned->outputs, "output", index);
-  if (!state_->has_outputs) {
+  const Port& port = PortAt(state_->planned->callers_outputs(), "output", index);
+  const TensorView* output = state_->runner->output(index);
+  if (output == nullptr) {
     Fail(ErrorCode::kInvalidInput, "output '{}' has no value until a run has succeeded", port.name);
   }
-  return state_->outputs[index].view.value();
+  return *output;
+}
+
+void Session::ResetState() {
+  state_->Change([](Runner& runner) { runner.ResetState(); });
+}
+
+void Session::Shrink() {
+  state_->Change([](Runner& runner) { runner.Shrink(); });
 }
 
 Session SessionAccess::Make(const Model& model, ir::Graph graph,
-                            const runtime::PlanOptions& options, int num_threads) {
-  return Session(
-      std::make_unique<Session::State>(PlanModel(model, std::move(graph), options, num_threads)));
+                            const runtime::PlanOptions& options, int num_threads,
+                            int64_t time_limit_ms) {
+  return Session(std::make_unique<Session::State>(
+      PlanModel(model, std::move(graph), options, num_threads, time_limit_ms)));
 }
 
 runtime::PlanOptions SessionAccess::PlanOptionsFor(const Model& model,
                                                    const SessionOptions& options) {
-  RequireNothingReserved(options.reserved, "SessionOptions");
   return delegates::MakePlanOptions(options.delegates, model.limits());
 }
 
@@ -217,18 +166,19 @@ const runtime::Plan& SessionAccess::PlanOf(const Session& session) {
 }
 
 const runtime::Executor& SessionAccess::ExecutorOf(const Session& session) {
-  return session.state_->executor;
+  return session.state_->runner->executor();
 }
 
 void SessionAccess::Prepare(Session& session) {
-  Session::State& state = *session.state_;
-  state.WithInputs([&] { state.executor.Prepare(); });
+  session.state_->Change([](Runner& runner) { runner.Prepare(); });
 }
 
-void SessionAccess::Run(Session& session, runtime::Observer* observer) {
+void SessionAccess::Run(Session& session, runtime::Observer* observer,
+                        const Cancellation::Poll* poll) {
   Session::State& state = *session.state_;
-  state.WithInputs([&] { state.executor.Run(observer); });
-  state.KeepOutputs();
+  state.cancellation.Start(state.planned->time_limit_ms, poll);
+  const Cancellation::Scope scope(&state.cancellation);
+  state.Change([&](Runner& runner) { runner.Run(observer); });
 }
 
 }  // namespace oarlock

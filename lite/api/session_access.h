@@ -1,6 +1,7 @@
 // What the project's own tools and tests may do with a Session beyond the public API.
 #pragma once
 
+#include "lite/core/cancellation.h"
 #include "lite/ir/graph.h"
 #include "lite/runtime/executor.h"
 #include "lite/runtime/plan.h"
@@ -12,7 +13,7 @@ struct SessionAccess {
   // Runs `graph` in the place of the model's own, such as ir::Import(model) with other outputs.
   // Inputs and outputs have the names of the graph's values.
   static Session Make(const Model& model, ir::Graph graph, const runtime::PlanOptions& options,
-                      int num_threads);
+                      int num_threads, int64_t time_limit_ms = 0);
   // What Session's constructor plans with.
   static runtime::PlanOptions PlanOptionsFor(const Model& model, const SessionOptions& options);
 
@@ -20,7 +21,8 @@ struct SessionAccess {
   static const runtime::Executor& ExecutorOf(const Session& session);
   // Checks the inputs and infers shapes without computing, for Executor::Sized and arena_bytes.
   static void Prepare(Session& session);
-  static void Run(Session& session, runtime::Observer* observer);
+  static void Run(Session& session, runtime::Observer* observer,
+                  const Cancellation::Poll* poll = nullptr);
 };
 
 }  // namespace oarlock

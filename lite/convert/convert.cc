@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "lite/convert/lowering.h"
-#include "lite/import/import.h"
+#include "lite/import/state.h"
 
 namespace oarlock::convert {
 namespace {
@@ -226,7 +226,13 @@ class Exporter {
 
 Files Convert(const ModelFile& model, const Options& options) {
   model.RequireWeights();
-  ir::Graph graph = ir::Import(model);
+  auto [graph, initial_state] = ir::ImportWithState(model);
+  if (!initial_state.empty()) {
+    Fail(ErrorCode::kUnsupported,
+         "the model keeps state from run to run in the weight '{}', and converting that is not "
+         "implemented",
+         graph.values[graph.inputs[model.inputs().size()]].name);
+  }
   const std::vector<ValueType> input_types = InputTypes(model, graph, options.input_shapes);
   for (size_t i = 0; i < input_types.size(); ++i) {
     graph.values[graph.inputs[i]].dtype = input_types[i].dtype;

@@ -1,4 +1,5 @@
 #include "lite/core/constant.h"
+#include "model_parser/platform/fork.h"
 
 #include <cmath>
 #include <cstring>
@@ -73,6 +74,7 @@ std::vector<float> Constant::ToFloats() const { return Convert<float>(*this); }
 std::vector<int64_t> Constant::ToInts() const { return Convert<int64_t>(*this); }
 
 const void* Constant::data() const {
+  const platform::ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   if (kept_.data() == nullptr) {
     Buffer elements(byte_size_);

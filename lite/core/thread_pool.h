@@ -5,8 +5,8 @@
 
 namespace oarlock {
 
-// The caller's thread and `size - 1` workers. Workers spin briefly between jobs and then sleep.
-// Only one thread at a time may hand out jobs.
+// The caller's thread and `size - 1` workers. Between jobs they spin briefly, unless the machine is
+// busy, and then sleep. The child of a fork gets new ones. One thread at a time may hand out jobs.
 class ThreadPool {
  public:
   explicit ThreadPool(int size);

@@ -8,6 +8,7 @@
 #include "lite/core/log.h"
 #include "lite/delegates/builtin_providers.h"
 #include "lite/runtime/delegate.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock::delegates {
 namespace {
@@ -69,11 +70,13 @@ int RankOf(const DelegateParams& params, std::string_view flag) {
 ProviderList::ProviderList() { AddFlags(PartitionFlags()); }
 
 ProviderList ProviderList::Registered() {
+  const platform::ForkGuard guard;
   const std::scoped_lock lock(TheRegistry().mutex);
   return TheRegistry().list;
 }
 
 void ProviderList::Register(Provider provider) {
+  const platform::ForkGuard guard;
   const std::scoped_lock lock(TheRegistry().mutex);
   ProviderList longer = TheRegistry().list;  // So that a refused provider leaves nothing behind.
   longer.Add(std::move(provider));

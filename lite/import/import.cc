@@ -5,6 +5,7 @@
 
 #include "lite/import/paddle/rules.h"
 #include "lite/import/pir/pir_import.h"
+#include "lite/import/state.h"
 
 namespace oarlock::ir {
 namespace {
@@ -25,6 +26,19 @@ void AddInputs(Scope& scope) {
     scope.graph.inputs.push_back(id);
     scope.Bind(port.name, id);
   }
+}
+
+std::vector<WrittenWeight> WrittenWeights(Scope& scope) {
+  const BlockDesc block = scope.source.file().program().block(0);
+  std::vector<WrittenWeight> written;
+  for (const ParamDesc& param : scope.source.file().params()) {
+    if (!scope.IsBound(param.name())) continue;
+    const ValueId last = scope.Find(block, param.name());
+    const ConstantPtr initial = scope.source.Weight(block, param.name());
+    if (scope.graph.ConstantOf(last) != initial.get())
+      written.push_back({param.name(), initial, last});
+  }
+  return written;
 }
 
 }  // namespace
@@ -49,14 +63,18 @@ std::vector<ImportedOp> ImportedPaddleOps() {
   return ops;
 }
 
-Graph Import(const ModelFile& file) {
-  if (file.format() == ModelFormat::kPir) return ImportPir(file);
+ImportedProgram ImportProgram(const ModelFile& file, std::span<const WrittenWeight> state) {
+  if (file.format() == ModelFormat::kPir) return ImportPir(file, state);
   Source source(file);
   Scope scope(source, std::make_shared<Context>());
   AddInputs(scope);
+  for (const WrittenWeight& weight : state) scope.Bind(weight.name, AddStateInput(scope, weight));
   scope.Import(file.program().block(0));
   for (const auto& [col, value] : scope.fetched) scope.graph.outputs.push_back(value);
-  return std::move(scope.graph);
+  std::vector<WrittenWeight> written = WrittenWeights(scope);
+  return {std::move(scope.graph), std::move(written)};
 }
+
+Graph Import(const ModelFile& file) { return ImportProgram(file, {}).graph; }
 
 }  // namespace oarlock::ir

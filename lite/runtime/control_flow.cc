@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "lite/core/cancellation.h"
 #include "lite/runtime/frame.h"
 
 namespace oarlock::runtime {
@@ -48,6 +49,7 @@ void RunWhile(KernelContext& op, Frame& body, Workspace& workspace) {
       Fail(ErrorCode::kLimit, "the loop goes past max_loop_iterations, which is {}",
            op.limits().max_loop_iterations);
     }
+    FailIfStopped();
     body.Run();
     again = IsTrue(op, body.output(0));
     std::vector<LoopState::Variable>& next = state.sets[turn];
@@ -76,6 +78,14 @@ void CheckRegions(const ir::Node& node) {
   if (!ir::RegionsFit(node)) {
     Fail(ErrorCode::kInvalidModel, "the blocks of {} do not match its inputs and outputs",
          node.type.value());
+  }
+}
+
+void ReleaseLoopVariables(KernelState* state, Workspace& workspace) {
+  if (state == nullptr) return;
+  for (std::vector<LoopState::Variable>& set : static_cast<LoopState*>(state)->sets) {
+    for (LoopState::Variable& variable : set) workspace.Release(variable.buffer);
+    set.clear();
   }
 }
 

@@ -17,4 +17,7 @@ void CheckRegions(const ir::Node& node);
 void RunControlFlow(KernelContext& op, std::span<const std::unique_ptr<Frame>> regions,
                     Workspace& workspace);
 
+// `state` is that of an `if` or a `while`.
+void ReleaseLoopVariables(KernelState* state, Workspace& workspace);
+
 }  // namespace oarlock::runtime

@@ -1,11 +1,14 @@
 #include "lite/runtime/executor.h"
 
+#include <algorithm>
+
 #include "lite/runtime/frame.h"
 
 namespace oarlock::runtime {
 
 Executor::Executor(const Plan& plan, ThreadPool& pool, const Limits& limits)
-    : workspace_(std::make_unique<Workspace>(pool, limits)),
+    : input_count_(plan.graph.inputs.size()),
+      workspace_(std::make_unique<Workspace>(pool, limits)),
       frame_(std::make_unique<Frame>(plan, *workspace_)) {}
 
 Executor::~Executor() = default;
@@ -23,7 +26,22 @@ void Executor::Prepare() {
 void Executor::Run(Observer* observer) {
   workspace_->observer = observer;
   workspace_->loop_iterations = 0;
+  workspace_->largest_request = 0;
   frame_->Run();
+}
+
+void Executor::Shrink() {
+  frame_->Shrink();
+  workspace_->ReleaseIdle();
+}
+
+int64_t Executor::held_bytes() const { return workspace_->total_bytes(); }
+
+int64_t Executor::LargestNeed() const {
+  int64_t largest = std::max(workspace_->largest_request, arena_bytes());
+  for (size_t i = 0; i < input_count_; ++i)
+    largest = std::max(largest, frame_->input(i).byte_size());
+  return largest;
 }
 
 const Tensor& Executor::input(int index) const { return frame_->input(index); }

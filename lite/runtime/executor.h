@@ -46,7 +46,14 @@ class Executor {
   const Tensor* Sized(ir::ValueId value) const;
   int64_t arena_bytes() const;
 
+  // Frees all the working memory but what the inputs fill, which may move. The outputs are lost.
+  void Shrink();
+  int64_t held_bytes() const;
+  // The largest block among the inputs and what the last run needed: a measure of the runs' size.
+  int64_t LargestNeed() const;
+
  private:
+  size_t input_count_;
   std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<Frame> frame_;
 };

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "lite/core/cancellation.h"
 #include "lite/core/poison.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/executor.h"
@@ -249,6 +250,7 @@ void Frame::Compute(int step) {
   Observer* observer = workspace_.observer;
   if (observer != nullptr) observer->Before(plan_, plan_.steps[step]);
   Call(step, true);
+  FailIfStopped();
   if (observer != nullptr) observer->After(plan_, plan_.steps[step], tensor_table_);
 }
 
@@ -384,6 +386,27 @@ Tensor& Frame::OutputView(ops::Name slot, const Tensor& source, const Shape& sha
     values_[value].owner = values_[id].owner != ir::kNoValue ? values_[id].owner : id;
   }
   return tensor;
+}
+
+void Frame::Shrink() {
+  prepared_ = false;
+  arena_bytes_ = 0;
+  workspace_.Release(arena_);
+  for (size_t id = 0; id < values_.size(); ++id) {
+    Tensor& tensor = tensor_table_[id];
+    Buffer& buffer = values_[id].buffer;
+    tensor.members.clear();
+    if (!values_[id].is_input) {
+      workspace_.Release(buffer);
+    } else if (tensor.bytes != nullptr && tensor.bytes == buffer.data()) {
+      workspace_.Fit(buffer, tensor.byte_size());
+      tensor.bytes = buffer.data();
+    }
+  }
+  for (StepState& state : steps_) {
+    for (const std::unique_ptr<Frame>& region : state.regions) region->Shrink();
+    if (!state.regions.empty()) ReleaseLoopVariables(state.kernel_state.get(), workspace_);
+  }
 }
 
 bool Frame::IsPassedThrough(size_t output) const {

@@ -23,6 +23,8 @@ class Frame final : private KernelContext {
 
   void Prepare();
   void Run();
+  // Frees all the tensors but the inputs.
+  void Shrink();
 
   const Tensor& input(size_t index) const { return tensor_table_[plan_.graph.inputs.at(index)]; }
   const Tensor& output(size_t index) const { return tensor_table_[plan_.graph.outputs.at(index)]; }

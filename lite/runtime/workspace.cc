@@ -4,6 +4,7 @@
 
 #include "lite/core/poison.h"
 #include "model_parser/base/fail.h"
+#include "model_parser/platform/memory.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -34,6 +35,36 @@ void Workspace::Grow(Buffer& buffer, int64_t size) {
   total_bytes_ += size;
 }
 
+void Workspace::Release(Buffer& buffer) {
+  // The allocator may keep the block for later.
+  platform::DropPages({buffer.data(), buffer.capacity()});
+  total_bytes_ -= Capacity(buffer);
+  buffer = Buffer();
+}
+
+void Workspace::Fit(Buffer& buffer, int64_t size) {
+  if (size == Capacity(buffer)) return;
+  Buffer fitted;
+  try {
+    fitted.Reserve(size);
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+  std::copy_n(buffer.data(), size, fitted.data());
+  Release(buffer);
+  buffer = std::move(fitted);
+  total_bytes_ += size;
+}
+
+void Workspace::ReleaseIdle() {
+  for (std::vector<Buffer>* buffers : {&scratch_, &idle_}) {
+    for (Buffer& buffer : *buffers) Release(buffer);
+    buffers->clear();
+  }
+  scratch_used_ = 0;
+  largest_request = 0;
+}
+
 Tensor Workspace::NewTensor() {
   return {.lod = std::pmr::vector<int64_t>(this), .members = std::pmr::vector<ConstantPtr>(this)};
 }
@@ -61,6 +92,7 @@ void Workspace::do_deallocate(void* bytes, size_t size, size_t alignment) {
 }
 
 void* Workspace::Scratch(int64_t size) {
+  largest_request = std::max(largest_request, size);
   if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
   Grow(scratch_[scratch_used_], size);
   SetPoisoned(scratch_[scratch_used_], false);
@@ -80,6 +112,7 @@ std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {
 }
 
 void Workspace::Borrow(Buffer& buffer, int64_t size) {
+  largest_request = std::max(largest_request, size);
   if (buffer.data() == nullptr && !idle_.empty()) {
     const auto best = std::min(FirstWithRoom(idle_, size), idle_.end() - 1);
     buffer = std::move(*best);

@@ -14,14 +14,21 @@ namespace oarlock::runtime {
 
 class Observer;
 
-// What the frames of one executor share. All their memory grows through it, within the limit. No
-// buffer is given back, so it is bounded by the largest run. It outlives all that it hands out but
-// the memory of AllocateWeights().
+// What the frames of one executor share. All their memory grows through it, within the limit. A
+// buffer is freed only on request, so a run that needs no more than an earlier one allocates
+// nothing. It outlives all that it hands out but weights.
 class Workspace : private std::pmr::memory_resource {
  public:
   Workspace(ThreadPool& thread_pool, const Limits& bounds) : pool(thread_pool), limits(bounds) {}
 
   void Grow(Buffer& buffer, int64_t size);
+  // Frees a buffer that grew here, and returns its pages to the system.
+  void Release(Buffer& buffer);
+  // Cuts a buffer down to its first `size` bytes, if there is memory to move them to.
+  void Fit(Buffer& buffer, int64_t size);
+  // Frees the scratch memory and the buffers that were given back.
+  void ReleaseIdle();
+  int64_t total_bytes() const { return total_bytes_; }
 
   // A tensor whose LoD and list of members count towards the limit.
   Tensor NewTensor();
@@ -43,6 +50,7 @@ class Workspace : private std::pmr::memory_resource {
   const Limits limits;
   Observer* observer = nullptr;
   int64_t loop_iterations = 0;
+  int64_t largest_request = 0;  // To Scratch() or Borrow(), in this run.
 
  private:
   void RequireRoom(int64_t size, int64_t in_use) const;

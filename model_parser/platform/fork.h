@@ -3,12 +3,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 namespace oarlock::platform {
 
 // Differs between a process and its children. What holds threads compares it to learn that they
 // are gone.
 uint32_t ForkGeneration();
+
+// Leaks an object that another thread was using at the fork, since destroying it could hang.
+template <typename T>
+void Abandon(std::unique_ptr<T>& object) {
+  [[maybe_unused]] const T* leaked = object.release();
+}
 
 // Makes a fork on another thread wait while it lives. Take one before a lock that sessions share,
 // and around work that builds shared data. Guards may nest, and do not exclude each other.

@@ -2,6 +2,7 @@
 
 from . import _native
 from ._errors import (
+    CancelledError,
     Error,
     FileError,
     InvalidInputError,
@@ -16,6 +17,7 @@ __version__ = _native.version()
 
 __all__ = [
     "Block",
+    "CancelledError",
     "Error",
     "FileError",
     "InvalidInputError",

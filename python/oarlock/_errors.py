@@ -22,9 +22,23 @@ class LimitError(Error):
     """One of the model's limits is exceeded."""
 
 
+class CancelledError(Error):
+    """The run was cancelled, or went past its time limit."""
+
+
 # The native module raises these for the values of oarlock::ErrorCode.
 BY_CODE = dict(
-    enumerate([FileError, InvalidModelError, InvalidInputError, UnsupportedError, LimitError], 1)
+    enumerate(
+        [
+            FileError,
+            InvalidModelError,
+            InvalidInputError,
+            UnsupportedError,
+            LimitError,
+            CancelledError,
+        ],
+        1,
+    )
 )
 
 # Tracebacks should show the names that users import.

@@ -14,16 +14,21 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <mutex>
 
 #include "lite/api/named_options.h"
+#include "lite/api/session_access.h"
 #include "model_parser/base/fail.h"
 #include "oarlock/oarlock.h"
+#include "python/src/interpreter.h"
+#include "python/src/shared_session.h"
 
 namespace nb = nanobind;
 
 namespace oarlock {
 namespace {
+
+using python::SharedSession;
+using python::WithoutGil;
 
 using Integers = std::vector<int64_t>;
 using NamedLimits = std::vector<std::pair<std::string, int64_t>>;
@@ -122,7 +127,7 @@ Model Load(const nb::bytes& path, const nb::bytes& weights_path, bool copy,
            const NamedLimits& limits) {
   const std::string program(path.c_str(), path.size());
   const LoadOptions options{ToLimits(limits), {weights_path.c_str(), weights_path.size()}, copy};
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   return Model::Load(program, options);
 }
 
@@ -131,7 +136,7 @@ std::span<const std::byte> BytesOf(const FlatInput& array) {
 }
 
 Model FromBytes(const FlatInput& program, const FlatInput& weights, const NamedLimits& limits) {
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   return Model::FromBytes(BytesOf(program), BytesOf(weights), Ownership::kCopy, ToLimits(limits));
 }
 
@@ -175,46 +180,39 @@ struct Output {
   std::unique_ptr<std::byte[]> bytes;
 };
 
-// Python's threads may share a session, and then take turns.
-class SharedSession {
- public:
-  explicit SharedSession(Session session) : session_(std::move(session)) {}
-
-  SharedSession* Clone() const { return new SharedSession(session_.Clone()); }
-
-  nb::list Run(const std::vector<Input>& inputs) {
-    const std::span<const Port> ports = session_.model().inputs();
-    if (inputs.size() != ports.size()) {
-      Fail(ErrorCode::kInvalidInput, "the model takes {} inputs, not {}", ports.size(),
-           inputs.size());
-    }
-    std::vector<Output> outputs;
-    {
-      const nb::gil_scoped_release unlocked;
-      const std::scoped_lock turn(mutex_);
-      for (size_t index = 0; index < inputs.size(); ++index) {
-        session_.SetInput(index, ViewOf(inputs[index], ports[index]));
-      }
-      session_.Run();
-      for (size_t index = 0; index < session_.model().outputs().size(); ++index) {
-        outputs.emplace_back(session_.Output(index));
-      }
-    }
-    nb::list results;
-    for (Output& output : outputs) results.append(output.Release());
-    return results;
+nb::list Run(SharedSession& shared, const std::vector<Input>& inputs, bool is_main_thread) {
+  const Model& model = shared.session().model();
+  const std::span<const Port> ports = model.inputs();
+  if (inputs.size() != ports.size()) {
+    Fail(ErrorCode::kInvalidInput, "the model takes {} inputs, not {}", ports.size(),
+         inputs.size());
   }
+  std::vector<Output> outputs;
+  shared.InTurn(is_main_thread, [&](Session& session, const Cancellation::Poll& poll) {
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      session.SetInput(index, ViewOf(inputs[index], ports[index]));
+    }
+    SessionAccess::Run(session, nullptr, &poll);
+    for (size_t index = 0; index < model.outputs().size(); ++index) {
+      outputs.emplace_back(session.Output(index));
+    }
+  });
+  nb::list results;
+  for (Output& output : outputs) results.append(output.Release());
+  return results;
+}
 
- private:
-  Session session_;
-  std::mutex mutex_;
-};
+template <void (Session::*kMethod)()>
+void CallInTurn(SharedSession& shared, bool is_main_thread) {
+  shared.InTurn(is_main_thread,
+                [](Session& session, const auto& /*poll*/) { (session.*kMethod)(); });
+}
 
-void MakeSession(SharedSession* self, const Model& model, int num_threads,
+void MakeSession(SharedSession* self, const Model& model, int num_threads, int64_t time_limit_ms,
                  const std::vector<std::pair<std::string, DelegateParams::Value>>& params) {
-  SessionOptions options{.num_threads = num_threads};
+  SessionOptions options{.num_threads = num_threads, .time_limit_ms = time_limit_ms};
   for (const auto& [name, value] : params) options.delegates.Set(name, value);
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   new (self) SharedSession(Session(model, options));
 }
 
@@ -233,9 +231,13 @@ void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
 
 NB_MODULE(_native, module) {
   using oarlock::Model;
-  using oarlock::SharedSession;
+  using oarlock::Session;
   using oarlock::ToPython;
+  using oarlock::python::SharedSession;
 
+  // A daemon thread keeps its objects to the end, which is no leak.
+  nb::set_leak_warnings(false);
+  oarlock::python::WaitForThreadsAtExit();
   nb::register_exception_translator(oarlock::TranslateError);
   module.def("version", oarlock::Version);
 
@@ -253,6 +255,11 @@ NB_MODULE(_native, module) {
 
   nb::class_<SharedSession>(module, "Session")
       .def("__init__", oarlock::MakeSession)
-      .def("clone", &SharedSession::Clone)
-      .def("run", &SharedSession::Run);
+      .def("clone",
+           [](const SharedSession& self) { return new SharedSession(self.session().Clone()); })
+      .def("num_threads", [](const SharedSession& self) { return self.session().num_threads(); })
+      .def("run", oarlock::Run)
+      .def("cancel", &SharedSession::Cancel)
+      .def("reset_state", oarlock::CallInTurn<&Session::ResetState>)
+      .def("shrink", oarlock::CallInTurn<&Session::Shrink>);
 }

@@ -137,7 +137,7 @@ TEST_CASE("a clone shares the plan and nothing else") {
 
 TEST_CASE("what keeps a session from being made is named") {
   const Model model = ToModel(TinyProgram());
-  CHECK_ERROR(Session(model, {.num_threads = 0}), kInvalidInput, "num_threads");
+  CHECK_ERROR(Session(model, {.num_threads = -1}), kInvalidInput, "num_threads");
   CHECK_ERROR(Session(model, {.delegates = DelegateParams().Set("use_gpu", true)}), kInvalidInput,
               "use_gpu");
   const Model bare = Model::FromBytes(TinySample(ModelFormat::kPb).program);

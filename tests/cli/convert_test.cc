@@ -32,6 +32,22 @@ TEST_CASE("convert declares the shapes that it is given") {
   CHECK(Succeed({"inspect", folder / "n", "--json"}).At("/inputs/0/shape") == "[-1,5]");
 }
 
+TEST_CASE("a model with state is compared and profiled, but not converted") {
+  build::Program program;
+  program.AddInput("x", DataType::kFloat32, {2});
+  program.AddWeight<float>("h", {2}, {1, 2});
+  program.AddOp({"elementwise_add", {{"X", {"x"}}, {"Y", {"h"}}}, {{"Out", {"h"}}}});
+  program.AddOutput("h");
+  const Folder folder;
+  const std::string model = folder.Write("m", program);
+  Succeed({"diff", model});
+  Succeed({"diff", model, model});
+  CheckHas(Succeed({"bench", model, "--profile", "--time_limit_ms", "60000"}).out, "add");
+  const Result refused = Oarlock({"convert", model, "--to", "pb", "--output", folder / "n"});
+  CHECK(refused.status == 3);
+  CheckHas(refused.err, "keeps state from run to run in the weight 'h'");
+}
+
 TEST_CASE("convert names a mistake in its flags") {
   const Folder folder;
   const std::string out = folder / "m";

@@ -1,1 +1,1 @@
-oarlock_test(core oarlock_core)
+oarlock_test(core oarlock_core oarlock_test_samples)

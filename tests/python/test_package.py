@@ -1,5 +1,6 @@
 """Tests of the installed package; tools/dev/check_python.sh runs them."""
 
+import array
 import gc
 import importlib.metadata
 import importlib.util
@@ -7,6 +8,7 @@ import struct
 import subprocess
 import sys
 import threading
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -41,20 +43,19 @@ def field(number, value):
     return bytes([number << 3 | 2]) + length + value
 
 
-def one_op_model(op_type, element_type):
+def one_op_model(op_type, element_type, input_slots=(b"X",)):
     """x -> op -> y in PaddlePaddle's protobuf format, with no shape declared."""
 
-    def op(kind, source, target):
-        slots = (
-            field(number, field(1, slot) + field(2, name))
-            for number, slot, name in ((1, b"X", source), (2, b"Out", target))
-        )
+    def op(kind, source, target, source_slots=(b"X",)):
+        slots = [field(1, field(1, slot) + field(2, source)) for slot in source_slots]
+        slots.append(field(2, field(1, b"Out") + field(2, target)))
         column = field(4, field(1, b"col") + field(2, 0) + field(3, 0))
         return field(4, b"".join(slots) + field(3, kind) + column)
 
     tensor = field(1, 7) + field(3, field(1, field(1, element_type)))
     x = field(3, field(1, b"x") + field(2, tensor))
-    ops = op(b"feed", b"feed", b"x") + op(op_type, b"x", b"y") + op(b"fetch", b"y", b"fetch")
+    ops = op(b"feed", b"feed", b"x") + op(op_type, b"x", b"y", input_slots)
+    ops += op(b"fetch", b"y", b"fetch")
     no_parent = bytes([2 << 3, *[255] * 9, 1])
     return oarlock.Model(field(1, field(1, 0) + no_parent + x + ops))
 
@@ -135,6 +136,59 @@ def test_types_and_shapes_pass_through(dtype, code, shape):
     x = np.arange(int(np.prod(shape))).reshape(shape).astype(dtype)
     (y,) = oarlock.Session(one_op_model(b"assign", code)).run({"x": x})
     assert (y.dtype, y.shape, y.tolist()) == (x.dtype, shape, x.tolist())
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [np.ones(2, np.uint8)],
+        ([np.ones(2, np.float64)],),
+        [np.ones(2, np.float32), np.ones(2, np.uint8)],
+        [[1.0, 2.0], np.ones(2, np.uint8)],
+        [np.uint8(1), 2.0],
+        [np.float64(1)],
+        deque([np.ones(2, np.int64)]),
+        array.array("B", [1, 2]),
+        [memoryview(b"ab")],
+        type("Picture", (), {"__array__": lambda *_, **__: np.ones(2, np.uint8)})(),
+    ],
+)
+def test_an_array_keeps_its_type_inside_a_list(value):
+    with pytest.raises(oarlock.InvalidInputError, match="must be float32, not"):
+        oarlock.Session(one_op_model(b"assign", 5)).run({"x": value})
+
+
+def test_plain_numbers_take_the_models_type_if_they_fit():
+    floats, integers = (oarlock.Session(one_op_model(b"assign", code)) for code in (5, 2))
+    assert floats.run({"x": [np.ones(2, np.float32), (2, 0.5)]})[0].tolist() == [[1, 1], [2, 0.5]]
+    assert integers.run({"x": range(3)})[0].dtype == np.int32
+    for value in ([2**40], [0.5]):
+        with pytest.raises(oarlock.InvalidInputError, match="int32"):
+            integers.run({"x": value})
+
+
+def test_state_is_kept_until_it_is_reset():
+    def op(kind, target, **sources):
+        slots = [field(1, field(1, slot.encode()) + field(2, n)) for slot, n in sources.items()]
+        slots.append(field(2, field(1, b"Out") + field(2, target)))
+        column = field(4, field(1, b"col") + field(2, 0) + field(3, 0))
+        return field(4, b"".join(slots) + field(3, kind) + (column if kind[0:2] == b"fe" else b""))
+
+    one_float = field(1, 5) + field(2, 1)
+    tensor = field(2, field(1, 7) + field(3, field(1, one_float)))
+    block = [
+        field(1, 0) + bytes([2 << 3, *[255] * 9, 1]),
+        field(3, field(1, b"x") + tensor),
+        field(3, field(1, b"total") + tensor + field(3, 1)),
+        op(b"feed", b"x", X=b"feed"),
+        op(b"elementwise_add", b"total", X=b"x", Y=b"total"),
+        op(b"fetch", b"fetch", X=b"total"),
+    ]
+    weights = struct.pack("<16xI4sf", len(one_float), one_float, 10)
+    session = oarlock.Session(oarlock.Model(field(1, b"".join(block)), weights))
+    assert [session.run({"x": [x]})[0].item() for x in (1, 2, 3)] == [11, 13, 16]
+    session.reset_state()
+    assert session.run({"x": [1]})[0].item() == 11
 
 
 def test_lod_goes_in_and_comes_out():

@@ -53,13 +53,19 @@ oarlock_status Report(oarlock_status status, const char* message) noexcept {
   return status;
 }
 
+// C had given the number after kLimit to another status before there was kCancelled.
+oarlock_status StatusOf(ErrorCode code) {
+  return code == ErrorCode::kCancelled ? OARLOCK_STATUS_CANCELLED
+                                       : static_cast<oarlock_status>(code);
+}
+
 template <typename Work>
 oarlock_status Guard(const Work& work) noexcept {
   try {
     work();
     return OARLOCK_STATUS_OK;
   } catch (const Error& error) {
-    return Report(static_cast<oarlock_status>(error.code()), error.what());
+    return Report(StatusOf(error.code()), error.what());
   } catch (const std::bad_alloc&) {
     return OutOfMemory();
   } catch (const std::exception& error) {
@@ -198,6 +204,10 @@ oarlock_status oarlock_session_clone(const oarlock_session* session, oarlock_ses
 
 void oarlock_session_destroy(oarlock_session* session) { delete session; }
 
+int32_t oarlock_session_num_threads(const oarlock_session* session) {
+  return session != nullptr ? session->session.num_threads() : 0;
+}
+
 oarlock_status oarlock_session_set_input(oarlock_session* session, const char* name,
                                          const oarlock_tensor* tensor) {
   return Guard([&] {
@@ -208,6 +218,18 @@ oarlock_status oarlock_session_set_input(oarlock_session* session, const char* n
 
 oarlock_status oarlock_session_run(oarlock_session* session) {
   return Guard([&] { Required(session, "session")->session.Run(); });
+}
+
+void oarlock_session_cancel(oarlock_session* session) {
+  if (session != nullptr) session->session.Cancel();
+}
+
+oarlock_status oarlock_session_reset_state(oarlock_session* session) {
+  return Guard([&] { Required(session, "session")->session.ResetState(); });
+}
+
+oarlock_status oarlock_session_shrink(oarlock_session* session) {
+  return Guard([&] { Required(session, "session")->session.Shrink(); });
 }
 
 oarlock_status oarlock_session_output(oarlock_session* session, const char* name,

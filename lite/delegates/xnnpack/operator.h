@@ -24,6 +24,8 @@ struct OperatorOptions {
   uint32_t flags = 0;
 };
 
+class Threads;
+
 // An operator holds the addresses of its tensors beside its packed weights, so each session needs
 // its own.
 class Operator final : public runtime::KernelState {
@@ -46,10 +48,10 @@ class Operator final : public runtime::KernelState {
     const Binding binding{{x.bytes, y.bytes, out.bytes}, {x.shape, y.shape, out.shape}};
     if (binding != self.binding_) {
       self.binding_ = {};
-      Check(setup(self.handle_.get(), self.threads_.get()));
+      Check(setup(self.handle_.get(), self.threads()));
       self.binding_ = binding;
     }
-    Check(xnn_run_operator(self.handle_.get(), self.threads_.get()));
+    Check(xnn_run_operator(self.handle_.get(), self.threads()));
   }
 
  private:
@@ -63,8 +65,9 @@ class Operator final : public runtime::KernelState {
   };
 
   void Reset(const ThreadPool& pool);
+  pthreadpool_t threads() const;
 
-  std::shared_ptr<pthreadpool> threads_;  // Null for one thread.
+  std::shared_ptr<Threads> threads_;  // Null for one thread.
   std::unique_ptr<xnn_operator, Delete> handle_;
   Shape settings_;
   Binding binding_;

@@ -48,11 +48,13 @@ class Importer {
  public:
   explicit Importer(const ModelFile& file) : file_(file), names_(file.program()) {}
 
-  Graph Run() {
+  ImportedProgram Run(std::span<const WrittenWeight> state) {
     Scope body(context_, nullptr);
+    std::vector<WrittenWeight> weights;
     for (const VarDesc var : file_.program().block(0).vars()) {
       if (!var.persistable()) continue;
-      body.bindings[var.name()] = {body.AddValue(var.name(), ImportWeight(file_, var.name(), var))};
+      weights.push_back({var.name(), ImportWeight(file_, var.name(), var)});
+      body.bindings[var.name()] = {body.AddValue(var.name(), weights.back().initial)};
     }
     for (const Port& port : file_.inputs()) {
       const ValueId input = Define(body, port.name);
@@ -60,9 +62,15 @@ class Importer {
       if (port.shape) body.graph.values[input].shape = Shape(*port.shape);
       body.graph.inputs.push_back(input);
     }
+    for (const WrittenWeight& weight : state)
+      body.bindings[weight.name] = {AddStateInput(body, weight)};
     ImportBlock(0, body);
     for (const auto& [column, value] : fetched_) body.graph.outputs.push_back(value);
-    return std::move(body.graph);
+    for (WrittenWeight& weight : weights) weight.last = body.bindings[weight.name].value;
+    std::erase_if(weights, [&](const WrittenWeight& weight) {
+      return body.graph.ConstantOf(weight.last) == weight.initial.get();
+    });
+    return {std::move(body.graph), std::move(weights)};
   }
 
  private:
@@ -136,6 +144,10 @@ class Importer {
         const Binding binding = Read(scope, operands[0]);
         fetched_.emplace(op.GetAttr<int32_t>("col"), binding.value);
         for (const auto name : op.Output("results")) scope.bindings.emplace(name, binding);
+      } else if (type == "builtin.shadow_output" && block == 0 && operands.size() == 1) {
+        // It gives a value a variable's name, and so writes the weight that has that name.
+        const ParamDesc* weight = file_.FindParam(op.GetAttr<std::string>("output_name", ""));
+        if (weight != nullptr) scope.bindings[weight->name()] = Read(scope, operands[0]);
       } else if (type == "if" && RegionsOf(op).size() == 2 && operands.size() == 1) {
         ImportIf(op, scope);
       } else if (type == "while" && RegionsOf(op).size() == 1 && !operands.empty()) {
@@ -313,7 +325,9 @@ class Importer {
 
 }  // namespace
 
-Graph ImportPir(const ModelFile& file) { return Importer(file).Run(); }
+ImportedProgram ImportPir(const ModelFile& file, std::span<const WrittenWeight> state) {
+  return Importer(file).Run(state);
+}
 
 std::vector<ImportedOp> ImportedPirOps() {
   std::vector<ImportedOp> ops = {

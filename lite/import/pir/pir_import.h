@@ -1,11 +1,10 @@
 #pragma once
 
-#include "lite/ir/graph.h"
-#include "oarlock/model_file.h"
+#include "lite/import/state.h"
 
 namespace oarlock::ir {
 
-// Import() for PaddlePaddle 3's JSON programs.
-Graph ImportPir(const ModelFile& file);
+// ImportProgram() for PaddlePaddle 3's JSON programs.
+ImportedProgram ImportPir(const ModelFile& file, std::span<const WrittenWeight> state);
 
 }  // namespace oarlock::ir

@@ -1,4 +1,5 @@
 #include "lite/ops/common/matrix_product.h"
+#include "lite/core/cancellation.h"
 
 #include "lite/ops/common/elements.h"
 
@@ -24,6 +25,7 @@ void AddTile(int64_t depth, MatrixRows<const T> a, MatrixRows<const T> b, Matrix
 template <int kRows, typename T>
 void AddRows(ProductSize size, MatrixRows<const T> a, MatrixRows<const T> b, MatrixRows<T> c) {
   constexpr int kColumns = 8;
+  FailIfStopped();
   int64_t j = 0;
   for (; j + kColumns <= size.n; j += kColumns) {
     AddTile<kRows, kColumns, T>(size.k, a, {b.data + j, b.stride}, {c.data + j, c.stride});

@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include "lite/core/cancellation.h"
 #include "lite/ops/common/layout.h"
 #include "lite/ops/detection/box.h"
 #include "lite/ops/families.h"
@@ -158,6 +159,7 @@ class GreedySelector {
   bool Keep(const Detection<T>& candidate, int32_t place) {
     Class& own = classes_[candidate.label];
     if (own.seen++ >= in_.per_class) return false;
+    if (own.seen % 64 == 0) FailIfStopped();
     const auto box = Box<T>::At(in_.boxes.data<T>(), candidate.box);
     for (int32_t i = own.latest; i >= 0; i = kept_[i].previous) {
       if (!(box.Overlap(kept_[i].box, in_.extra) <= own.limit.value)) return false;
@@ -207,6 +209,7 @@ void MatrixNms(OpContext& op) {
         const int64_t size = SortBest(best, in.Candidates(image, label, best), in.per_class) - best;
         for (int64_t i = 0; i < size; ++i) {
           const auto box = Box<T>::At(boxes, best[i].box);
+          FailIfStopped();
           T decay = 1;
           most_overlap[i] = 0;
           for (int64_t j = 0; j < i; ++j) {

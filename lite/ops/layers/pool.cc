@@ -1,5 +1,6 @@
 #include "lite/ops/layers/pool.h"
 
+#include "lite/core/cancellation.h"
 #include "lite/ops/common/layout.h"
 #include "lite/ops/families.h"
 
@@ -36,6 +37,7 @@ void ForEachWindow(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& 
   for (int64_t plane = 0; plane < g.batch * g.in_channels; ++plane, x += g.in_plane()) {
     for (const PoolWindow& d : depths) {
       for (const PoolWindow& h : heights) {
+        FailIfStopped();
         for (const PoolWindow& w : widths) {
           const auto for_each = [&](auto visit) {
             for (int64_t z = d.start; z < d.end; ++z) {

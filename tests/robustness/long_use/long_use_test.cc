@@ -1,46 +1,15 @@
 // What an app that keeps sessions for long, on many threads or with little memory, relies on.
-#include <unistd.h>
-
-#include <fstream>
 #include <optional>
 #include <random>
 #include <thread>
 
-#include "lite/delegates/providers.h"
+#include "tests/robustness/long_use/engines.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
 #include "tests/support/networks.h"
 
 namespace oarlock::testing {
 namespace {
-
-// Each built-in delegate that this build has, and the reference kernels.
-std::vector<DelegateParams> Engines() {
-  std::vector<DelegateParams> engines = {DelegateParams()};
-  for (const auto& params :
-       {DelegateParams().Set("use_simd", false), DelegateParams().Set("use_xnnpack", true)}) {
-    try {
-      delegates::MakePlanOptions(params, {});
-      engines.push_back(params);
-    } catch (const Error& error) {
-      REQUIRE(std::string(error.what()).find("built without") != std::string::npos);
-    }
-  }
-  return engines;
-}
-
-// Calls check(model, options) for both networks with each engine.
-template <typename Check>
-void ForEachSetUp(int num_threads, const Check& check) {
-  for (const DelegateParams& engine : Engines()) {
-    const std::string flag = engine.entries().empty() ? "default" : engine.entries()[0].name;
-    for (const bool dynamic : {false, true}) {
-      CAPTURE(flag, dynamic, num_threads);
-      check(ToModel(dynamic ? DynamicProgram() : ConvProgram()),
-            SessionOptions{.num_threads = num_threads, .delegates = engine});
-    }
-  }
-}
 
 // For work that keeps nothing when it ends.
 template <typename Work>
@@ -185,14 +154,7 @@ TEST_CASE("a session works after a failed allocation during a run") {
   });
 }
 
-int64_t ResidentBytes() {
-  int64_t mapped_pages = 0;
-  int64_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
-  return resident_pages * sysconf(_SC_PAGESIZE);
-}
-
-// Too slow for every build. Run it with: build/tests/api_test "[soak]"
+// Too slow for every build. Run it with: build/tests/long_use_test "[soak]"
 TEST_CASE("memory is flat over 10,000 runs at random sizes", "[.][soak]") {
   ForEachSetUp(2, [](const Model& model, const SessionOptions& options) {
     constexpr int64_t kLargest = 64;

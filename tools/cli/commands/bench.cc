@@ -91,8 +91,15 @@ class Bench {
     Time(session, repeats_, "profiling", &profiler);
     if (!trace_path_.empty()) WriteFile(trace_path_, TraceToJson(profiler).Dump() + "\n");
     if (!profile_) return;
-    const analysis::Costs costs(SessionAccess::PlanOf(session).graph, inputs,
-                                session.model().limits(),
+    // The graph's further inputs are the model's state.
+    const ir::Graph& graph = SessionAccess::PlanOf(session).graph;
+    std::vector<analysis::Array> all_inputs(inputs.begin(), inputs.end());
+    while (all_inputs.size() < graph.inputs.size()) {
+      const Tensor& state =
+          SessionAccess::ExecutorOf(session).input(static_cast<int>(all_inputs.size()));
+      all_inputs.push_back(analysis::Capture(state, /*channels_last=*/false));
+    }
+    const analysis::Costs costs(graph, all_inputs, session.model().limits(),
                                 /*may_run=*/true);
     if (as_json_) {
       json.Set("profile", ProfileToJson(profiler, costs));
@@ -115,7 +122,7 @@ class Bench {
     }
     return Json::Object(
         {{"inputs", shapes},
-         {"num_threads", session_.options.num_threads},
+         {"num_threads", session.num_threads()},
          {"warmup", warmup_},
          {"repeats", repeats_},
          {"latency_ms", Json::Object({{"median", analysis::Quantile(timings.runs, 0.5)},
@@ -140,7 +147,7 @@ class Bench {
       used.push_back(fmt::format("{} ({})", use.name, Counted(use.nodes, "node")));
     }
     table.Add({"delegates", used.empty() ? "none" : Join(used)});
-    table.Add({"threads", std::to_string(session_.options.num_threads)});
+    table.Add({"threads", std::to_string(session.num_threads())});
     table.Add({"load", fmt::format("{:.3f} ms", timings.load)});
     table.Add({"first run", fmt::format("{:.3f} ms", timings.first_run)});
     table.Add(

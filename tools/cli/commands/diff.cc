@@ -104,10 +104,16 @@ class Diff {
     RequireAsMany("input", model.inputs().size(), other.inputs().size());
     RequireAsMany("output", model.outputs().size(), other.outputs().size());
 
-    Session second(other, session_.options);
-    Session first = alone ? SessionAccess::Make(model, ir::Import(model), {model.limits()},
-                                                session_.options.num_threads)
-                          : Session(model, session_.options);
+    // A comparison may run a model several times, and each must be a first run, without state.
+    const auto make = [&](const Model& of, bool with_delegates) {
+      const SessionOptions& options = session_.options;
+      return SessionAccess::Make(of, ir::Import(of),
+                                 with_delegates ? SessionAccess::PlanOptionsFor(of, options)
+                                                : runtime::PlanOptions{of.limits()},
+                                 options.num_threads, options.time_limit_ms);
+    };
+    Session second = make(other, true);
+    Session first = make(model, !alone);
     const runtime::Plan& first_plan = SessionAccess::PlanOf(first);
     const runtime::Plan& second_plan = SessionAccess::PlanOf(second);
     Json json = Json::Object();

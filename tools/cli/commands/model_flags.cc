@@ -67,8 +67,11 @@ Model ModelFlags::Load() const {
 }
 
 void SessionFlags::AddTo(std::vector<Flag>& flags) {
-  flags.push_back(
-      {"--num_threads", "N", "Threads to compute on [1]", Into(options.num_threads, 1)});
+  flags.push_back({"--num_threads", "N",
+                   "Threads to compute on, up to the cores allowed; 0 for all of those [1]",
+                   Into(options.num_threads, 0)});
+  flags.push_back({"--time_limit_ms", "N", "Fail if one run takes longer; 0 for no limit [0]",
+                   [this](const std::string& text) { options.time_limit_ms = ParseInt(text); }});
   const delegates::ProviderList providers = delegates::ProviderList::Registered();
   for (const DelegateFlag& flag : providers.flags()) {
     flags.push_back(FlagOf(flag, options.delegates));

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <thread>
 
 #include "lite/api/compat/paddle_lite/tensor_contents.h"
 #include "oarlock/oarlock.h"
@@ -106,7 +105,7 @@ class Predictor final : public PaddlePredictor {
     return std::make_shared<Predictor>(session_.Clone());
   }
   bool TryShrinkMemory() override {
-    session_ = session_.Clone();
+    session_.Shrink();
     return true;
   }
   std::string GetVersion() const override { return std::string("Oarlock ") + oarlock::Version(); }
@@ -135,9 +134,9 @@ oarlock::Model LoadModel(const ConfigBase& config, const std::string& program_pa
 std::shared_ptr<PaddlePredictor> MakePredictor(const ConfigBase& config,
                                                const std::string& program_path,
                                                const std::string& weights_path) {
-  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  constexpr int kMaxThreads = 1024;  // A session lowers this to the cores that it is allowed.
   const int threads =
-      std::clamp(std::max(config.threads(), config.x86_math_num_threads()), 1, cores);
+      std::clamp(std::max(config.threads(), config.x86_math_num_threads()), 1, kMaxThreads);
   return std::make_shared<Predictor>(
       oarlock::Session(LoadModel(config, program_path, weights_path), {.num_threads = threads}));
 }

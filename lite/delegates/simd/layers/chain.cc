@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "lite/core/cancellation.h"
 #include "lite/delegates/simd/layers/packing.h"
 #include "lite/delegates/simd/layers/tensor_operators.h"
 #include "lite/ops/common/broadcast.h"
@@ -121,6 +122,7 @@ class Stream {
     for (RowRange& todo = todo_[index]; todo.begin < std::min(end, todo.end);) {
       const RowRange rows{todo.begin, std::min(todo.begin + stage.schedule.band, todo.end)};
       if (index > 0) Advance(index - 1, InputRows(index, rows).end);
+      if (ShouldStop()) return;
       Sink sink{images_[index + 1].Row(rows.begin), stage.residual, stage.post_ops};
       if (sink.residual != nullptr) {
         sink.residual += (image_ * g.h.out + rows.begin) * stage.schedule.out_row_size();

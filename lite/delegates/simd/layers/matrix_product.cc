@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "lite/core/cancellation.h"
 #include "lite/delegates/simd/layers/operator.h"
 
 namespace oarlock::simd {
@@ -12,6 +13,7 @@ void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) con
   std::array<const float*, kMostRows> starts;
   const int64_t run = 0;
   for (const int64_t end = first_row + row_count; first_row < end; first_row += kMostRows) {
+    if (ShouldStop()) return;
     const int64_t count = std::min(kMostRows, end - first_row);
     for (int64_t i = 0; i < count; ++i) starts[i] = left + (first_row + i) * depth;
     RunGemm({.rows = std::span(starts).first(count),

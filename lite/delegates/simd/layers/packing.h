@@ -10,6 +10,7 @@
 #include "lite/core/constant.h"
 #include "lite/delegates/simd/kernels/gemm.h"
 #include "lite/runtime/kernel.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock::simd {
 
@@ -25,6 +26,7 @@ class Packed {
   template <typename Fill>
   const float* Get(runtime::KernelContext& op, int64_t count, const Fill& fill) const {
     if (!ready_.load(std::memory_order_acquire)) {
+      const platform::ForkGuard guard;
       const std::scoped_lock lock(mutex_);
       if (!ready_) {
         floats_ =

@@ -1,0 +1,32 @@
+// Working without the interpreter's lock (the GIL), in a process that may fork or exit meanwhile.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+
+namespace oarlock::python {
+
+// Has the interpreter's exit wait for the daemon threads that are inside a WithoutGil, since the
+// library's tables are destroyed next.
+void WaitForThreadsAtExit();
+
+// Releases the GIL for as long as it lives. If the interpreter exits meanwhile, the destructor
+// never returns.
+class WithoutGil {
+ public:
+  WithoutGil();
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+  // Whether the work should be given up: the interpreter is exiting, or a signal's handler has
+  // raised an exception, which is then set. Handlers run only if `is_main_thread`.
+  bool IsInterrupted(bool is_main_thread);
+
+ private:
+  uint32_t generation_;
+  PyThreadState* thread_;
+};
+
+}  // namespace oarlock::python
