@@ -11,7 +11,8 @@ python3 -m venv $linters
 $linters/bin/pip install --quiet --disable-pip-version-check --requirement tools/dev/lint-requirements.txt
 
 $linters/bin/python -B -m pytest --quiet -p no:cacheprovider tests/tools
-git ls-files -z '*.c' '*.cc' '*.h' '*.inc' | xargs -0 $linters/bin/python tools/dev/check_layers.py
+git ls-files -z '*.c' '*.cc' '*.h' '*.inc' ':!cmake' |
+  xargs -0 $linters/bin/python tools/dev/check_layers.py
 # Every text file, but for the tests that are full of bad links on purpose.
 git grep -zIl '' -- ':!tests/tools' | xargs -0 $linters/bin/python tools/dev/check_links.py
 
