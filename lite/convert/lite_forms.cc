@@ -96,6 +96,10 @@ constexpr Form kForms[] = {
      [](const Facts& op) { return op.Attr<std::string>("mode").starts_with("RNN"); }},
     {"roll", "without an axis",
      [](const Facts& op) { return op.Attr<std::vector<int64_t>>("axis").empty(); }},
+    {"sequence_conv", "whose window leaves out its own row", [](const Facts& op) {
+       const int32_t start = op.Attr<int32_t>("contextStart");
+       return start > 0 || start <= -op.Attr<int32_t>("contextLength");
+     }},
     {"strided_slice", "backwards", [](const Facts& op) { return HasNegative(op.Attr<Ints>("strides")); }},
     {"top_k_v2", "of the smallest", [](const Facts& op) { return !op.Attr<bool>("largest"); }},
     {"yolo_box", "with iou_aware or without clip_bbox",

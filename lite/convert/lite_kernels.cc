@@ -21,11 +21,11 @@ constexpr std::string_view kNumbers = "def int32 int64";
 
 // clang-format off
 constexpr Kernels kKernels[] = {
-    {"feed fetch assign cast expand fill_any_like fill_constant fill_constant_batch_size_like "
+    {"feed fetch assign cast fill_any_like fill_constant fill_constant_batch_size_like "
      "flatten2 flatten_contiguous_range gather_nd increment is_empty reshape2 select_input shape "
      "squeeze2 unsqueeze2 where where_index conditional_block while", "", "*def"},
     {"logical_and logical_not logical_or logical_xor reduce_all reduce_any", "X", "- - - def"},
-    {"ceil cos sin log1p shuffle_channel pad3d norm roll top_k top_k_v2 sequence_softmax "
+    {"ceil cos sin log1p shuffle_channel pad3d norm roll top_k_v2 sequence_softmax "
      "im2sequence", "X", "def"},
     {"prior_box density_prior_box anchor_generator box_clip", "Input", "def"},
     {"multiclass_nms multiclass_nms2 multiclass_nms3 matrix_nms", "Scores", "def"},
@@ -37,10 +37,10 @@ constexpr Kernels kKernels[] = {
      "thresholded_relu", "X", "def", "def"},
     {"batch_norm hard_swish leaky_relu relu relu6 rsqrt sigmoid square tanh", "X", "def", "def", "def"},
     {"bilinear_interp_v2 clip erf gelu grid_sampler group_norm instance_norm layer_norm matmul_v2 "
-     "mish mul nearest_interp_v2 pool2d pow reduce_mean sequence_pool softmax sqrt "
+     "mish mul nearest_interp_v2 pool2d pow reduce_mean sequence_conv sequence_pool softmax sqrt "
      "bilinear_interp nearest_interp", "X", "", "def", "def"},
     {"conv2d conv2d_transpose depthwise_conv2d gru gru_unit rnn", "Input", "", "def", "def"},
-    {"affine_channel lrn mean sign", "X", "", "def"},
+    {"lrn sign", "X", "", "def"},
     {"lstm", "Input", "", "def"},
     {"softsign", "X", "", "", "def"},
     {"elementwise_add elementwise_div elementwise_mul elementwise_sub scale", "X", "", kNumbers, kNumbers},

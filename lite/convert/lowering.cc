@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <numeric>
 
+#include "lite/convert/expressible.h"
+#include "lite/convert/legacy_ops.h"
 #include "lite/ops/math/unary.h"
 #include "model_parser/base/paddle_types.h"
 
@@ -19,19 +21,21 @@ class Lowering {
       : op_(std::move(op)), writer_(writer), context_(writer.context()) {}
 
   void Run() {
+    if (!writer_.is_lite() && WriteInPlaceOfLegacyOp(op_, writer_)) return;
+    RequireExpressible(op_, writer_);
     NarrowSizes();
     const std::string type = op_.type;
     if (type.starts_with("conv")) Convolution();
     if (type == "batch_norm") BatchNorm();
     if (type == "cast") Set("in_dtype", context_.Int(ToPaddleType(TypeOf("X").dtype)));
     if (type == "fill_constant") FillConstant();
-    if (type == "set_value") SetValue();
-    if (type == "elementwise_floordiv" && Flag("round_down")) FloorDivide();
+    if (type == "assert") op_.inputs["Data"] = op_.inputs["Cond"];
+    if (type == "elementwise_floordiv" && writer_.is_lite()) FloorDivide();
+    if (type == "elementwise_mod" && Flag("truncate_integers")) TruncatedRemainder();
     if (type.ends_with("_interp_v2")) Resize();
-    if (type == "bmm" || type == "mv") Product();
-    if (type == "lrn" && op_.attrs.GetAttr<std::string>("norm_region", "").starts_with("Within")) {
-      Fail(ErrorCode::kUnsupported, "within a channel");
-    }
+    if (type == "channel_shuffle" && writer_.is_lite()) ShuffleChannels();
+    if (op_.attrs.HasAttr("tolerance") && TypeOf("X").dtype >= DataType::kFloat16) ExactEquality();
+    if (Flag("loose_scalars")) MatchScalars();
     if (const auto unary = ops::ParseUnary(AsNode())) Unary(*unary);
     if (type == "slice" || type == "strided_slice") Slice();
     if (type == "index_select")
@@ -41,10 +45,8 @@ class Lowering {
     if (type == "split" && op_.inputs.contains("SectionsTensorList")) {
       Set("sections", context_.Ints(std::vector<int64_t>(op_.outputs.at("Out").size(), -1)));
     }
+    if (type == "dot" && Flag("scalar_as_vector") && TypeOf("X").shape.rank() > 1) DotOfRows();
     if (type == "shape") WidenShape();
-    if (type.ends_with("_with_index") && (Flag("ceil_mode") || IsDilated())) {
-      Fail(ErrorCode::kUnsupported, "with ceil_mode or dilations");
-    }
     if (writer_.is_lite()) AvoidZeroRank();
     if (Flag("scalar_as_vector") || (writer_.is_lite() && DropsLastAxis())) KeepOneAxis();
     writer_.Write(op_);
@@ -159,40 +161,79 @@ class Lowering {
     }
   }
 
-  // Before Paddle 2.5 each type had an attribute of its own.
-  void SetValue() {
-    for (const ir::NamedAttribute& attr : op_.attrs.key()) {
-      if (attr.name.value().ends_with("_values") && attr.value.storage()->count > 0) {
-        Set("values", attr.value);
-      }
-    }
+  // Writes an op of two operands whose result is like that of the op at hand.
+  std::string Step(const std::string& type, const std::string& x, const std::string& y) {
+    if (op_.attrs.GetAttr<int64_t>("axis", -1) != -1) Fail(ErrorCode::kUnsupported, "with an axis");
+    std::string out = writer_.AddVar("", writer_.FindType(op_.Output("Out")));
+    writer_.Write({type, {{"X", {x}}, {"Y", {y}}}, {{"Out", {out}}}});
+    return out;
   }
 
-  // The older op rounds towards zero, which makes no difference once the remainder is taken away.
+  // Paddle-Lite rounds towards zero, which makes no difference once the remainder is taken away.
   void FloorDivide() {
     const std::string x = op_.Input("X");
     const std::string y = op_.Input("Y");
-    const auto step = [&](const std::string& type, const std::string& a, const std::string& b) {
-      std::string out = writer_.AddVar("", writer_.FindType(op_.Output("Out")));
-      writer_.Write({type, {{"X", {a}}, {"Y", {b}}}, {{"Out", {out}}}});
-      return out;
-    };
     if (TypeOf("X").dtype >= DataType::kFloat16) {
-      Become("floor", {{"X", {step("elementwise_div", x, y)}}});
+      Become("floor", {{"X", {Step("elementwise_div", x, y)}}});
     } else {
-      op_.inputs["X"] = {step("elementwise_sub", x, step("elementwise_mod", x, y))};
+      op_.inputs["X"] = {Step("elementwise_sub", x, Step("elementwise_mod", x, y))};
     }
   }
 
+  // x - (x / y) y, since a division of integers rounds towards zero.
+  void TruncatedRemainder() {
+    if (TypeOf("X").dtype >= DataType::kFloat16) return;
+    const std::string x = op_.Input("X");
+    const std::string y = op_.Input("Y");
+    const std::string quotient = Step("elementwise_div", x, y);
+    Become("elementwise_sub", {{"X", {x}}, {"Y", {Step("elementwise_mul", quotient, y)}}});
+  }
+
+  // The older `equal` takes numbers within 1e-8 for equal, but the ordering ops have no tolerance.
+  void ExactEquality() {
+    const std::string x = op_.Input("X");
+    const std::string y = op_.Input("Y");
+    const bool negated = op_.type == "not_equal";
+    Become("logical_and",
+           {{"X", {Step("less_equal", x, y)}}, {"Y", {Step("greater_equal", x, y)}}});
+    if (!negated) return;
+    const std::string equal = WriteFirstStep("Out", writer_.FindType(op_.Output("Out")));
+    Become("logical_not", {{"X", {equal}}});
+  }
+
   void Resize() {
-    if (Flag("ratio_from_sides")) op_.type.resize(op_.type.rfind('_'));  // The first version.
+    if (Flag("ratio_from_dims")) op_.type.resize(op_.type.rfind('_'));  // The first version.
     Set("interp_method", context_.Str(op_.type.substr(0, op_.type.find('_'))));
   }
 
-  void Product() {
-    Become("matmul_v2",
-           {{"X", {op_.Input("X")}}, {"Y", {op_.Input(op_.type == "mv" ? "Vec" : "Y")}}},
-           {{"scalar_as_vector", context_.Bool(Flag("scalar_as_vector"))}});
+  // Paddle-Lite has only the older op, which takes no layout.
+  void ShuffleChannels() {
+    if (op_.attrs.GetAttr<std::string>("data_format", "") == "NHWC") return;
+    Become("shuffle_channel", op_.inputs, {{"group", op_.attrs.Find("groups")}});
+  }
+
+  // Gives parts of one number each the lowest rank among them, as the graph's op does.
+  void MatchScalars() {
+    Names& parts = op_.inputs.at("X");
+    int rank = kMaxRank;
+    for (const std::string& part : parts) {
+      const Shape& shape = writer_.TypeOf(part).shape;
+      if (std::ranges::count(shape, 1) != shape.rank()) return;
+      rank = std::min(rank, shape.rank());
+    }
+    if (op_.type == "concat") rank = std::max(rank, 1);
+    for (std::string& part : parts) {
+      const ValueType type = writer_.TypeOf(part);
+      if (type.shape.rank() == rank) continue;
+      const Shape shape = Shape::Filled(rank, 1);
+      const std::string matched = writer_.AddVar("", ValueType{type.dtype, shape});
+      Lower({"reshape2",
+             {{"X", {part}}},
+             {{"Out", {matched}}},
+             context_.Dictionary({{"shape", context_.Ints(shape.dims())}})},
+            writer_);
+      part = matched;
+    }
   }
 
   // PaddlePaddle 2.6 ignores the parameters of several activations, and lacks some old ones.
@@ -209,8 +250,6 @@ class Lowering {
       Become("clip", {{"X", {x}}},
              {{"min", context_.Float(std::max<double>(unary.a, -FLT_MAX))},
               {"max", context_.Float(std::min<double>(unary.b, FLT_MAX))}});
-    } else if (op_.type == "negative") {
-      Become("scale", {{"X", {x}}}, {{"scale", context_.Float(-1)}});
     } else if (unary.kind == kHardSwish && (unary.a != 6 || unary.b != 6 || unary.c != 3)) {
       const std::string gate =
           writer_.Apply("clip", {{"X", {Scale(x, 1, unary.c)}}},
@@ -241,6 +280,14 @@ class Lowering {
                      {"Y", {away}}});
   }
 
+  // Older models keep the axis that is summed over.
+  void DotOfRows() {
+    ValueType sums = writer_.TypeOf(op_.Output("Out"));
+    sums.shape.Erase(sums.shape.rank() - 1);
+    const std::string dots = WriteFirstStep("Out", sums);
+    Become("unsqueeze2", {{"X", {dots}}}, {{"axes", context_.Ints({sums.shape.rank()})}});
+  }
+
   // The older op gives int32 only.
   void WidenShape() {
     const ValueType type = writer_.TypeOf(op_.Output("Out"));
@@ -249,11 +296,6 @@ class Lowering {
     Become("cast", {{"X", {dims}}},
            {{"in_dtype", context_.Int(ToPaddleType(DataType::kInt32))},
             {"out_dtype", context_.Int(ToPaddleType(type.dtype))}});
-  }
-
-  bool IsDilated() const {
-    return std::ranges::any_of(op_.attrs.GetAttr<std::vector<int64_t>>("dilations", {}),
-                               [](int64_t dilation) { return dilation != 1; });
   }
 
   bool DropsLastAxis() const {

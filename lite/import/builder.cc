@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lite/import/expansions/expansion.h"
+#include "lite/import/unread_attributes.h"
 #include "model_parser/resident_pages.h"
 
 namespace oarlock::ir {
@@ -99,6 +101,19 @@ ValueId Builder::AddValue(std::string_view name, ConstantPtr constant) {
 }
 
 void Builder::Add(Node node) {
+  const ExpansionRule* rule = FindExpansion(node.type.value());
+  if (rule == nullptr) return AddGraphOp(std::move(node));
+  Expansion op(*this, std::move(node));
+  rule->apply(op);
+  op.Finish();
+}
+
+void Builder::AddGraphOp(Node node) {
+  node.attrs = AttributesInUse(node, context());
+  AddAsItIs(std::move(node));
+}
+
+void Builder::AddAsItIs(Node node) {
   node.origin = origin;
   graph.nodes.push_back(std::move(node));
 }
@@ -107,6 +122,13 @@ ValueId Builder::Emit(std::string_view name, std::string_view type, Graph::Opera
                       Attrs attrs) {
   const ValueId out = AddValue(name);
   Add(graph.MakeNode(type, inputs, {{"Out", out}}, context().Dictionary(attrs)));
+  return out;
+}
+
+ValueId Builder::RefuseArrayPort(std::string_view name) {
+  const ValueId out = Emit(name, "undefined", {});
+  graph.nodes.back().refusal = context().Str(
+      fmt::format("'{}' is a list of tensors; stack or concatenate it in the model", name));
   return out;
 }
 

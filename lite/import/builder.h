@@ -23,19 +23,30 @@ class Builder {
  public:
   using Attrs = std::initializer_list<std::pair<std::string_view, Attribute>>;
 
-  explicit Builder(std::shared_ptr<Context> shared) { graph.context = std::move(shared); }
+  Builder(const ModelFile& source, std::shared_ptr<Context> shared) : file(source) {
+    graph.context = std::move(shared);
+  }
 
   Context& context() const { return *graph.context; }
 
   // A name that is taken gets "#2", "#3"...
   std::string UniqueName(std::string_view name);
   ValueId AddValue(std::string_view name, ConstantPtr constant = nullptr);
-  // Stamps the node with `origin`.
+  // Adds an op as a protobuf model would spell it. One that has a rule in expansions/ is replaced.
   void Add(Node node);
+  // Adds a node of the graph. An attribute that its kernel does not read is dropped or refused.
+  void AddGraphOp(Node node);
+  // Only stamps the node with `origin`, as the two above do.
+  void AddAsItIs(Node node);
   // Adds a node with the one output Out, a new value called `name`.
   ValueId Emit(std::string_view name, std::string_view type, Graph::Operands inputs,
                Attrs attrs = {});
 
+  // The value to use for an input or an output that is a tensor array, which a session cannot take
+  // or give. It comes from a refused node.
+  ValueId RefuseArrayPort(std::string_view name);
+
+  const ModelFile& file;
   Graph graph;
   Origin origin;  // The file's op that is being imported.
 

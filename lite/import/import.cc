@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lite/import/expansions/expansion.h"
 #include "lite/import/paddle/rules.h"
 #include "lite/import/pir/pir_import.h"
 #include "lite/import/state.h"
@@ -10,8 +11,8 @@
 namespace oarlock::ir {
 namespace {
 
-std::array<std::span<const Rule>, 4> RuleTables() {
-  return {ControlFlowRules(), FusionRules(), OldOpRules(), QuantizationRules()};
+std::array<std::span<const Rule>, 5> RuleTables() {
+  return {ControlFlowRules(), FusionRules(), OldOpRules(), QuantizationRules(), VersionRules()};
 }
 
 void AddInputs(Scope& scope) {
@@ -58,7 +59,12 @@ const Rule* FindRule(std::string_view type) {
 std::vector<ImportedOp> ImportedPaddleOps() {
   std::vector<ImportedOp> ops;
   for (const std::span<const Rule> table : RuleTables()) {
-    for (const Rule& rule : table) ops.push_back({rule.type, rule.becomes});
+    for (const Rule& rule : table) ops.push_back({rule.type, Expanded(rule.becomes)});
+  }
+  for (const ExpansionRule& rule : AllExpansions()) {
+    if (FindRule(rule.type) == nullptr && rule.type != rule.becomes) {
+      ops.push_back({rule.type, std::string(rule.becomes)});
+    }
   }
   return ops;
 }

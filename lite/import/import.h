@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,7 +21,7 @@ Graph Import(const ModelFile& file);
 // An op type of some file format that import rewrites, and the graph ops that it becomes.
 struct ImportedOp {
   std::string_view type;
-  std::string_view becomes;  // Separated by spaces; empty if it leaves no node.
+  std::string becomes;  // Separated by spaces; empty if it leaves no node.
 };
 std::vector<ImportedOp> ImportedPaddleOps();  // Protobuf and Paddle-Lite.
 std::vector<ImportedOp> ImportedPirOps();

@@ -3,7 +3,10 @@
 namespace oarlock::ir {
 
 DataLayout LayoutOf(DictionaryAttribute attrs, std::string_view name) {
-  const std::string_view layout = attrs.GetAttr<std::string>(name, "NCHW");
+  return LayoutNamed(attrs.GetAttr<std::string>(name, "NCHW"));
+}
+
+DataLayout LayoutNamed(std::string_view layout) {
   for (const std::string_view last : {"NHWC", "NDHWC", "NWC", "NLC"}) {
     if (layout == last) return DataLayout::kChannelsLast;
   }

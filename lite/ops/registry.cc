@@ -66,6 +66,9 @@ std::string_view FindSlot(std::string_view slots, std::string_view slot) {
 }  // namespace
 
 bool OpDef::HasInput(std::string_view slot) const { return !FindSlot(inputs, slot).empty(); }
+bool OpDef::HasAttribute(std::string_view name) const {
+  return !FindSlot(attributes, name).empty() || (Has(kCanGiveScalar) && name == "scalar_as_vector");
+}
 bool OpDef::HasOutput(std::string_view slot) const { return !FindSlot(outputs, slot).empty(); }
 
 bool OpDef::ReadsOnlyShapeOf(std::string_view slot) const {

@@ -2,6 +2,7 @@
 // table of its rows.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -29,12 +30,14 @@ enum Trait : uint8_t {
 struct OpDef {
   using Kernel = void (*)(OpContext&);
 
-  // A constructor, so that a row which leaves out a rule does not compile.
-  constexpr OpDef(std::string_view op_type, std::string_view input_slots,
+  // A constructor, so that a row which leaves out a rule does not compile. `arguments` lists the
+  // inputs and then, after "; ", the attributes: "X AxisTensor; axis".
+  constexpr OpDef(std::string_view op_type, std::string_view arguments,
                   std::string_view output_slots, Kernel reference, TypeRule type_rule,
                   CostRule cost_rule, int op_traits = 0)
       : type(op_type),
-        inputs(input_slots),
+        inputs(arguments.substr(0, arguments.find(';'))),
+        attributes(arguments.substr(std::min(inputs.size() + 2, arguments.size()))),
         outputs(output_slots),
         kernel(reference),
         types(type_rule),
@@ -43,6 +46,7 @@ struct OpDef {
 
   bool Has(Trait trait) const { return (traits & trait) != 0; }
   bool HasInput(std::string_view slot) const;
+  bool HasAttribute(std::string_view name) const;
   bool HasOutput(std::string_view slot) const;
   bool ReadsOnlyShapeOf(std::string_view slot) const;
   std::string_view FirstInput() const { return inputs.substr(0, inputs.find_first_of(" #")); }
@@ -52,6 +56,9 @@ struct OpDef {
   // Slot names separated by spaces. A node with any other input, or with any other output that is
   // used, is unsupported. "#" after an input says that its values are never read, only its shape.
   std::string_view inputs;
+  // Those that the kernel reads. Import refuses an op with any other, unless that one is known to
+  // be harmless; see lite/import/unread_attributes.cc.
+  std::string_view attributes;
   std::string_view outputs;
   Kernel kernel;  // The shape rule and the reference arithmetic; see op_context.h.
   TypeRule types;

@@ -31,7 +31,13 @@ bool IsIdentity(const Node& node) {
     return node.attrs.GetAttr<double>("scale", 1) == 1 &&
            node.attrs.GetAttr<double>("bias", 0) == 0;
   }
-  return node.Is("assign") || node.Is("share_data");
+  return node.Is("assign");
+}
+
+bool Asserts(const Node& node) {
+  return node.Is("assert") || std::ranges::any_of(node.regions, [](const Graph& region) {
+           return std::ranges::any_of(region.nodes, Asserts);
+         });
 }
 
 struct NodeHash {
@@ -123,7 +129,8 @@ void RemoveDeadNodes(Graph& graph) {
   std::vector<bool> dead(graph.nodes.size());
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
-    dead[i] = std::ranges::none_of(node.outputs, [&](Operand out) { return needed[out.value]; });
+    dead[i] = !Asserts(node) &&
+              std::ranges::none_of(node.outputs, [&](Operand out) { return needed[out.value]; });
     if (dead[i]) continue;
     for (const Operand& input : node.inputs) needed[input.value] = true;
   }

@@ -7,7 +7,8 @@
 
 namespace oarlock::ir {
 
-// Drops the nodes that no output needs, and lets go of the constants that nothing reads.
+// Drops the nodes that no output and no assertion needs, and lets go of the constants that nothing
+// reads.
 void RemoveDeadNodes(Graph& graph);
 
 // Drops copies, and scales by 1.

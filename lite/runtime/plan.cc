@@ -5,6 +5,7 @@
 
 #include "lite/core/log.h"
 #include "lite/ops/registry.h"
+#include "lite/passes/constant_operands.h"
 #include "lite/passes/fold_constants.h"
 #include "lite/passes/hoist.h"
 #include "lite/passes/infer_types.h"
@@ -65,6 +66,7 @@ void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes
   ir::HoistLoopInvariants(graph);
   ir::FoldConstants(graph, limits);
   RequireWeightsFit(graph, limits, other_weight_bytes);
+  ir::InlineConstantOperands(graph);
   ir::MergeDuplicateNodes(graph, ir::IsRepeatable);
   ir::FoldIntoConvolutions(graph);
   ir::RemoveDeadNodes(graph);

@@ -147,6 +147,43 @@ TEST_CASE("parameters that PaddlePaddle 2.6 would ignore become ops") {
   }
 }
 
+TEST_CASE("a protobuf file gets newer ops in place of those of Paddle 1") {
+  build::Program product = OneOp({"mul", {{"Y", {"w"}}}}, {-1, 2, 2, 1});
+  product.AddWeight<float>("w", {4, 1}, {1, 10, 100, 1000});
+  const std::tuple<build::Program, const char*, const char*> rows[] = {
+      {product, "mul", "feed flatten_contiguous_range matmul_v2 fetch"},
+      {OneOp({"flatten2", {}, {}, {{"axis", 0}}}, {-1, 2, 2, 1}), "flatten2",
+       "feed reshape2 fetch"},
+      {OneOp({"flatten2", {}, {}, {{"axis", 2}}}, {-1, 2, 2, 1}), "flatten2",
+       "feed flatten_contiguous_range flatten_contiguous_range fetch"},
+      {OneOp({"pad2d", {}, {}, {{"paddings", Longs{1, 0, 0, 2}}}}, {-1, 2, 2, 1}), "pad2d",
+       "feed unsqueeze2 pad3d squeeze2 fetch"}};
+  for (const auto& [program, legacy, newer] : rows) {
+    INFO(legacy);
+    const Model original = Open(program);
+    const Model model = Converted(original, {});
+    CHECK(Types(model).find(newer) != std::string::npos);
+    CHECK(RunOn(model, {1, 2, 3, 4}, {1, 2, 2, 1}) == RunOn(original, {1, 2, 3, 4}, {1, 2, 2, 1}));
+  }
+}
+
+TEST_CASE("sequence_conv is written for Paddle-Lite where its kernel takes the window") {
+  const auto model = [](int32_t start) {
+    build::Program program;
+    program.AddInput("x", DataType::kFloat32, {-1, 1}, 1);
+    program.AddWeight<float>("w", {2, 1}, {1, 10});
+    program.AddOp({"sequence_conv",
+                   {{"X", {"x"}}, {"Filter", {"w"}}},
+                   {{"Out", {"y"}}},
+                   {{"contextLength", 2}, {"contextStart", start}}});
+    program.AddOutput("y");
+    return Open(program);
+  };
+  const Target target = GENERATE(Target::kLiteArm, Target::kLiteX86);
+  CHECK(Types(Converted(model(-1), {target})).find("sequence_conv") != std::string::npos);
+  CHECK_ERROR(Convert(model(1), {target}), kUnsupported, "leaves out its own row");
+}
+
 TEST_CASE("an output keeps its name though it is an input, a weight or another output") {
   build::Program program = OneOp({"assign"}, {2});
   program.AddWeight<float>("w", {1}, {3});

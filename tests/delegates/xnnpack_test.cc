@@ -139,7 +139,7 @@ TEST_CASE("XNNPACK maps elements in either layout") {
     CheckAgainstReference(net, {{2, 3, 4, 5}, {1, 3, 4, 5}});
   };
   for (const char* type : {"relu", "relu6", "leaky_relu", "elu", "hard_swish", "hard_sigmoid",
-                           "swish", "sigmoid", "abs", "square", "floor", "ceil", "negative"}) {
+                           "swish", "sigmoid", "abs", "square", "floor", "ceil"}) {
     check([&](Net& net, ValueId x) { net.Op(type, {{"X", x}}); });
   }
   for (const char* type : {"elementwise_add", "elementwise_sub", "elementwise_mul",
@@ -186,9 +186,8 @@ TEST_CASE("XNNPACK's activations agree at extreme values, wherever the result is
   // XNNPACK takes a denormal number for zero.
   const std::vector<float> values = {-3e38F, -1e20F, -200,  -1e-30F, -0.0F,
                                      1e-30F, 200,    1e20F, 5e37F,   kInfinity};
-  for (const char* type :
-       {"relu", "relu6", "leaky_relu", "elu", "hard_swish", "hard_sigmoid", "silu", "sigmoid",
-        "abs", "square", "floor", "ceil", "trunc", "negative"}) {
+  for (const char* type : {"relu", "relu6", "leaky_relu", "elu", "hard_swish", "hard_sigmoid",
+                           "silu", "sigmoid", "abs", "square", "floor", "ceil", "trunc"}) {
     CAPTURE(type);
     Net net(1);
     net.Op(type, {{"X", net.graph.AddValue("values", Constant::Of({std::ssize(values)}, values))}});

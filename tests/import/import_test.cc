@@ -200,7 +200,6 @@ TEST_CASE("an int8 op after a subgraph quantises what the subgraph gives") {
 }
 
 TEST_CASE("what is not understood is refused") {
-  const Op choice{"select_input", {{"X", {"x", "x", "x"}}, {"Mask", {"x"}}}, {{"Out", {"y"}}}};
   const auto [op, reason] = GENERATE_COPY(table<Op, std::string>({
       {Conv({{"with_act", true}, {"act_type", "mish"s}}), "'mish'"},
       {Conv({{"fuse_elementwise_op_type", "elementwise_max"s}}), "'elementwise_max'"},
@@ -209,19 +208,88 @@ TEST_CASE("what is not understood is refused") {
              {"input_scale", 1.F},
              {"weight_scale", 1.F}}),
        "without the target opencl"},
-      {Conv({{"fuse_activation", "relu"s}}), "fuse_activation"},
-      {Conv({{"fuse_residual_connection", true}}), "fuse_residual_connection"},
+      {Conv({{"fuse_activation", "cube"s}}), "'cube'"},
+      {Unary("relu", "x", "y", {{"fuse_residual_connection", true}}), "fuse_residual_connection"},
+      {Unary("relu", "x", "y", {{"fused_output_scale", 2.F}}), "fused_output_scale"},
+      // An attribute that nothing reads: on a graph op, a rewritten one and an expanded one.
+      {Unary("relu", "x", "y", {{"ceiling", 1.F}}), "the attribute ceiling = 1"},
+      {Unary("relu", "x", "y", {{"data_format", "NHWC"s}}), "data_format"},
+      {Unary("reduce_max", "x", "y", {{"out_dtype", 3}}), "out_dtype = 3"},
+      {Conv({{"flip_filter", false}}), "flip_filter"},
+      {Unary("dropout", "x", "y", {{"axes", Ints{1}}}), "axes = [1]"},
       {Unary("relu", "x", "y", {{"activation_type", "tanh"s}}), "activation_type"},
       {Unary("relu", "x", "y", {{"fused_transpose_Out", Ints{1, 0}}}), "fused_transpose_Out"},
       {Unary("relu", "x", "y", {{kKernel, "relu/def/4/2/1"s}}), "int8"},
       {Unary("calib", "x", "y", {{kKernel, "calib/fp32_to_fp8/4/1/1"s}}), "fp32_to_fp8"},
       {Unary("layout", "x", "y", {{"process_type", 1}}), "uint8"},
       {Unary("matmul", "x", "y", {{"head_number", 2}}), "head_number"},
-      {Unary("quantize_linear", "x", "y", {{"qmax", 448}}), "symmetric"},
-      {choice, "3 inputs"},
+      {Op{"quantize_linear", {{"X", {"x"}}, {"Scale", {"w"}}}, {{"Y", {"y"}}}, {{"qmax", 448}}},
+       "symmetric"},
   }));
   CAPTURE(reason);
   CHECK_ERROR(Run(WithFilter({op})), kUnsupported, reason);
+}
+
+TEST_CASE("harmless attributes are dropped, and an op for a delegate keeps its own") {
+  const Attrs harmless = {{"X_scale", 1.F},      {"data_format", "AnyLayout"s},
+                          {"fuse_alpha", 2.F},   {"fuse_relu", false},
+                          {"moving_rate", 0.9F}, {"novel", Ints{}},
+                          {"op_device", "gpu"s}, {"scale_out", 2.F}};
+  CHECK(ImportNb(With({Unary("relu", "x", "y", harmless)})).nodes[0].attrs.key().empty());
+  const ir::Graph custom = ImportNb(With({Unary("novel", "x", "y", {{"k", 3}, {"op_role", 0}})}));
+  CHECK(ir::ToString(custom.nodes[0].attrs) == "{k: 3}");
+  CHECK_FALSE(custom.nodes[0].refusal);
+}
+
+TEST_CASE("an op's meaning follows the release that wrote the file") {
+  const auto [version, quotient] = GENERATE(
+      table<int64_t, float>({{0, -0.F}, {1'008'005, -0.F}, {2'005'002, -0.F}, {2'006'000, -1.F}}));
+  Program program = WithInput();
+  program.AddWeight<float>("w", {1}, {4});
+  program =
+      With({{"elementwise_floordiv", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"y"}}}}}, program);
+  program.version = version;
+  CHECK(Run(program) == Floats{quotient, 0});
+}
+
+TEST_CASE("a false assertion fails the run, though no output depends on it") {
+  const auto asserting = [](float limit, int32_t block) {
+    Program program = WithInput();
+    program.AddWeight<float>("limit", {1}, {limit});
+    program.AddWeight<float>("yes", {1}, {1});
+    program.AddOp({"less_than", {{"X", {"x"}}, {"Y", {"limit"}}}, {{"Out", {"holds"}}}});
+    program.AddOp({"conditional_block",
+                   {{"Cond", {"yes"}}},
+                   {},
+                   {{"sub_block", program.AddBlock()}, {"is_scalar_condition", true}}});
+    program.AddOp({"assert", {{"Cond", {"holds"}}}}, block);
+    return With({Unary("relu", "x", "y")}, program);
+  };
+  const int32_t block = GENERATE(0, 1);
+  CHECK(Run(asserting(4, block)) == Floats{0, 3});
+  CHECK_ERROR(Run(asserting(1, block)), kInvalidInput, "assertion is false");
+}
+
+TEST_CASE("a mask that chooses no input fails the run") {
+  Program program = WithInput();
+  program.AddWeight<int32_t>("mask", {1}, {3});
+  const Op choice{"select_input", {{"X", {"x", "x", "x"}}, {"Mask", {"mask"}}}, {{"Out", {"y"}}}};
+  CHECK_ERROR(Run(With({choice}, program)), kInvalidInput, "Mask");
+}
+
+TEST_CASE("a tensor array is refused as an output") {
+  Program program = WithInput();
+  program.AddWeight<int64_t>("i", {1}, {0});
+  program.blocks[0].vars.push_back({.name = "y", .kind = VarKind::kTensorArray});
+  const Op write{"write_to_array", {{"X", {"x"}}, {"I", {"i"}}}, {{"Out", {"y"}}}};
+  CHECK_ERROR(Run(With({write}, program)), kUnsupported, "'y' is a list of tensors");
+}
+
+TEST_CASE("a fusion of Paddle 2.4's oneDNN passes is taken apart") {
+  Op conv = Conv(
+      {{"fuse_residual_connection", true}, {"fuse_activation", "relu6"s}, {"fuse_alpha", 6.F}});
+  conv.inputs["ResidualData"] = {"x"};
+  CHECK(Run(WithFilter({conv})) == Floats{0, 6});
 }
 
 TEST_CASE("a sparse filter that fits several sets of channels is refused") {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lite/import/import.h"
+#include "lite/import/pir/pir_names.h"
 #include "oarlock/model_file.h"
 #include "tests/support/catch.h"
 #include "tests/support/pack.h"
@@ -64,7 +65,7 @@ TEST_CASE("every PaddlePaddle 3 op has a recorded case") {
     if (recorded.program.front() != std::byte{'{'}) continue;
     const ModelFile file = ModelFile::FromBytes(recorded.program, recorded.weights);
     for (const BlockDesc block : file.program().blocks()) {
-      for (const OpDesc op : block.ops()) covered.emplace(op.type());
+      for (const OpDesc op : block.ops()) covered.emplace(ir::PlainType(op));
     }
   }
   std::string uncovered;
@@ -111,9 +112,10 @@ TEST_CASE("a PaddlePaddle 3 op that is not understood is refused") {
       {{Full(9, "1.0", "complex64")}, "complex64 is not supported"},
       {{Op("1.pow", {1}, {9}, {Attr("y", "c64", "[1.0,2.0]")})}, "y is a complex number"},
       {{Full(2, "1e30"), Op("1.reshape", {1, 2}, {9})}, "not an integer"},
-      {{Op("1.linear_v2", {1}, {9})}, "operand 1 must be a tensor"},
-      {{Op("1.array_pop", {1}, {2, 9}, {Attr("index", "i32", "1")})}, "first or the last"},
-      {{Op("1.array_pop", {1}, {9}, {Attr("index", "i32", "0")})}, "result 1 is missing"},
+      {{Op("1.linear_v2", {1}, {9})}, "lacks its weight"},
+      {{Op("1.masked_fill", {1}, {9})}, "must be a tensor"},
+      {{Op("1.relu", {1}, {9}, {Attr("ceiling", "f32", "6.0")})}, "ceiling = 6"},
+      {{Op("1.masked_fill", {1, 1, 1}, {9}, {Attr("invert", "bool", "true")})}, "invert"},
       {{Op("1.flash_attn", {1, 1, 1}, {9})}, "no declared size"},
       {{Op("1.memory_efficient_attention", {1, 1, 1, 0, 1}, {9})}, "packed sequences"},
       {{Op("1.quantize_linear", {1, 1}, {9}, {Attr("qmax", "i32", "448")})}, "only symmetric"},
@@ -125,6 +127,14 @@ TEST_CASE("a PaddlePaddle 3 op that is not understood is refused") {
     REQUIRE(graph.nodes.back().refusal);
     CHECK(graph.nodes.back().refusal.value().find(reason) != std::string_view::npos);
   }
+}
+
+TEST_CASE("a PaddlePaddle 3 tensor array is refused as an output") {
+  const std::string array = R"({"#":"1.create_array","I":[],"A":[],"O":[{"%":9,"TT":)"
+                            R"({"#":"1.t_dense_tensor_array","D":[{"#":"0.t_f32"},[2],"NCHW"]}}]})";
+  const ir::Graph graph = ImportOps({array});
+  CHECK(graph.nodes.back().Output("Out") == graph.outputs[0]);
+  CHECK(ir::ToString(graph.nodes.back().refusal).find("list of tensors") != std::string::npos);
 }
 
 TEST_CASE("malformed PaddlePaddle 3 lists and control flow are errors") {

@@ -122,7 +122,7 @@ TEST_CASE("old models get vectors for scalars, and keep their attributes") {
       {"float32 [3]: 0 1 1.5", {"relu6", {kVector}, {{"threshold", 1.5}}}},
       {"float32 [3]: 0 0.5 1", {"swish", {kVector}, {{"beta", 0.0}}}},
       {"float32 [3]: 0 0.5 1.5", {"hard_swish", {kVector}, {{"threshold", 3}, {"scale", 4}, {"offset", 1}}}},
-      {"int32 [2]: 7 8", {"set_value", {{"Input", Make(kInt32, {2})}}, {{"int32_values", Shape{7, 8}}, {"shape", 2}}}},
+      {"int32 [2]: 7 8", {"set_value", {{"Input", Make(kInt32, {2})}}, {{"values", Shape{7, 8}}, {"shape", 2}}}},
       {"float32 [2, 2]: 0 1 0 0", {"one_hot_v2", {{"X", Longs({1, 2})}}, {{"depth", 2}, {"allow_out_of_range", true}}}},
   });
 }
@@ -141,7 +141,7 @@ TEST_CASE("what Paddle 2.6 leaves open or lacks is defined") {
       {"float32 []: nan", {"reduce_max", {{"X", Reals({3}, {1, NAN, 3})}}}},
       {"float32 [2]: 1 nan", {"argsort", {{"X", Reals({2}, {NAN, 1})}}}},
       {"float16 [1]: 2052", {"cast", {{"X", Reals({1}, {2051.5})}}, {{"out_dtype", 4}}}},
-      {"float32 [2]: 0 0", {"empty", {}, {{"shape", 2}}}},
+      {"float32 [2]: 0 0", {"fill_constant", {}, {{"shape", 2}}}},
   });
 }
 // clang-format on

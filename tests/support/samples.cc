@@ -152,11 +152,11 @@ build::Program TinyProgram() {
   program.AddWeight<float>("w", {2, 3}, {1, 2, 3, 4, 5, 6});
   program.AddWeight<float>("b", {3}, {7, 8, 9});
   program.AddOp({"matmul", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"t"}}}, {{"alpha", 1.0F}}});
-  program.AddOp({"elementwise_add",
-                 {{"X", {"t"}}, {"Y", {"b"}}},
-                 {{"Out", {"y"}}},
-                 {{"flags", std::vector<bool>{true}}, {"dimensions", std::vector<int64_t>{1, 2}}}});
+  program.AddOp({"elementwise_add", {{"X", {"t"}}, {"Y", {"b"}}}, {{"Out", {"y"}}}});
   program.AddOutput("y");
+  // For the readers' sake. An op that computes would be refused for them.
+  program.blocks[0].ops.back().attrs.insert(
+      {{"flags", std::vector<bool>{true}}, {"dimensions", std::vector<int64_t>{1, 2}}});
   return program;
 }
 

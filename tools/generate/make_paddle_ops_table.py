@@ -15,7 +15,7 @@ from paddle.base.proto import framework_pb2
 
 TABLE = Path(__file__).resolve().parents[2] / "lite/convert/paddle_ops.inc"
 
-WRITTEN_TOO = {"conditional_block", "depthwise_conv2d", "select_input", "while"}
+WRITTEN_TOO = {"conditional_block", "depthwise_conv2d", "select_input", "shuffle_channel", "while"}
 WRITTEN_TOO |= {f"{m}_interp" for m in ("bicubic", "bilinear", "linear", "nearest", "trilinear")}
 # Tensor arrays are values in the graph, but variables changed in place in Paddle.
 NOT_WRITTEN = {"lod_array_length", "read_from_array", "tensor_array_to_tensor", "write_to_array"}

@@ -89,7 +89,8 @@ Reason CheckPool(const NodeView& op) {
   if (op.node.inputs.size() > 1) return "its window size is a tensor";
   const ops::PoolAttrs attrs(op.node.attrs);
   if (attrs.adaptive && attrs.ksize != Shape{1, 1}) return "it is adaptive, to more than one pixel";
-  if (!attrs.is_max && !attrs.exclusive && attrs.pads_begin != Shape{0, 0}) {
+  if (attrs.divide_by_window ||
+      (!attrs.is_max && !attrs.exclusive && attrs.pads_begin != Shape{0, 0})) {
     return "its average counts the padding";
   }
   return "";

@@ -119,18 +119,42 @@ void ConditionalBlock(OpImport& op) {
   op.scope.Add(std::move(node));
 }
 
-void SelectInput(OpImport& op) {
-  const DescRange<std::string_view> choices = op.desc.Input("X");
-  if (choices.size() != 2) {
-    Fail(ErrorCode::kUnsupported, "a choice among {} inputs is not implemented", choices.size());
-  }
-  const ValueId mask = op.Input("Mask");
-  const ValueId otherwise = op.scope.FindOrUndefined(op.block, choices[0]);
-  const ValueId then = op.scope.FindOrUndefined(op.block, choices[1]);
-  Node node = op.graph().MakeNode("if", {{"Cond", mask}, {"X", otherwise}, {"X", then}}, {});
+// `then` if the condition holds, and else `otherwise`. Either may be undefined or a tensor array.
+ValueId Choose(OpImport& op, ValueId condition, ValueId then, ValueId otherwise) {
+  Node node = op.graph().MakeNode("if", {{"Cond", condition}, {"X", otherwise}, {"X", then}}, {});
   node.regions.push_back(Forwarding(op, node, 1, 1));
   node.regions.push_back(Forwarding(op, node, 0, 1));
-  op.Finish("Out", op.Emit(std::move(node), "Out"));
+  return op.Emit(std::move(node), "Out");
+}
+
+// Mask is the index of the input to give. Between two it is the condition of an exported `if`.
+void SelectInput(OpImport& op) {
+  const ValueId mask = op.Input("Mask");
+  const DescRange<std::string_view> names = op.desc.Input("X");
+  const auto choice = [&](size_t index) {
+    return op.scope.FindOrUndefined(op.block, names[index]);
+  };
+  ValueId chosen = op.scope.FindOrUndefined(op.block, op.InputName("X"));
+  if (names.size() == 2) return op.Finish("Out", Choose(op, mask, choice(1), chosen));
+  const auto is_index = [&](size_t index) {
+    return op.Binary("equal", mask, op.Fill(DataType::kInt32, static_cast<double>(index)));
+  };
+  ValueId in_range = is_index(0);
+  for (size_t index = 1; index < names.size(); ++index) {
+    const ValueId picked = is_index(index);
+    chosen = Choose(op, picked, choice(index), chosen);
+    in_range = op.Binary("logical_or", in_range, picked);
+  }
+  op.Assert(in_range, "Mask is not the index of an input");
+  op.Finish("Out", chosen);
+}
+
+// The block computes the op's outputs under their own names.
+void PyLayer(OpImport& op) { op.scope.Import(BodyOf(op)); }
+
+// Data holds tensors for Paddle to print when the condition is false.
+void Assert(OpImport& op) {
+  op.scope.Add(op.graph().MakeNode("assert", {{"Cond", op.Input("Cond")}}, {}));
 }
 
 void WriteToArray(OpImport& op) {
@@ -163,7 +187,7 @@ void Subgraph(OpImport& op) {
     quantized.emplace_back(name, value);
     scope.Bind(name, op.Scale(value, scope.units.at(value)));
   }
-  op.NameNewValues("subgraph");
+  op.NameSteps("subgraph");
   scope.Import(BodyOf(op));
   for (const auto& [name, value] : quantized) scope.Bind(name, value);
   for (const std::string_view name : op.desc.Output("Outputs")) {
@@ -171,20 +195,34 @@ void Subgraph(OpImport& op) {
   }
 }
 
+bool IsArray(const OpImport& op, std::string_view name) {
+  const std::optional<VarDesc> declared = op.scope.source.FindVar(op.block, name);
+  return declared && declared->kind() == VarKind::kTensorArray;
+}
+
 void Fetch(OpImport& op) {
   if (op.block.index() != 0) return;
-  op.scope.fetched[op.Take<int64_t>("col")] = op.Input("X");
+  const std::string_view name = op.InputName("X");
+  op.scope.fetched[op.Take<int64_t>("col")] =
+      IsArray(op, name) ? op.scope.RefuseArrayPort(name) : op.Read(name);
+}
+
+void Feed(OpImport& op) {
+  const std::string_view name = op.OutputName("Out");
+  if (IsArray(op, name)) op.scope.Bind(name, op.scope.RefuseArrayPort(name));
 }
 
 void Nothing(OpImport& /*op*/) {}
 
 constexpr Rule kRules[] = {
+    {"assert", "assert", Assert},
     {"assign", "assign", Assign},
     {"conditional_block", "if", ConditionalBlock},
     {"conditional_block_infer", "if", ConditionalBlock},
     {"delete_var", "", Nothing},
-    {"feed", "", Nothing},
+    {"feed", "", Feed},
     {"fetch", "", Fetch},
+    {"pylayer", "", PyLayer},
     {"select_input", "if", SelectInput},
     {"subgraph", "", Subgraph},
     {"while", "while", While},

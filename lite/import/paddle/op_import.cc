@@ -1,8 +1,10 @@
 #include "lite/import/paddle/op_import.h"
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_set>
 
+#include "lite/import/unread_attributes.h"
 #include "lite/ops/registry.h"
 #include "model_parser/base/paddle_types.h"
 
@@ -14,39 +16,6 @@ using Names = std::unordered_set<std::string_view>;
 constexpr std::string_view kKernelAttr = "__@kernel_type_attr@__";
 constexpr std::string_view kNoVariable = "@EMPTY@";
 
-// Such as X0_scale and Out1_threshold, which calibration leaves on any op.
-bool IsRangeNote(std::string_view name) {
-  const size_t end = name.rfind('_');
-  if (end == 0 || end == std::string_view::npos) return false;
-  return name[end - 1] >= '0' && name[end - 1] <= '9' &&
-         (name.substr(end) == "_scale" || name.substr(end) == "_threshold");
-}
-
-bool IsBookkeeping(std::string_view name) {
-  static const Names kNames = {
-      kKernelAttr,    "bit_length",       "enable_int8",     "exhaustive_search",
-      "force_cpu",    "inplace",          "input_scale",     "force_fp32_output",
-      "is_test",      "mkldnn_data_type", "op_callstack",    "op_device",
-      "op_namescope", "op_role",          "op_role_var",     "out_threshold",
-      "output_scale", "place_type",       "skip_quant",      "quantization_type",
-      "use_addto",    "use_cudnn",        "use_mkldnn",      "quantize_weight_bits",
-      "use_onednn",   "use_quantizer",    "with_quant_attr", "workspace_size_MB",
-      "weight_scale", "x_data_format",    "y_data_format",   "onednn_data_type"};
-  return kNames.contains(name) || name.starts_with("Scale_") || name.starts_with("fuse") ||
-         name.ends_with("_quant_scale") || name.ends_with("_fp16") || IsRangeNote(name);
-}
-
-// Whether the attribute turns on a fusion. Numbers are only the parameters of one.
-bool SwitchesFusion(AttrDesc attr) {
-  const std::string_view name = attr.name();
-  if (!name.starts_with("fuse") && !name.ends_with("activation_type") && name != "with_act") {
-    return false;
-  }
-  if (attr.Is<bool>()) return attr.Get<bool>();
-  if (attr.Is<std::string>()) return !attr.Get<std::string>().empty();
-  return attr.Is<std::vector<int32_t>>() && !attr.Get<std::vector<int32_t>>().empty();
-}
-
 // The converter adds such slots to the ops on tensor arrays.
 bool OnlyOrdersOps(std::string_view slot) { return slot.starts_with("FakeAssociated"); }
 
@@ -55,18 +24,47 @@ std::string_view FirstOf(DescRange<std::string_view> variables, std::string_view
   return variables.front();
 }
 
+bool NamesVariables(AttrDesc attr) {
+  return attr.type() == AttrType::kVar || attr.type() == AttrType::kVars;
+}
+
+// Most of Paddle's ops read the name of a layout in either case. Convolutions and pools compare it
+// with "NHWC" as it stands, and take any other spelling for channels first.
+std::string LayoutAsPaddleReadsIt(std::string_view type, std::string_view layout) {
+  static const Names kExact = {"conv2d", "conv3d", "depthwise_conv2d", "fused_conv2d",
+                               "pool2d", "pool3d", "pixel_shuffle"};
+  std::string upper(layout);
+  for (char& letter : upper) letter = static_cast<char>(std::toupper(static_cast<uint8_t>(letter)));
+  if (type == "affine_channel" && upper == "ANYLAYOUT") return "NHWC";
+  if (upper == layout || !upper.starts_with('N') || type.starts_with("pad")) {
+    return std::string(layout);
+  }
+  return kExact.contains(type) ? "NCHW" : upper;
+}
+
 }  // namespace
 
 OpImport::OpImport(Scope& owner, BlockDesc parent, OpDesc op, std::string_view graph_ops)
-    : scope(owner),
-      block(parent),
-      desc(op),
-      becomes_(graph_ops),
-      first_new_value_(static_cast<ValueId>(owner.graph.values.size())) {}
+    : OpBuilder(owner, {}), scope(owner), block(parent), desc(op), becomes_(graph_ops) {}
+
+void OpImport::ReadAttributes() {
+  std::vector<NamedAttribute> entries;
+  for (const AttrDesc attr : desc.attrs()) {
+    const std::string_view name = attr.name();
+    if (IsAnnotation(name) || NamesVariables(attr)) continue;
+    Attribute value = ImportAttribute(context(), attr);
+    if (!value) Fail(ErrorCode::kUnsupported, "the attribute {} is a complex number", name);
+    if ((name == "data_format" || name == "data_layout") && attr.Is<std::string>()) {
+      value = context().Str(LayoutAsPaddleReadsIt(desc.type(), attr.Get<std::string>()));
+    }
+    entries.push_back({context().Str(name), value});
+  }
+  attrs_ = context().Dictionary(entries);
+}
 
 // The attribute reads op/alias/target/precision/layout.
 LiteKernel OpImport::TakeKernel() {
-  taken_.push_back(kKernelAttr);
+  kernel_taken_ = true;
   std::string_view rest = desc.GetAttr<std::string>(kKernelAttr, "");
   std::array<std::string_view, 4> parts;
   for (std::string_view& part : parts) {
@@ -101,129 +99,99 @@ ValueId OpImport::OptionalInput(std::string_view slot) {
   return variables.empty() || variables.front() == kNoVariable ? kNoValue : Input(slot);
 }
 
-Attribute OpImport::TakeAttribute(std::string_view name) {
-  const std::optional<AttrDesc> attr = desc.FindAttr(name);
-  if (!attr) return {};
-  if (attr->type() == AttrType::kVar || attr->type() == AttrType::kVars) {
-    Fail(ErrorCode::kUnsupported, "the attribute {} is computed at run time", name);
-  }
-  taken_.push_back(attr->name());
-  return ImportAttribute(context(), *attr);
+std::optional<std::span<const int64_t>> OpImport::DeclaredShape(std::string_view slot) const {
+  if (desc.Output(slot).empty()) return std::nullopt;
+  return scope.source.DeclaredShape(block, OutputName(slot));
 }
 
-DictionaryAttribute OpImport::TakeAll(std::initializer_list<std::string_view> names) {
-  std::vector<NamedAttribute> entries;
-  for (const std::string_view name : names) {
-    if (const Attribute value = TakeAttribute(name))
-      entries.push_back({context().Str(name), value});
-  }
-  return context().Dictionary(entries);
+std::optional<DataType> OpImport::DeclaredType(std::string_view slot) const {
+  if (scope.source.is_lite() || desc.Output(slot).empty()) return std::nullopt;
+  const std::optional<VarDesc> declared = scope.source.FindVar(block, OutputName(slot));
+  return declared ? declared->dtype() : std::nullopt;
 }
 
-bool OpImport::IsTaken(std::string_view name) const { return std::ranges::count(taken_, name) > 0; }
-
-// New values stay nameless until it is known which of them is the op's output.
 ValueId OpImport::AddConstant(ConstantPtr constant) {
   scope.source.CountDerived(*constant);
   return scope.graph.AddValue("", std::move(constant));
-}
-
-ValueId OpImport::Emit(std::string_view type, Graph::Operands inputs, DictionaryAttribute attrs,
-                       std::string_view output) {
-  return Emit(graph().MakeNode(type, inputs, {}, attrs), output);
-}
-
-ValueId OpImport::Emit(Node node, std::string_view slot) {
-  const ValueId out = scope.graph.AddValue("");
-  node.outputs = {{context().Str(slot), out}};
-  scope.Add(std::move(node));
-  return out;
-}
-
-ValueId OpImport::Scale(ValueId x, double factor, double offset) {
-  if (factor == 1 && offset == 0) return x;
-  return Emit("scale", {{"X", x}},
-              {{"scale", context().Float(factor)},
-               {"bias", context().Float(offset)},
-               {"bias_after_scale", context().Bool(true)}});
-}
-
-ValueId OpImport::Cast(ValueId x, DataType dtype) {
-  return Emit("cast", {{"X", x}}, {{"out_dtype", context().Int(ToPaddleType(dtype))}});
 }
 
 // PaddlePaddle had no 0-D tensors before 2.5. A .nb file keeps the version of the program that it
 // was made from, but not its shapes.
 DictionaryAttribute OpImport::WithScalarForm(DictionaryAttribute attrs,
                                              std::string_view slot) const {
-  bool as_vector = scope.source.file().program().version() < 2'005'000;
-  if (scope.source.is_lite()) {
-    // The converter turns 0-D constants into [1], and Paddle-Lite's slices match them.
-    as_vector = as_vector || desc.type().ends_with("slice");
-  } else if (!desc.Output(slot).empty()) {
-    const std::optional<VarDesc> declared = scope.source.FindVar(block, OutputName(slot));
-    if (const auto shape = declared ? declared->shape() : std::nullopt) {
-      as_vector = shape->size() == 1 && shape->front() == 1;
-    }
+  const Source& source = scope.source;
+  bool as_vector = source.IsBefore(2'005'000);
+  if (source.is_lite()) {
+    as_vector = as_vector || (source.SlicesGiveVectors() && desc.type().ends_with("slice"));
+  } else if (const auto shape = DeclaredShape(slot)) {
+    // The old `dot` keeps the axis that it sums over, whatever the rank.
+    const bool keeps_axis = as_vector && desc.type() == "dot";
+    as_vector = keeps_axis || (shape->size() == 1 && shape->front() == 1);
   }
   return as_vector ? context().With(attrs, "scalar_as_vector", context().Bool(true)) : attrs;
 }
 
+void OpImport::AddInput(Node& node, std::string_view slot, std::string_view variable) {
+  if (variable != kNoVariable) node.inputs.push_back({context().Str(slot), Read(variable)});
+}
+
+void OpImport::AddComputedAttributes(Node& node) {
+  for (const AttrDesc attr : desc.attrs()) {
+    if (attr.type() == AttrType::kVar) AddInput(node, attr.name(), attr.Get<std::string>());
+    if (attr.type() != AttrType::kVars) continue;
+    for (const auto name : attr.Get<std::vector<std::string>>()) AddInput(node, attr.name(), name);
+  }
+  computed_taken_ = true;
+}
+
 Node OpImport::Copy(std::string_view type) {
   Node node{.type = context().Str(type)};
-  const auto add_inputs = [&](std::string_view slot, const auto& variables) {
-    for (const std::string_view variable : variables) {
-      if (variable != kNoVariable) node.inputs.push_back({context().Str(slot), Read(variable)});
-    }
-  };
   for (const SlotDesc slot : desc.inputs()) {
-    if (!OnlyOrdersOps(slot.name())) add_inputs(slot.name(), slot.arguments());
+    if (OnlyOrdersOps(slot.name())) continue;
+    for (const std::string_view variable : slot.arguments()) AddInput(node, slot.name(), variable);
   }
-
-  std::vector<NamedAttribute> entries;
-  for (const AttrDesc attr : desc.attrs()) {
-    const std::string_view name = attr.name();
-    if (IsBookkeeping(name) || IsTaken(name)) continue;
-    if (attr.type() == AttrType::kVar) {
-      add_inputs(name, std::array{attr.Get<std::string>()});
-    } else if (attr.type() == AttrType::kVars) {
-      add_inputs(name, attr.Get<std::vector<std::string>>());
-    } else if (const Attribute value = ImportAttribute(context(), attr)) {
-      entries.push_back({context().Str(name), value});
-    } else {
-      Fail(ErrorCode::kUnsupported, "the attribute {} is a complex number", name);
-    }
-  }
-  node.attrs = context().Dictionary(entries);
+  AddComputedAttributes(node);
+  node.attrs = TakeRest();
   if (const ops::OpDef* row = ops::FindOp(type); row != nullptr && row->Has(ops::kCanGiveScalar)) {
     node.attrs = WithScalarForm(node.attrs, row->FirstOutput());
   }
   return node;
 }
 
-void OpImport::CheckUnderstood() {
+void OpImport::RequireUnderstood() {
+  RequireAllTaken(desc.type());
   for (const AttrDesc attr : desc.attrs()) {
-    if (SwitchesFusion(attr) && !IsTaken(attr.name())) {
-      Fail(ErrorCode::kUnsupported, "the fusion {} is not implemented", attr.name());
+    if (!computed_taken_ && NamesVariables(attr)) {
+      Fail(ErrorCode::kUnsupported, "the attribute {} is computed at run time", attr.name());
     }
   }
-  if (!IsTaken(kKernelAttr) && TakeKernel().int8) {
+  if (!kernel_taken_ && TakeKernel().int8) {
     Fail(ErrorCode::kUnsupported, "its int8 form is not implemented");
   }
 }
 
 void OpImport::Finish(std::string_view slot, ValueId value) {
-  CheckUnderstood();
+  RequireUnderstood();
   const std::string_view variable = OutputName(slot);
   std::string& name = scope.graph.values[value].name;
   if (name.empty()) name = scope.UniqueName(variable);
-  NameNewValues(variable);
+  NameSteps(variable);
   scope.Bind(variable, value);
 }
 
 void OpImport::Keep(Node node) {
-  CheckUnderstood();
-  AddWithOutputs(std::move(node));
+  RequireUnderstood();
+  const ValueId input_shape = EmitInputShape();
+  const Outputs written = AddOutputs(node);
+  // Ops that only move elements, such as reshape2, take int8 as it comes.
+  const ValueId moved = node.Input(node.type.value().ends_with("slice") ? "Input" : "X");
+  if (scope.units.contains(moved)) {
+    const float unit = scope.units.at(moved);
+    for (const Operand& output : node.outputs) scope.units[output.value] = unit;
+  }
+  scope.Add(std::move(node));
+  if (input_shape != kNoValue) scope.Bind(OutputName("XShape"), input_shape);
+  for (const auto& [variable, value] : written) scope.Bind(variable, value);
 }
 
 void OpImport::Refuse(std::string_view reason) {
@@ -234,51 +202,47 @@ void OpImport::Refuse(std::string_view reason) {
       if (value != kNoValue) node.inputs.push_back({context().Str(slot.name()), value});
     }
   }
-  AddWithOutputs(std::move(node));
+  for (const auto& [variable, value] : AddOutputs(node)) scope.Bind(variable, value);
+  scope.AddAsItIs(std::move(node));
 }
 
 bool OpImport::IsWanted(std::string_view slot, std::string_view variable) {
-  // These may name a weight or, in a .nb file, an unrelated tensor that is still in use.
-  static const Names kNeverWritten = {"XShape",       "MeanOut", "VarianceOut",
-                                      "ReserveSpace", "Reserve", "DropoutState"};
-  static const Names kByProducts = {"SavedMean",
-                                    "SavedVariance",
-                                    "Mean",
-                                    "Variance",
-                                    "MidOut",
-                                    "Norm",
-                                    "MaxIndex",
-                                    "BatchGate",
-                                    "BatchCellPreAct",
-                                    "BatchHidden",
-                                    "BatchResetHiddenPrev"};
+  // These may name a weight that is still in use.
+  static const Names kNeverWritten = {"XShape", "MeanOut", "VarianceOut", "DropoutState"};
+  // In a .nb file, these may name an unrelated tensor that is still in use.
+  static const Names kByProducts = {
+      "BatchCellPreAct", "BatchGate",    "BatchHidden", "BatchResetHiddenPrev",
+      "MaxIndex",        "Mean",         "MidOut",      "Norm",
+      "Reserve",         "ReserveSpace", "SavedMean",   "SavedVariance",
+      "Variance"};
   if (variable == kNoVariable || kNeverWritten.contains(slot) || OnlyOrdersOps(slot)) return false;
-  if (!kByProducts.contains(slot)) return true;
-  return !slot.starts_with("Saved") && !scope.source.is_lite() && scope.source.IsRead(variable);
+  if (!kByProducts.contains(slot) && !(slot == "Mask" && desc.type() == "dropout")) return true;
+  return !scope.source.is_lite() && scope.source.IsRead(variable);
 }
 
-void OpImport::AddWithOutputs(Node node) {
-  NameNewValues(desc.type());
+OpImport::Outputs OpImport::AddOutputs(Node& node) {
+  NameSteps(desc.type());
+  Outputs written;
   for (const SlotDesc slot : desc.outputs()) {
     for (const std::string_view variable : slot.arguments()) {
       if (!IsWanted(slot.name(), variable)) continue;
       node.outputs.push_back({context().Str(slot.name()), scope.AddValue(variable)});
-      scope.Bind(variable, node.outputs.back().value);
+      written.emplace_back(variable, node.outputs.back().value);
     }
   }
-  // Ops that only move elements, such as reshape2, take int8 as it comes.
-  const ValueId moved = node.Input(node.type.value().ends_with("slice") ? "Input" : "X");
-  if (scope.units.contains(moved)) {
-    const float unit = scope.units.at(moved);
-    for (const Operand& output : node.outputs) scope.units[output.value] = unit;
-  }
-  scope.Add(std::move(node));
+  return written;
 }
 
-void OpImport::NameNewValues(std::string_view prefix) {
-  for (Value& value : std::span(scope.graph.values).subspan(first_new_value_)) {
-    if (value.name.empty()) value.name = scope.UniqueName(std::string(prefix) + "/step");
-  }
+// XShape is an empty tensor whose shape is 0 and then that of X. Only gradients need it as a rule.
+ValueId OpImport::EmitInputShape() {
+  const DescRange<std::string_view> names = desc.Output("XShape");
+  if (scope.source.is_lite() || names.empty() || desc.Input("X").empty()) return kNoValue;
+  if (!scope.source.IsRead(names.front())) return kNoValue;
+  const ValueId zero = Reshape(Fill(DataType::kInt32, 0), {1});
+  const ValueId dims = Emit("concat", {{"X", zero}, {"X", Emit("shape", {{"Input", Input("X")}})}});
+  const DataType dtype = DeclaredType("XShape").value_or(DataType::kFloat32);
+  return Emit("fill_constant", {{"ShapeTensor", dims}},
+              {{"dtype", context().Int(ToPaddleType(dtype))}});
 }
 
 }  // namespace oarlock::ir

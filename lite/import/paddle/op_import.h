@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lite/import/op_builder.h"
 #include "lite/import/paddle/scope.h"
 
 namespace oarlock::ir {
@@ -17,12 +18,12 @@ struct LiteKernel {
   bool int8 = false;  // It takes quantised inputs.
 };
 
-class OpImport {
+class OpImport : public OpBuilder {
  public:
   OpImport(Scope& owner, BlockDesc parent, OpDesc op, std::string_view graph_ops);
+  // Comes before any rule. It leaves out annotations, and attributes that name variables.
+  void ReadAttributes();
 
-  Context& context() const { return scope.context(); }
-  const Graph& graph() const { return scope.graph; }
   // The first graph op of the rule's row.
   std::string_view new_type() const { return becomes_.substr(0, becomes_.find(' ')); }
   LiteKernel TakeKernel();
@@ -34,37 +35,18 @@ class OpImport {
   ValueId Input(std::string_view slot) { return Read(InputName(slot)); }
   ValueId OptionalInput(std::string_view slot);
 
-  // Reads an attribute as ReadAttribute does, and keeps it off the nodes.
-  template <typename T>
-  auto Take(std::string_view name) {
-    return ReadAttribute<T>(TakeAttribute(name), name);
-  }
-  template <typename T>
-  auto Take(std::string_view name, AttrView<T> fallback) {
-    const Attribute value = TakeAttribute(name);
-    return value ? ReadAttribute<T>(value, name) : fallback;
-  }
-  Attribute TakeAttribute(std::string_view name);
-  // The named attributes, as far as the op has them.
-  DictionaryAttribute TakeAll(std::initializer_list<std::string_view> names);
+  // What the file declares of an output's variable, where that can be trusted.
+  std::optional<std::span<const int64_t>> DeclaredShape(std::string_view slot) const;
+  std::optional<DataType> DeclaredType(std::string_view slot) const;
 
   ValueId AddConstant(ConstantPtr constant);
-  // Adds a node with one output.
-  ValueId Emit(std::string_view type, Graph::Operands inputs, DictionaryAttribute attrs,
-               std::string_view output = "Out");
-  ValueId Emit(std::string_view type, Graph::Operands inputs, Builder::Attrs attrs = {}) {
-    return Emit(type, inputs, context().Dictionary(attrs));
-  }
-  // x * factor + offset; `x` itself if that changes nothing.
-  ValueId Scale(ValueId x, double factor, double offset = 0);
-  ValueId Cast(ValueId x, DataType dtype);
   // Adds `scalar_as_vector` if the op's output is [1] where newer models have [].
   DictionaryAttribute WithScalarForm(DictionaryAttribute attrs, std::string_view slot) const;
 
-  // A node with the op's inputs and its attributes, apart from those taken and from bookkeeping.
+  // Gives `node` an input for each attribute that names variables in place of a value.
+  void AddComputedAttributes(Node& node);
+  // A node with those, with the op's inputs, and with the attributes that are not yet taken.
   Node Copy(std::string_view type);
-  // Adds `node` with the one output `slot`.
-  ValueId Emit(Node node, std::string_view slot);
 
   // Makes `value` the content of the output `slot`.
   void Finish(std::string_view slot, ValueId value);
@@ -72,22 +54,23 @@ class OpImport {
   void Keep(Node node);
   void Keep(std::string_view type) { Keep(Copy(type)); }
   void Refuse(std::string_view reason);
-  // The three above do this themselves.
-  void NameNewValues(std::string_view prefix);
 
   Scope& scope;
   const BlockDesc block;
   const OpDesc desc;
 
  private:
-  bool IsTaken(std::string_view name) const;
+  using Outputs = std::vector<std::pair<std::string_view, ValueId>>;  // By variable.
+
   bool IsWanted(std::string_view slot, std::string_view variable);
-  void CheckUnderstood();
-  void AddWithOutputs(Node node);
+  void RequireUnderstood();
+  void AddInput(Node& node, std::string_view slot, std::string_view variable);
+  Outputs AddOutputs(Node& node);
+  ValueId EmitInputShape();
 
   std::string_view becomes_;
-  ValueId first_new_value_;
-  std::vector<std::string_view> taken_;
+  bool kernel_taken_ = false;
+  bool computed_taken_ = false;
 };
 
 }  // namespace oarlock::ir

@@ -1,137 +1,38 @@
-// PaddlePaddle's quantisation ops, and Paddle-Lite's calib, as float arithmetic.
+// Paddle-Lite's calib, and what the quantisation ops do with variables. Their arithmetic is in
+// expansions/quantization.cc.
 #include "lite/import/paddle/rules.h"
 
 namespace oarlock::ir {
 namespace {
 
-// What Paddle adds to a range of zero before it divides by it.
-constexpr float kTinyRange = 1e-6F;
-constexpr float kZeroRange = 1e-30F;
-
-// The largest magnitudes of a tensor: one in all, or one for each slice along `axis`.
-struct Range {
-  ValueId value;
-  int64_t axis = -1;
-};
-
-float LargestLevel(int64_t bits) {
-  if (bits < 1 || bits > 16) Fail(ErrorCode::kInvalidModel, "{} is not a bit length", bits);
-  return static_cast<float>((1 << (bits - 1)) - 1);
-}
-
-float TakeLargestLevel(OpImport& op) { return LargestLevel(op.Take<int64_t>("bit_length", 8)); }
-
-// A single stored range goes into a `scale` node, which delegates fuse.
-std::optional<float> StoredNumber(const OpImport& op, ValueId value) {
-  const Constant* constant = op.graph().ConstantOf(value);
-  if (constant == nullptr || constant->shape().size() != 1) return std::nullopt;
-  if (!op.scope.source.file().has_weights()) return std::nullopt;
-  return constant->ToFloats()[0];
-}
-
-ValueId Clip(OpImport& op, ValueId x, float low, float high) {
-  return op.Emit("clip", {{"X", x}},
-                 {{"min", op.context().Float(low)}, {"max", op.context().Float(high)}});
-}
-
-ValueId Multiply(OpImport& op, ValueId x, ValueId factors, int64_t axis) {
-  return op.Emit("elementwise_mul", {{"X", x}, {"Y", factors}}, {{"axis", op.context().Int(axis)}});
-}
-
-// round_type 0 rounds half to even and allows one more negative level; 1 rounds half away from 0.
-ValueId Quantize(OpImport& op, ValueId x, Range range, float level, int64_t round_type) {
-  if (const std::optional<float> number = StoredNumber(op, range.value)) {
-    x = op.Scale(x, level * (1 / (*number <= kZeroRange ? *number + kTinyRange : *number)));
-  } else {
-    const ValueId positive = Clip(op, range.value, kZeroRange, std::numeric_limits<float>::max());
-    x = Multiply(op, x, op.Scale(op.Emit("reciprocal", {{"X", positive}}), level), range.axis);
-  }
-  if (round_type != 0) return Clip(op, op.Emit("round", {{"X", x}}), -level, level);
-  x = op.Emit("round", {{"X", x}}, {{"half_to_even", op.context().Bool(true)}});
-  return Clip(op, x, -level - 1, level);
-}
-
-// For the ops that also take true integers.
-ValueId AsFloats(OpImport& op, ValueId x) {
-  return op.scope.units.contains(x) ? x : op.Cast(x, DataType::kFloat32);
-}
-
-ValueId Dequantize(OpImport& op, ValueId x, Range range, float level) {
-  if (const auto number = StoredNumber(op, range.value)) return op.Scale(x, *number / level);
-  return Multiply(op, x, op.Scale(range.value, 1 / level), range.axis);
-}
-
-Range MeasureRange(OpImport& op, ValueId x, int64_t axis) {
-  Context& context = op.context();
-  x = op.Emit("abs", {{"X", x}});
-  if (axis < 0) {
-    return {
-        op.Emit("reduce_max", {{"X", x}},
-                {{"reduce_all", context.Bool(true)}, {"scalar_as_vector", context.Bool(true)}})};
-  }
-  if (axis > 1) Fail(ErrorCode::kInvalidModel, "quant_axis is {}, not 0 or 1", axis);
-  // Three axes, whatever the rank, with the channels at `axis`.
-  const IntsAttribute shape = axis == 0 ? context.Ints({0, 1, -1}) : context.Ints({0, 0, -1});
-  x = op.Emit("reshape2", {{"X", x}}, {{"shape", shape}});
-  return {op.Emit("reduce_max", {{"X", x}}, {{"dim", context.Ints({1 - axis, 2})}}), axis};
-}
-
+// A stored range is left alone. The op writes OutScale only if it measures the range.
 void FakeQuantize(OpImport& op) {
-  const std::string_view type = op.desc.type();
-  const float level = TakeLargestLevel(op);
-  const bool by_channel = type.starts_with("fake_channel_wise");
-  ValueId x = op.Input("X");
-  Range range{op.OptionalInput("InScale"), by_channel ? op.Take<int64_t>("quant_axis", 0) : -1};
-  if (type == "fake_channel_wise_quantize_abs_max" && op.Take<bool>("is_test", false)) {
-    range.value = op.Read(op.OutputName("OutScale"));
-  } else if (range.value == kNoValue) {
-    range = MeasureRange(op, x, range.axis);
-    if (!op.desc.Output("OutScale").empty()) op.scope.Bind(op.OutputName("OutScale"), range.value);
+  const DescRange<std::string_view> out_scale = op.desc.Output("OutScale");
+  Node node = op.Copy(op.desc.type());
+  if (node.Is("fake_channel_wise_quantize_abs_max") && op.desc.GetAttr<bool>("is_test", false)) {
+    node.inputs.push_back({op.context().Str("InScale"), op.Read(op.OutputName("OutScale"))});
   }
-  x = Quantize(op, x, range, level, op.Take<int64_t>("round_type", 1));
-  if (type.find("dequantize") != std::string_view::npos) x = Dequantize(op, x, range, level);
-  op.Finish("Out", x);
-}
-
-void DequantizeMaxAbs(OpImport& op) {
-  ValueId x = op.Input("X");
-  if (op.desc.type() == "dequantize_abs_max") x = AsFloats(op, x);
-  op.Finish("Out", Dequantize(op, x, {op.Input("Scale")}, op.Take<float>("max_range")));
-}
-
-// With two ranges, X is the product of an activation and a weight, and the first is the weight's.
-void DequantizeChannels(OpImport& op) {
-  const DescRange<std::string_view> ranges = op.desc.Input("Scales");
-  const std::span<const int64_t> bits = op.Take<std::vector<int64_t>>("quant_bits", {});
-  if (ranges.empty() || ranges.size() > 2 || (!bits.empty() && bits.size() < ranges.size())) {
-    Fail(ErrorCode::kInvalidModel, "it has {} Scales and {} quant_bits", ranges.size(),
-         bits.size());
+  const ValueId out = op.scope.graph.AddValue("");
+  node.outputs.push_back({op.context().Str("Out"), out});
+  if (node.Input("InScale") == kNoValue && !out_scale.empty()) {
+    node.outputs.push_back({op.context().Str("OutScale"), op.scope.AddValue(out_scale.front())});
+    op.scope.Bind(out_scale.front(), node.outputs.back().value);
   }
-  const auto level = [&](size_t i) { return LargestLevel(bits.empty() ? 8 : bits[i]); };
-  const int64_t axis = ranges.size() == 1 ? op.Take<int64_t>("quant_axis", 0)
-                                          : op.Take<int64_t>("x_num_col_dims", 1);
-  ValueId x = op.Input("X");
-  x = Dequantize(op, x, {op.Read(ranges[0]), axis}, level(0));
-  if (ranges.size() == 2) x = Dequantize(op, x, {op.Read(ranges[1])}, level(1));
-  op.Finish("Out", x);
+  op.scope.Add(std::move(node));
+  op.Finish("Out", out);
 }
 
-// Paddle's kernels do not read ZeroPoint.
+// dequantize_linear takes true integers too.
 void Linear(OpImport& op) {
   ValueId x = op.Input("X");
-  if (!op.Take<bool>("only_observer", false)) {
-    const float level = TakeLargestLevel(op);
-    if (op.Take<float>("qmax", level) != level) {
-      Fail(ErrorCode::kUnsupported, "only symmetric integer quantisation is implemented");
-    }
-    const Range range{op.Input("Scale"), op.Take<int64_t>("quant_axis", 0)};
-    if (op.desc.type() == "quantize_linear") {
-      x = Quantize(op, x, range, level, op.Take<int64_t>("round_type", 0));
-      op.scope.units[x] = 1;  // The scale is dequantize_linear's to apply.
-    } else {
-      x = Dequantize(op, AsFloats(op, x), range, level);
-    }
+  if (op.Take<bool>("only_observer", false)) {
+    op.TakeRest();
+    return op.Finish("Y", x);
   }
+  const bool quantizes = op.desc.type() == "quantize_linear";
+  if (!quantizes && !op.scope.units.contains(x)) x = op.Cast(x, DataType::kFloat32);
+  x = op.Emit(op.desc.type(), {{"X", x}, {"Scale", op.Input("Scale")}}, op.TakeRest(), "Y");
+  if (quantizes) op.scope.units[x] = 1;  // The scale is dequantize_linear's to apply.
   op.Finish("Y", x);
 }
 
@@ -163,34 +64,29 @@ void Calib(OpImport& op) {
   op.Finish("Out", x);
 }
 
-constexpr std::string_view kStored = "scale round clip";
-constexpr std::string_view kMeasured =
-    "abs reshape2 reduce_max reciprocal elementwise_mul scale round clip";
-
 constexpr Rule kRules[] = {
     {"calib", "scale round clip cast", Calib},
     {"calib_inplace", "scale round clip cast", Calib},
     {"calib_once", "scale round clip cast", Calib},
-    {"dequantize_abs_max", "cast scale", DequantizeMaxAbs},
-    {"dequantize_linear", "cast scale elementwise_mul", Linear},
-    {"fake_channel_wise_dequantize_max_abs", "scale elementwise_mul", DequantizeChannels},
-    {"fake_channel_wise_quantize_abs_max", kMeasured, FakeQuantize},
-    {"fake_channel_wise_quantize_dequantize_abs_max", kMeasured, FakeQuantize},
-    {"fake_dequantize_max_abs", "scale elementwise_mul", DequantizeMaxAbs},
-    {"fake_quantize_abs_max", kMeasured, FakeQuantize},
-    {"fake_quantize_dequantize_abs_max", kMeasured, FakeQuantize},
-    {"fake_quantize_dequantize_moving_average_abs_max", kStored, FakeQuantize},
-    {"fake_quantize_moving_average_abs_max", kStored, FakeQuantize},
-    {"fake_quantize_range_abs_max", kStored, FakeQuantize},
+    {"dequantize_linear", "dequantize_linear", Linear},
+    {"fake_channel_wise_quantize_abs_max", "fake_channel_wise_quantize_abs_max", FakeQuantize},
+    {"fake_channel_wise_quantize_dequantize_abs_max",
+     "fake_channel_wise_quantize_dequantize_abs_max", FakeQuantize},
+    {"fake_quantize_abs_max", "fake_quantize_abs_max", FakeQuantize},
+    {"fake_quantize_dequantize_abs_max", "fake_quantize_dequantize_abs_max", FakeQuantize},
+    {"fake_quantize_dequantize_moving_average_abs_max",
+     "fake_quantize_dequantize_moving_average_abs_max", FakeQuantize},
+    {"fake_quantize_moving_average_abs_max", "fake_quantize_moving_average_abs_max", FakeQuantize},
+    {"fake_quantize_range_abs_max", "fake_quantize_range_abs_max", FakeQuantize},
     {"moving_average_abs_max_scale", "", Observer},
-    {"quantize_linear", "scale reciprocal elementwise_mul round clip", Linear},
+    {"quantize_linear", "quantize_linear", Linear},
 };
 
 }  // namespace
 
 ValueId QuantizeToInt8(OpImport& op, ValueId x, float scale) {
   if (!(scale > 0)) Fail(ErrorCode::kInvalidModel, "the int8 scale {} is not positive", scale);
-  x = Clip(op, op.Emit("round", {{"X", op.Scale(x, 1 / scale)}}), -127, 127);
+  x = op.Clip(op.Unary("round", op.Scale(x, 1 / scale)), -127, 127);
   op.scope.units[x] = scale;
   return x;
 }

@@ -18,6 +18,7 @@ std::span<const Rule> ControlFlowRules();
 std::span<const Rule> FusionRules();
 std::span<const Rule> OldOpRules();
 std::span<const Rule> QuantizationRules();
+std::span<const Rule> VersionRules();
 
 // Null for an op that passes through.
 const Rule* FindRule(std::string_view type);

@@ -26,11 +26,12 @@ void Scope::Import(BlockDesc block) {
     const Rule* rule = FindRule(desc.type());
     OpImport op(*this, block, desc, rule != nullptr ? rule->becomes : desc.type());
     try {
+      op.ReadAttributes();
       rule != nullptr ? rule->apply(op) : op.Keep(desc.type());
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kUnsupported) {
         op.Refuse(error.what());
-      } else if (desc.HasAttr("sub_block")) {
+      } else if (source.SubBlock(desc)) {
         throw;
       } else {
         Fail(error.code(), "{} (op {} of block {}): {}", desc.type(), index - 1, block.index(),

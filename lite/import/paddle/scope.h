@@ -15,10 +15,10 @@ namespace oarlock::ir {
 class Scope : public Builder {
  public:
   Scope(Source& program, std::shared_ptr<Context> shared)
-      : Builder(std::move(shared)), source(program) {}
+      : Builder(program.file(), std::move(shared)), source(program) {}
   // A region of `outer`. What it reads from there becomes its inputs, apart from constants.
   explicit Scope(Scope* outer)
-      : Builder(outer->graph.context), source(outer->source), outer_(outer) {}
+      : Builder(outer->file, outer->graph.context), source(outer->source), outer_(outer) {}
 
   // Imports the ops of `block`.
   void Import(BlockDesc block);

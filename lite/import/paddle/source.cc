@@ -15,9 +15,31 @@ bool IsTrainingOp(std::string_view type) {
   return type.ends_with("_grad") || std::ranges::count(kOptimizers, type) > 0;
 }
 
+// Builds between releases write no version. The revisions of their ops then give a lower bound,
+// except in a .nb file, which keeps none.
+int64_t ReleaseOf(const ModelFile& file) {
+  const ProgramDesc program = file.program();
+  if (program.version() != 0) return program.version();
+  if (program.OpVersion("assign_value") > 0) return 2'006'000;
+  const bool may_be_later =
+      file.format() == ModelFormat::kNb2 || program.OpVersion("leaky_relu") > 0;
+  return may_be_later ? 2'000'000 : 0;
+}
+
+// Oarlock's converter writes for Paddle-Lite's kernels, which have no 0-D tensors. Unlike
+// Paddle-Lite's own, it leaves no data_type on a fetch.
+bool IsOurConversion(const ModelFile& file) {
+  const auto is_typed = [](OpDesc op) { return op.type() == "fetch" && op.HasAttr("data_type"); };
+  return file.format() == ModelFormat::kNb2 && file.program().version() == 2'006'000 &&
+         std::ranges::none_of(file.program().block(0).ops(), is_typed);
+}
+
 }  // namespace
 
-Source::Source(const ModelFile& file) : file_(file) { Survey(file.program().block(0)); }
+Source::Source(const ModelFile& file)
+    : file_(file), release_(ReleaseOf(file)), slices_give_vectors_(IsOurConversion(file)) {
+  Survey(file.program().block(0));
+}
 
 // Opening the file has checked that the blocks form a tree of limited depth.
 void Source::Survey(BlockDesc block) {
@@ -29,7 +51,14 @@ void Source::Survey(BlockDesc block) {
            op.type());
     }
     if (op.HasAttr("quantize_weight_bits")) NoteStoredScales(op);
+    if (is_lite() && !IsBefore(2'005'000)) CountWrites(op);
     if (const auto inner = SubBlock(op)) Survey(*inner);
+  }
+}
+
+void Source::CountWrites(OpDesc op) {
+  for (const SlotDesc slot : op.outputs()) {
+    for (const std::string_view name : slot.arguments()) ++write_counts_[name];
   }
 }
 
@@ -53,6 +82,12 @@ std::optional<VarDesc> Source::FindVar(BlockDesc block, std::string_view name) c
 }
 
 std::optional<BlockDesc> Source::SubBlock(OpDesc op) const {
+  if (op.type() == "pylayer") {  // Its second block, if it has one, computes the gradient.
+    const auto blocks = op.GetAttr<std::vector<int32_t>>("blocks", {});
+    if (!blocks.empty() && op.FindAttr("blocks")->type() == AttrType::kBlocks) {
+      return file_.program().block(blocks[0]);
+    }
+  }
   if (!op.HasAttr("sub_block")) return std::nullopt;
   return file_.program().block(op.GetAttr<int32_t>("sub_block"));
 }
@@ -93,6 +128,15 @@ bool Source::IsRead(std::string_view name) {
     }
   }
   return read_.contains(name);
+}
+
+std::optional<std::span<const int64_t>> Source::DeclaredShape(BlockDesc block,
+                                                              std::string_view name) const {
+  if (is_lite() && !(write_counts_.contains(name) && write_counts_.at(name) == 1)) {
+    return std::nullopt;
+  }
+  const std::optional<VarDesc> declared = FindVar(block, name);
+  return declared ? declared->shape() : std::nullopt;
 }
 
 ConstantPtr ScaleWeight(ConstantPtr weight, int axis, std::vector<float> factors) {

@@ -17,6 +17,10 @@ class Source {
 
   const ModelFile& file() const { return file_; }
   bool is_lite() const { return file_.format() != ModelFormat::kPb; }
+  // Whether the program was written before a release of PaddlePaddle, given as in 2'005'000.
+  bool IsBefore(int64_t release) const { return release_ < release; }
+  // Whether a slice that picks one element gives the shape [1] whatever the release.
+  bool SlicesGiveVectors() const { return slices_give_vectors_; }
 
   // Looks in `block` and then in the blocks around it.
   std::optional<VarDesc> FindVar(BlockDesc block, std::string_view name) const;
@@ -28,6 +32,10 @@ class Source {
   void CountDerived(const Constant& weight);
   // Whether any op has the variable among its inputs.
   bool IsRead(std::string_view name);
+  // The declared shape of an op's output. In a .nb file it is known only if no other op reuses the
+  // variable, and is then [1] for a tensor with no axes.
+  std::optional<std::span<const int64_t>> DeclaredShape(BlockDesc block,
+                                                        std::string_view name) const;
 
  private:
   struct StoredScales {
@@ -36,9 +44,13 @@ class Source {
   };
 
   void Survey(BlockDesc block);
+  void CountWrites(OpDesc op);
   void NoteStoredScales(OpDesc op);
 
   const ModelFile& file_;
+  int64_t release_;
+  bool slices_give_vectors_;
+  std::unordered_map<std::string_view, int> write_counts_;  // Only of a .nb file.
   std::unordered_map<std::string_view, StoredScales> stored_scales_;
   std::unordered_map<std::string_view, ConstantPtr> weights_;
   std::unordered_set<std::string_view> read_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lite/import/expansions/expansion.h"
 #include "lite/import/paddle/rules.h"
 
 namespace oarlock::ir {
@@ -54,8 +55,12 @@ std::vector<float> ScalesOf(const OpImport& op, std::string_view slot, std::stri
   return {scales.begin(), scales.end()};
 }
 
-float FirstScale(const std::vector<float>& scales, std::string_view slot) {
+void RequireScales(const std::vector<float>& scales, std::string_view slot) {
   if (scales.empty()) Fail(ErrorCode::kInvalidModel, "the int8 op has no scale for its {}", slot);
+}
+
+float FirstScale(const std::vector<float>& scales, std::string_view slot) {
+  RequireScales(scales, slot);
   return scales[0];
 }
 
@@ -87,7 +92,7 @@ Product ReadProduct(OpImport& op, std::string_view x_slot, std::string_view weig
   if (!int8_kernel && !IsStoredAsIntegers(op, weight)) return {x, weight};
   Product product{x, weight, ScalesOf(op, weight_slot, "weight_scale")};
   if (!int8_kernel && product.scales.empty()) return product;
-  FirstScale(product.scales, weight_slot);
+  RequireScales(product.scales, weight_slot);
   const std::vector<float> x_scales = ScalesOf(op, x_slot, "input_scale");
   if (!int8_kernel && x_scales.empty()) return product;
   const float x_scale = FirstScale(x_scales, x_slot);
@@ -180,18 +185,19 @@ void Convolution(OpImport& op) {
   const ValueId filter = transposed
                              ? ScaledTransposedFilter(op, product, op.Take<int64_t>("groups", 1))
                              : ScaledWeight(op, product, 0);
-  const ValueId bias = FlatBias(op);
+  // Paddle 2.6 keeps biases on fused_conv2d, and passes over one on a plain convolution.
+  const Source& source = op.scope.source;
+  const bool has_bias = transposed || source.is_lite() || source.IsBefore(2'006'000);
+  const ValueId bias = has_bias ? FlatBias(op) : kNoValue;
   Node conv = op.graph().MakeNode(
       op.new_type(), {{"Input", product.x}, {"Filter", filter}, {"Bias", bias}}, {},
       op.TakeAll({"strides", "paddings", "dilations", "groups", "padding_algorithm", "data_format",
-                  "output_padding"}));
-  if (op.desc.HasAttr("output_size")) {
-    // It may be given as variables, which then are inputs.
-    const Node copy = op.Copy(op.new_type());
-    std::ranges::copy(copy.Inputs("output_size"), std::back_inserter(conv.inputs));
-    conv.attrs = op.context().With(conv.attrs, "output_size", copy.attrs.Find("output_size"));
-  }
+                  "output_padding", "output_size"}));
+  op.AddComputedAttributes(conv);
   ValueId y = op.Emit(std::move(conv), "Output");
+  // Until Paddle 2.4, its oneDNN passes left their fusions on the plain op.
+  const bool adds = op.Take<bool>("fuse_residual_connection", false);
+  y = ApplyPostOps(op, y, adds ? op.Input("ResidualData") : kNoValue);
 
   // The oldest converters knew ReLU alone, and wrote only fuse_relu.
   const bool relu = op.Take<bool>("fuse_relu", false);
@@ -212,11 +218,11 @@ ValueId MatMulV2(OpImport& op, ValueId x, ValueId y, bool trans_x = false, bool 
 ValueId Affine(OpImport& op, const Product& product) {
   Context& context = op.context();
   const ValueId weight = ScaledWeight(op, product, 1);
+  const IntAttribute row_axes = context.Int(op.Take<int>("in_num_col_dims", 1));
   ValueId y = op.Take<std::string>("op_type", "").starts_with("matmul")
                   ? MatMulV2(op, product.x, weight)
                   : op.Emit("mul", {{"X", product.x}, {"Y", weight}},
-                            {{"x_num_col_dims", context.Int(op.Take<int>("in_num_col_dims", 1))},
-                             {"y_num_col_dims", context.Int(1)}});
+                            {{"x_num_col_dims", row_axes}, {"y_num_col_dims", context.Int(1)}});
   const ValueId bias = FlatBias(op);
   return bias == kNoValue ? y : op.Emit("elementwise_add", {{"X", y}, {"Y", bias}});
 }
@@ -232,7 +238,8 @@ void FullyConnected(OpImport& op) {
                       {"ends", context.Ints({-4, -4})}});
   }
   const ValueId y = Affine(op, ReadProduct(op, "Input", "W", x, weight));
-  FinishProduct(op, "Out", Activate(op, y, op.Take<std::string>("activation_type", "")));
+  const std::string_view activation = op.Take<std::string>("activation_type", "");
+  FinishProduct(op, "Out", ApplyPostOps(op, Activate(op, y, activation)));
 }
 
 void MatMul(OpImport& op) {
@@ -264,7 +271,7 @@ void Recurrent(OpImport& op) {
   for (Operand& input : node.inputs) {
     if (input.slot.value() != "Weight" || !IsStoredAsIntegers(op, input.value)) continue;
     const Product product{kNoValue, input.value, ScalesOf(op, "Weight", "weight_scale")};
-    FirstScale(product.scales, "Weight");
+    RequireScales(product.scales, "Weight");
     input.value = ScaledWeight(op, product, 1);
   }
   op.Keep(std::move(node));
@@ -273,7 +280,7 @@ void Recurrent(OpImport& op) {
 // One product gives queries, keys and values side by side. Residual is the attention mask.
 void Attention(OpImport& op) {
   Context& context = op.context();
-  const bool int8 = op.Take<bool>("enable_int8", false);
+  const bool int8 = op.desc.GetAttr<bool>("enable_int8", false);
   op.TakeKernel();
   const auto scale = [&](std::string_view name) {
     return int8 ? FirstScale(ScalesOf(op, "", name), name) : 1;
@@ -332,12 +339,19 @@ void Elementwise(OpImport& op) {
 
 void InstanceNorm(OpImport& op) {
   const std::string_view activation = op.Take<std::string>("activation_type", "");
-  op.Finish("Y", Activate(op, op.Emit(op.Copy("instance_norm"), "Y"), activation));
+  if (activation.empty()) return op.Keep("instance_norm");
+  const ValueId y = op.Emit("instance_norm",
+                            {{"X", op.Input("X")},
+                             {"Scale", op.OptionalInput("Scale")},
+                             {"Bias", op.OptionalInput("Bias")}},
+                            op.TakeAll({"epsilon"}), "Y");
+  op.Finish("Y", Activate(op, y, activation));
 }
 
 void GreaterThan(OpImport& op) {
+  const bool casts = op.Take<bool>("fuse_greater_than", false);
   const ValueId y = op.Emit(op.Copy("greater_than"), "Out");
-  op.Finish("Out", op.Take<bool>("fuse_greater_than", false) ? op.Cast(y, DataType::kFloat32) : y);
+  op.Finish("Out", casts ? op.Cast(y, DataType::kFloat32) : y);
 }
 
 // The converter removed the squeeze and reshape of TensorFlow's classifiers before this softmax.
@@ -345,6 +359,60 @@ void Softmax(OpImport& op) {
   if (!op.Take<bool>("eleminate_success", false)) return op.Keep("softmax");
   const ValueId rows = op.Emit("flatten2", {{"X", op.Input("X")}}, {{"axis", op.context().Int(1)}});
   op.Finish("Out", op.Emit("softmax", {{"X", rows}}, op.TakeAll({"axis"})));
+}
+
+// The converter makes a pad2d of unsqueeze2, pad3d and squeeze2, and leaves the paddings in pad3d's
+// order, from the last axis. Only such a pad2d has pad3d's attribute `value`.
+void Pad2d(OpImport& op) {
+  if (op.scope.source.is_lite() && op.attrs().HasAttr("value")) {
+    const std::span<const int64_t> amounts = op.Take<std::vector<int64_t>>("paddings");
+    if (amounts.size() != 4) Fail(ErrorCode::kInvalidModel, "paddings must hold four numbers");
+    op.SetAttr("paddings", op.context().Ints({amounts[2], amounts[3], amounts[0], amounts[1]}));
+    op.RenameAttr("value", "pad_value");
+  }
+  op.Keep("pad2d");
+}
+
+// The converter turns a constant with no axes into a vector of one. Where the declared shape of the
+// output shows that the op took no vectors, this turns them back.
+void KeepWithScalars(OpImport& op, std::string_view output, size_t new_axes) {
+  Node node = op.Copy(op.new_type());
+  const auto declared = op.DeclaredShape(output);
+  if (op.scope.source.is_lite() && new_axes > 0 && declared && declared->size() == new_axes) {
+    for (auto& [slot, value] : node.inputs) {
+      if (slot.value() == "X") value = op.Reshape(value, {});
+    }
+  }
+  op.Keep(std::move(node));
+}
+
+// Elsewhere such vectors may meet tensors that still have no axes.
+void AllowLooseScalars(OpImport& op) {
+  const Source& source = op.scope.source;
+  if (source.is_lite() && !source.IsBefore(2'005'000)) {
+    op.SetAttr("loose_scalars", op.context().Bool(true));
+  }
+}
+
+void Concat(OpImport& op) {
+  AllowLooseScalars(op);
+  op.Keep("concat");
+}
+
+void Stack(OpImport& op) {
+  AllowLooseScalars(op);
+  KeepWithScalars(op, "Y", 1);
+}
+
+void Unsqueeze(OpImport& op) {
+  KeepWithScalars(op, "Out", op.attrs().GetAttr<std::vector<int64_t>>("axes", {}).size());
+}
+
+// Scale X + Bias, with a scale for each image and channel.
+void Axpy(OpImport& op) {
+  const ValueId x = op.Input("X");
+  const ValueId scaled = op.Binary("elementwise_mul", x, op.Input("Scale"), 0);
+  op.Finish("Out", op.Binary("elementwise_add", scaled, op.Input("Bias")));
 }
 
 // Moves between devices and between layouts in memory.
@@ -358,6 +426,8 @@ void Transfer(OpImport& op) {
 }
 
 constexpr Rule kRules[] = {
+    {"axpy", "elementwise_mul elementwise_add", Axpy},
+    {"concat", "concat", Concat},
     {"conv2d", "conv2d", Convolution},
     {"conv2d_transpose", "conv2d_transpose", Convolution},
     {"depthwise_conv2d", "conv2d", Convolution},
@@ -384,9 +454,12 @@ constexpr Rule kRules[] = {
     {"matmul", "matmul_v2 scale", MatMul},
     {"matmul_v2", "matmul_v2", MatMul},
     {"mul", "mul", Mul},
+    {"pad2d", "pad2d", Pad2d},
     {"scale", "scale", ScaleOp},
     {"softmax", "softmax", Softmax},
     {"sparse_conv2d", "conv2d", Convolution},
+    {"stack", "stack", Stack},
+    {"unsqueeze2", "unsqueeze2", Unsqueeze},
 };
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "lite/import/builder.h"
+#include "lite/import/expansions/expansion.h"
 #include "lite/import/import.h"
 #include "lite/import/pir/pir_names.h"
 #include "lite/import/pir/pir_op.h"
@@ -34,10 +36,12 @@ struct Binding {
 
 // The graph of one block, while it is being built.
 struct Scope : Builder {
-  Scope(std::shared_ptr<Context> shared, Scope* enclosing)
-      : Builder(std::move(shared)), outer(enclosing) {}
+  Scope(const ModelFile& source, std::shared_ptr<Context> shared)
+      : Builder(source, std::move(shared)) {}
+  explicit Scope(Scope* enclosing)
+      : Builder(enclosing->file, enclosing->graph.context), outer(enclosing) {}
 
-  Scope* outer;
+  Scope* outer = nullptr;
   std::unordered_map<std::string_view, Binding> bindings;
   // The storage of outer blocks that this one reads, and the values that stand for it here.
   std::map<std::string_view, ValueId> captures;
@@ -49,7 +53,7 @@ class Importer {
   explicit Importer(const ModelFile& file) : file_(file), names_(file.program()) {}
 
   ImportedProgram Run(std::span<const WrittenWeight> state) {
-    Scope body(context_, nullptr);
+    Scope body(file_, context_);
     std::vector<WrittenWeight> weights;
     for (const VarDesc var : file_.program().block(0).vars()) {
       if (!var.persistable()) continue;
@@ -61,6 +65,7 @@ class Importer {
       body.graph.values[input].dtype = port.dtype;
       if (port.shape) body.graph.values[input].shape = Shape(*port.shape);
       body.graph.inputs.push_back(input);
+      if (IsArray(port.name)) body.bindings[port.name] = {body.RefuseArrayPort(port.name)};
     }
     for (const WrittenWeight& weight : state)
       body.bindings[weight.name] = {AddStateInput(body, weight)};
@@ -78,6 +83,11 @@ class Importer {
     const ValueId value = scope.AddValue(name);
     scope.bindings[names_.Storage(name)] = {value};
     return value;
+  }
+
+  bool IsArray(std::string_view name) const {
+    const std::optional<VarDesc> declared = names_.Declaration(name);
+    return declared && declared->kind() == VarKind::kTensorArray;
   }
 
   static bool IsVisible(const Scope& scope, std::string_view storage) {
@@ -126,6 +136,12 @@ class Importer {
       if (const auto integer = binding.literal.As<IntAttribute>())
         integers.push_back(integer.value());
     }
+    const Constant* weight =
+        operand.members.size() == 1 ? scope.graph.ConstantOf(operand.members[0]) : nullptr;
+    if (weight != nullptr && !operand.is_list) {
+      operand.dtype = weight->dtype();
+      operand.shape = weight->shape().dims();
+    }
     if (operand.is_list) {
       operand.literal =
           integers.size() == operand.members.size() ? context_->Ints(integers) : Attribute();
@@ -141,7 +157,8 @@ class Importer {
       if (type == "cf.yield") {
         for (const auto name : operands) scope.yielded.push_back(Read(scope, name).value);
       } else if (type == "fetch" && block == 0 && operands.size() == 1) {
-        const Binding binding = Read(scope, operands[0]);
+        const Binding binding = IsArray(operands[0]) ? Binding{scope.RefuseArrayPort(operands[0])}
+                                                     : Read(scope, operands[0]);
         fetched_.emplace(op.GetAttr<int32_t>("col"), binding.value);
         for (const auto name : op.Output("results")) scope.bindings.emplace(name, binding);
       } else if (type == "builtin.shadow_output" && block == 0 && operands.size() == 1) {
@@ -152,6 +169,8 @@ class Importer {
         ImportIf(op, scope);
       } else if (type == "while" && RegionsOf(op).size() == 1 && !operands.empty()) {
         ImportWhile(op, scope);
+      } else if (type == "pylayer" && !RegionsOf(op).empty()) {
+        ImportPyLayer(op, scope);
       } else if (!LeavesNoNode(type)) {
         ImportOp(op, scope);
       }
@@ -170,6 +189,7 @@ class Importer {
     std::vector<PirValue> results;
     for (const auto name : op.Output("results")) {
       PirValue& result = results.emplace_back(Declared(name));
+      result.is_read = names_.IsRead(name);
       for (const auto member : Expand(name)) {
         result.members.push_back(scope.AddValue(member));
       }
@@ -179,17 +199,17 @@ class Importer {
     Append(unchanged.inputs, "operands", operands);
     Append(unchanged.outputs, "results", results);
     const size_t first_node = graph.nodes.size();
+    bool known = false;
     try {
       unchanged.attrs = ImportAttrs(op);
-      PirOp pir_op(scope, file_.program().version(), unchanged.attrs, std::move(operands), results);
-      if (Convert(op.type(), pir_op)) {
-        results.assign(pir_op.results().begin(), pir_op.results().end());
-      }
+      PirOp pir_op(scope, unchanged.attrs, std::move(operands), results);
+      known = Convert(PlainType(op), pir_op);
+      if (known) results.assign(pir_op.results().begin(), pir_op.results().end());
     } catch (const Error& error) {
       graph.nodes.resize(first_node);
       unchanged.refusal = context_->Str(error.what());
     }
-    if (graph.nodes.size() == first_node) scope.Add(std::move(unchanged));
+    if (!known) scope.AddAsItIs(std::move(unchanged));
     BindResults(op, results, std::span(graph.nodes).subspan(first_node), scope);
   }
 
@@ -198,10 +218,12 @@ class Importer {
       op.Map(rule->becomes, rule->operands, rule->results, rule->attrs);
     } else if (const PirRewrite* rewrite = FindRow(PirRewrites(), type)) {
       rewrite->import(op);
+      op.RequireAllTaken(type);
     } else {
       return type.ends_with('_') && !type.ends_with("__") &&
              Convert(type.substr(0, type.size() - 1), op);
     }
+    op.NameSteps(type);
     return true;
   }
 
@@ -253,11 +275,26 @@ class Importer {
     Node node =
         scope.graph.MakeNode("if", {{"Cond", Read(scope, op.Input("operands")[0]).value}}, {});
     const std::set<std::string_view> changed = ChangedBy(op, scope);
-    Scope branches[] = {{context_, &scope}, {context_, &scope}};
+    Scope branches[] = {Scope(&scope), Scope(&scope)};
     for (int index = 0; Scope& branch : branches) {
       ImportRegion(RegionsOf(op)[index++], op.Output("results").size(), changed, branch);
     }
     FinishControlFlow(op, changed, branches, std::move(node), scope);
+  }
+
+  // The first region computes the results. A second would compute the gradient.
+  void ImportPyLayer(OpDesc op, Scope& scope) {
+    const std::vector<ValueId> yielded_before = std::exchange(scope.yielded, {});
+    ImportBlock(RegionsOf(op)[0], scope);
+    const std::vector<ValueId> values = std::exchange(scope.yielded, yielded_before);
+    const auto results = op.Output("results");
+    if (values.size() != results.size()) {
+      Fail(ErrorCode::kInvalidModel, "a pylayer yields {} values, not {}", values.size(),
+           results.size());
+    }
+    for (size_t index = 0; const std::string_view name : results) {
+      scope.bindings[names_.Storage(name)] = {values[index++]};
+    }
   }
 
   void ImportWhile(OpDesc op, Scope& scope) {
@@ -269,7 +306,7 @@ class Importer {
     }
     Node node = scope.graph.MakeNode("while", {{"Cond", Read(scope, operands[0]).value}}, {});
     const std::set<std::string_view> changed = ChangedBy(op, scope);
-    Scope body(context_, &scope);
+    Scope body(&scope);
     const auto carry = [&](std::string_view initial, std::string_view argument) {
       node.inputs.push_back({context_->Str("Loop"), Read(scope, initial).value});
       body.graph.inputs.push_back(Define(body, argument));
@@ -331,10 +368,11 @@ ImportedProgram ImportPir(const ModelFile& file, std::span<const WrittenWeight> 
 
 std::vector<ImportedOp> ImportedPirOps() {
   std::vector<ImportedOp> ops = {
-      {"builtin.combine", ""}, {"builtin.split", ""}, {"cf.yield", ""},  {"data", ""},
-      {"fetch", ""},           {"if", "if"},          {"while", "while"}};
-  for (const PirRule& rule : PirRules()) ops.push_back({rule.type, rule.becomes});
-  for (const PirRewrite& rewrite : PirRewrites()) ops.push_back({rewrite.type, rewrite.becomes});
+      {"builtin.combine", ""}, {"builtin.split", ""}, {"cf.yield", ""}, {"data", ""},
+      {"fetch", ""},           {"if", "if"},          {"pylayer", ""},  {"while", "while"}};
+  for (const PirRule& rule : PirRules()) ops.push_back({rule.type, Expanded(rule.becomes)});
+  for (const PirRewrite& rewrite : PirRewrites())
+    ops.push_back({rewrite.type, Expanded(rewrite.becomes)});
   std::ranges::sort(ops, {}, &ImportedOp::type);
   return ops;
 }

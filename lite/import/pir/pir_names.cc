@@ -26,6 +26,11 @@ std::span<const int32_t> RegionsOf(OpDesc op) {
   return regions->Get<std::vector<int32_t>>();
 }
 
+std::string_view PlainType(OpDesc op) {
+  constexpr std::string_view kPrefix = "onednn_op.";
+  return op.type().substr(op.type().starts_with(kPrefix) ? kPrefix.size() : 0);
+}
+
 PirNames::PirNames(ProgramDesc program) : changed_(program.blocks().size()) {
   for (const BlockDesc block : program.blocks()) {
     for (const VarDesc var : block.vars()) declarations_.emplace(var.name(), var);
@@ -52,6 +57,7 @@ void PirNames::Scan(ProgramDesc program, size_t block) {
   for (const OpDesc op : program.block(block).ops()) {
     const auto operands = op.Input("operands");
     const auto results = op.Output("results");
+    read_.insert(operands.begin(), operands.end());
     for (const int32_t region : RegionsOf(op)) {
       Scan(program, region);
       changed_[block].insert(changed_[region].begin(), changed_[region].end());
@@ -61,7 +67,7 @@ void PirNames::Scan(ProgramDesc program, size_t block) {
       continue;
     }
     for (const std::string_view result : results) NameMembers(result);
-    const std::optional<size_t> overwritten = OverwrittenOperand(op.type());
+    const std::optional<size_t> overwritten = OverwrittenOperand(PlainType(op));
     if (overwritten && *overwritten < operands.size() && !results.empty() &&
         !operands[*overwritten].empty() && !results[0].empty()) {
       const std::string_view storage = Storage(operands[*overwritten]);

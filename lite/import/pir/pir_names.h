@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "oarlock/descriptors.h"
@@ -16,6 +17,9 @@ namespace oarlock::ir {
 
 // The blocks of an op's regions.
 std::span<const int32_t> RegionsOf(OpDesc op);
+
+// The type without the prefix that Paddle Inference gives to the ops it means to run with oneDNN.
+std::string_view PlainType(OpDesc op);
 
 class PirNames {
  public:
@@ -28,6 +32,8 @@ class PirNames {
   const std::vector<std::string_view>* Members(std::string_view name) const;
   // The storage that in-place ops change in a block, or in the blocks within it.
   const std::set<std::string_view>& Changed(size_t block) const { return changed_[block]; }
+  // Whether any op has the name among its operands.
+  bool IsRead(std::string_view name) const { return read_.contains(name); }
 
  private:
   void Scan(ProgramDesc program, size_t block);
@@ -38,6 +44,7 @@ class PirNames {
   std::unordered_map<std::string_view, std::string_view> storage_;
   std::unordered_map<std::string_view, std::vector<std::string_view>> members_;
   std::vector<std::set<std::string_view>> changed_;
+  std::unordered_set<std::string_view> read_;
   std::deque<std::string> made_names_;
 };
 

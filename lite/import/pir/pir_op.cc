@@ -9,11 +9,8 @@
 namespace oarlock::ir {
 namespace {
 
-// The name of the values between the nodes that one op becomes.
-constexpr std::string_view kStepName = "%step";
-
 // Takes the text before the first `separator` off the front of `text`.
-std::string_view Take(std::string_view& text, char separator) {
+std::string_view CutWord(std::string_view& text, char separator) {
   const std::string_view word = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(word.size() + 1, text.size()));
   return word;
@@ -39,17 +36,9 @@ std::vector<int64_t> IntegersOf(Attribute literal, std::string_view name) {
 
 }  // namespace
 
-PirOp::PirOp(Builder& builder, int64_t version, DictionaryAttribute attrs,
-             std::vector<PirValue> operands, std::vector<PirValue> results)
-    : builder_(builder),
-      version_(version),
-      attrs_(attrs),
-      operands_(std::move(operands)),
-      results_(std::move(results)) {}
-
-void PirOp::SetAttr(std::string_view name, Attribute value) {
-  attrs_ = context().With(attrs_, name, value);
-}
+PirOp::PirOp(Builder& builder, DictionaryAttribute attrs, std::vector<PirValue> operands,
+             std::vector<PirValue> results)
+    : OpBuilder(builder, attrs), operands_(std::move(operands)), results_(std::move(results)) {}
 
 const PirValue& PirOp::operand(size_t index) const {
   static const PirValue absent;
@@ -86,42 +75,33 @@ void PirOp::SetLiteral(Attribute literal) {
 
 void PirOp::Map(std::string_view type, std::string_view operands, std::string_view results,
                 std::string_view attrs) {
-  while (!attrs.empty()) EditAttr(Take(attrs, ' '));
+  while (!attrs.empty()) EditAttr(CutWord(attrs, ' '));
   EncodeType("dtype");
   EncodeType("out_dtype");
 
   Node node{.type = context().Str(type)};
   for (size_t index = 0; index < operands_.size(); ++index) {
-    const std::string_view rule = Take(operands, ' ');
+    const std::string_view rule = CutWord(operands, ' ');
     const bool is_empty_list = operands_[index].is_list && rule.find('[') != std::string_view::npos;
     if (HasOperand(index) || is_empty_list) MapOperand(index, rule, node);
   }
   for (const PirValue& result : results_) {
-    const std::string_view slot = Take(results, ' ');
-    if (slot.empty() || slot == "-") continue;
-    for (const ValueId member : result.members)
-      node.outputs.push_back({context().Str(slot), member});
+    std::string_view word = CutWord(results, ' ');
+    if (word.empty() || word == "-" || (word.ends_with('?') && !result.is_read)) continue;
+    const StrAttribute slot = context().Str(CutWord(word, '?'));
+    for (const ValueId member : result.members) node.outputs.push_back({slot, member});
   }
-  node.attrs = attrs_;
+  node.attrs = TakeRest();
   builder_.Add(std::move(node));
 }
 
 void PirOp::EditAttr(std::string_view edit) {
   if (edit[0] == '-') return SetAttr(edit.substr(1), {});
-  const size_t mark = edit.find_first_of(">=!");
+  const size_t mark = edit.find_first_of(">=");
   const std::string_view name = edit.substr(0, mark);
   const std::string_view argument = edit.substr(mark + 1);
-  if (edit[mark] == '=') return SetAttr(name, context().Int(ParseInteger(argument)));
-
-  const Attribute value = attrs_.Find(name);
-  if (!value) return;
-  SetAttr(name, {});
-  if (edit[mark] == '>') return SetAttr(argument, value);
-  const double number = value.As<BoolAttribute>() ? ReadAttribute<bool>(value, name)
-                                                  : ReadAttribute<double>(value, name);
-  if (number != static_cast<double>(ParseInteger(argument))) {
-    Fail(ErrorCode::kUnsupported, "{} = {} is not supported", name, ToString(value));
-  }
+  if (edit[mark] == '>') return RenameAttr(name, argument);
+  SetAttr(name, context().Int(ParseInteger(argument)));
 }
 
 // Graph ops name a type by Paddle's code.
@@ -132,7 +112,7 @@ void PirOp::EncodeType(std::string_view attr) {
   if (!dtype && !name.value().starts_with("Undefined")) {
     Fail(ErrorCode::kUnsupported, "the type {} is not supported", name.value());
   }
-  SetAttr(attr, dtype ? TypeCode(*dtype) : Attribute());
+  SetAttr(attr, dtype ? context().Int(ToPaddleType(*dtype)) : Attribute());
 }
 
 void PirOp::MapOperand(size_t index, std::string_view rule, Node& node) {
@@ -140,7 +120,7 @@ void PirOp::MapOperand(size_t index, std::string_view rule, Node& node) {
   if (rule == "-") return;
   if (rule.find_first_of("#=[") != std::string_view::npos) return MapMutableAttr(index, rule, node);
   if (rule.ends_with('^')) {
-    node.inputs.push_back({context().Str(Take(rule, '^')), Promote(index)});
+    node.inputs.push_back({context().Str(CutWord(rule, '^')), Promote(index)});
     return;
   }
   for (const ValueId member : operand(index).members) {
@@ -149,9 +129,9 @@ void PirOp::MapOperand(size_t index, std::string_view rule, Node& node) {
 }
 
 void PirOp::MapMutableAttr(size_t index, std::string_view rule, Node& node) {
-  const std::string_view attr = Take(rule, ':');
+  const std::string_view attr = CutWord(rule, ':');
   const std::string_view name = attr.substr(0, attr.find_first_of("#=["));
-  const std::string_view tensor_slot = rule.empty() ? name : Take(rule, ':');
+  const std::string_view tensor_slot = rule.empty() ? name : CutWord(rule, ':');
   const std::string_view members_slot = rule.empty() ? name : rule;
   const PirValue& value = operand(index);
 
@@ -192,46 +172,18 @@ std::vector<ValueId> PirOp::Unpack(size_t index) {
       context().Dictionary({{"axis", context().Int(0)}, {"num", context().Int(count)}}));
   std::vector<ValueId> members(count);
   for (ValueId& member : members) {
-    member = builder_.AddValue(kStepName);
+    member = builder_.graph.AddValue("");
     node.outputs.push_back({context().Str("Out"), member});
   }
   builder_.Add(std::move(node));
   return members;
 }
 
-ValueId PirOp::Emit(std::string_view type, Graph::Operands inputs, Builder::Attrs attrs) {
-  return builder_.Emit(kStepName, type, inputs, attrs);
-}
-
-ValueId PirOp::Binary(std::string_view type, ValueId x, ValueId y) {
-  return Emit(type, {{"X", x}, {"Y", y}});
-}
-
-ValueId PirOp::Scale(ValueId x, double scale, double bias) {
-  return Emit("scale", {{"X", x}},
-              {{"scale", context().Float(scale)}, {"bias", context().Float(bias)}});
-}
-
-ValueId PirOp::Cast(ValueId x, DataType dtype) {
-  return Emit("cast", {{"X", x}}, {{"out_dtype", TypeCode(dtype)}});
-}
-
-ValueId PirOp::Fill(DataType dtype, double number) {
-  return Emit("fill_constant", {},
-              {{"dtype", TypeCode(dtype)},
-               {"shape", context().Ints({})},
-               {"value", context().Float(number)}});
-}
-
-void PirOp::Return(ValueId value, size_t result, size_t member) {
-  if (result >= results_.size() || member >= results_[result].members.size()) {
-    Fail(ErrorCode::kInvalidModel, "result {} is missing", result);
+void PirOp::Return(ValueId value) {
+  if (results_.empty() || results_[0].members.empty()) {
+    Fail(ErrorCode::kInvalidModel, "the result is missing");
   }
-  for (Operand& output : builder_.graph.nodes.back().outputs) {
-    if (output.value == value) output.value = results_[result].members[member];
-  }
+  Give(value, results_[0].members[0]);
 }
-
-Attribute PirOp::TypeCode(DataType dtype) const { return context().Int(ToPaddleType(dtype)); }
 
 }  // namespace oarlock::ir

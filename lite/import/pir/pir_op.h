@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lite/import/builder.h"
+#include "lite/import/op_builder.h"
 
 namespace oarlock::ir {
 
@@ -15,22 +15,21 @@ namespace oarlock::ir {
 struct PirValue {
   std::vector<ValueId> members;  // One, unless this is a list. None for an absent operand.
   bool is_list = false;
-  // As the file declares them. A dimension that is not known is negative.
+  bool is_read = true;  // False for a result that no op takes.
+  // As the file declares them, or as a weight is stored. A dimension that is not known is negative.
   std::optional<DataType> dtype;
   std::optional<std::span<const int64_t>> shape;
   // The number, or the list of integers, that an op such as `full` put here. Null for any other.
   Attribute literal;
 };
 
-class PirOp {
+class PirOp : public OpBuilder {
  public:
-  PirOp(Builder& builder, int64_t version, DictionaryAttribute attrs,
-        std::vector<PirValue> operands, std::vector<PirValue> results);
+  PirOp(Builder& builder, DictionaryAttribute attrs, std::vector<PirValue> operands,
+        std::vector<PirValue> results);
 
-  Context& context() const { return builder_.context(); }
-  int64_t version() const { return version_; }  // Of the file's format.
-  DictionaryAttribute attrs() const { return attrs_; }
-  void SetAttr(std::string_view name, Attribute value);  // A null value removes it.
+  // That of the file's format: 1 for PaddlePaddle 3.0, up to 4 for 3.3.
+  int64_t version() const { return file().program().version(); }
 
   // Past the last operand there are only absent ones.
   const PirValue& operand(size_t index) const;
@@ -48,17 +47,10 @@ class PirOp {
   void Map(std::string_view type, std::string_view operands, std::string_view results = "Out",
            std::string_view attrs = "");
 
-  // Adds one step of a decomposition and returns its output.
-  ValueId Emit(std::string_view type, Graph::Operands inputs, Builder::Attrs attrs = {});
-  ValueId Binary(std::string_view type, ValueId x, ValueId y);
-  ValueId Scale(ValueId x, double scale, double bias = 0);
-  ValueId Cast(ValueId x, DataType dtype);
-  ValueId Fill(DataType dtype, double number);  // With no axes.
-  // Makes `value`, which must be the latest step's output, a result of the op.
-  void Return(ValueId value, size_t result = 0, size_t member = 0);
+  // Makes `value`, which must not be used afterwards, the op's first result.
+  void Return(ValueId value);
 
  private:
-  Attribute TypeCode(DataType dtype) const;
   void EditAttr(std::string_view edit);
   void EncodeType(std::string_view attr);
   void MapOperand(size_t index, std::string_view rule, Node& node);
@@ -66,32 +58,39 @@ class PirOp {
   ValueId Promote(size_t index);
   std::vector<ValueId> Unpack(size_t index);
 
-  Builder& builder_;
-  int64_t version_;
-  DictionaryAttribute attrs_;
   std::vector<PirValue> operands_;
   std::vector<PirValue> results_;
 };
 
-// How to import an op type, and also its in-place form, whose name ends in "_". The lists are
-// separated by spaces.
+// How to import an op type, and also its in-place form, whose name ends in "_". Each list is
+// separated by spaces. A *literal* is an operand that `full` or a similar op made, so that its
+// numbers are known at import.
 struct PirRule {
   std::string_view type;
+  // A graph op, or an op that has a rule in expansions/.
   std::string_view becomes;
-  // What each operand becomes:
+  // What each operand becomes, in order:
+  //
   //   X                        the input X
-  //   X^                       the same, cast to the type that the op computes in
+  //   X^                       the input X, cast to the type that the op computes in
   //   -                        nothing
-  //   axis#:Tensor             the integer attribute `axis` if it is a literal, else the input
-  //   Tensor scale=:Tensor            likewise for a number shape[]:Tensor:Members   likewise for
-  //   integers, where the input Members takes them one by one
-  // Without the part from the first colon on, the input has the attribute's name.
+  //   axis#:Tensor             a literal becomes the integer attribute `axis`,
+  //                            and any other operand the input Tensor
+  //   scale=:Tensor            the same for a real number
+  //   shape[]:Tensor:Members   the same for a list of integers; a list of tensors
+  //                            becomes the input Members
+  //   shape[]::Members         the same for an op that takes only the members, one by one
+  //
+  // Where no input is named, as in `axis#`, the input has the attribute's name.
   std::string_view operands = "X";
-  // The output that each result becomes. Those marked "-", and any further ones, are for training.
+  // The output that each result becomes. One that ends in "?" is left out unless an op reads it.
+  // Those marked "-", and any further ones, are for training.
   std::string_view results = "Out";
   // Attributes carry over, with these changes:
-  //   perm>axis   renamed       lower=1       set to an integer
-  //   -dtype      dropped       decimals!0    dropped, and refused unless it has this value
+  //
+  //   perm>axis    `perm` is renamed to `axis`
+  //   lower=1      `lower` is set to the integer 1
+  //   -dtype       `dtype` is dropped
   std::string_view attrs;
 };
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lite/import/expansions/expansion.h"
 #include "lite/import/pir/pir_op.h"
 #include "lite/ops/common/elements.h"
 
@@ -58,21 +59,38 @@ void FullIntArray(PirOp& op) {
 // PaddlePaddle 3.0, which writes version 1, rounds halves away from zero.
 void Round(PirOp& op) { op.Map("round", "X", "Out", op.version() > 1 ? "half_to_even=1" : ""); }
 
-ValueId Product(PirOp& op, ValueId x, ValueId y, bool transpose_y = false) {
-  return op.Emit("matmul_v2", {{"X", x}, {"Y", y}}, {{"trans_y", op.context().Bool(transpose_y)}});
+// PaddlePaddle 3.3, which writes version 4, multiplies by a scale in double precision. Its linear
+// and trilinear resizes also take an output of one pixel from the middle.
+void Resize(PirOp& op, std::string_view type) {
+  if (op.version() >= 4) {
+    op.SetAttr("scale_in_double", op.context().Bool(true));
+    const bool centres = type == "linear_interp_v2" || type == "trilinear_interp_v2";
+    if (centres) op.SetAttr("centre_lone_pixel", op.context().Bool(true));
+  }
+  op.Map(type, "X OutSize SizeTensor Scale", "Out", "data_format>data_layout -interp_method");
 }
 
-void Linear(PirOp& op) {
-  const ValueId product =
-      Product(op, op.Tensor(0), op.Tensor(1), op.attrs().GetAttr<bool>("transpose_weight", false));
-  op.Return(op.HasOperand(2) ? op.Binary("elementwise_add", product, op.Tensor(2)) : product);
+// PaddlePaddle 3.1, which writes version 2, narrowed the distance within which reals are equal.
+void Equality(PirOp& op, std::string_view type) {
+  if (op.version() > 1) op.SetAttr("tolerance", op.context().Float(1e-15));
+  op.Map(type, "X^ Y^");
 }
 
-void AddProduct(PirOp& op) {
-  const ValueId product =
-      op.Scale(Product(op, op.Tensor(1), op.Tensor(2)), op.attrs().GetAttr<double>("alpha"));
-  const ValueId addend = op.Scale(op.Tensor(0), op.attrs().GetAttr<double>("beta"));
-  op.Return(op.Binary("elementwise_add", product, addend));
+// X may hold true integers.
+void DequantizeLinear(PirOp& op) {
+  const ValueId x = op.Type(0) == op.Type(1) ? op.Tensor(0) : op.Cast(op.Tensor(0), op.Type(1));
+  op.Return(op.Emit("dequantize_linear", {{"X", x}, {"Scale", op.Tensor(1)}}, op.TakeRest(), "Y"));
+}
+
+// Only Paddle Inference's passes write it.
+void FullyConnected(PirOp& op) {
+  ValueId y = op.Emit("mul", {{"X", op.Tensor(0)}, {"Y", op.Tensor(1)}},
+                      {{"x_num_col_dims", op.context().Int(op.Take<int64_t>("in_num_col_dims"))}});
+  if (op.HasOperand(2)) y = op.Binary("elementwise_add", y, op.Reshape(op.Tensor(2), {-1}));
+  if (op.attrs().GetAttr<std::string>("activation_type", "") == "relu") {
+    y = op.Unary(op.Take<std::string>("activation_type"), y);
+  }
+  op.Return(ApplyPostOps(op, y));
 }
 
 void MaskedFill(PirOp& op) {
@@ -81,69 +99,26 @@ void MaskedFill(PirOp& op) {
                               {"Y", op.Tensor(0)}}));
 }
 
-// The rest of the array is the first result, and the member the second.
-void PopArray(PirOp& op) {
-  const int64_t index = op.attrs().GetAttr<int64_t>("index");
-  if (index != 0 && index != -1) {
-    Fail(ErrorCode::kUnsupported, "only the first or the last member can be taken from an array");
-  }
-  Context& context = op.context();
-  const ValueId position = op.Fill(DataType::kInt64, static_cast<double>(index));
-  op.Return(op.Emit("read_from_array", {{"X", op.Tensor(0)}, {"I", position}}), 1);
-  op.Return(op.Emit("slice", {{"Input", op.Tensor(0)}},
-                    {{"axes", context.Ints({0})},
-                     {"starts", context.Ints({index + 1})},
-                     {"ends", context.Ints({index == 0 ? INT32_MAX : -1})}}));
-}
-
-void BroadcastTensors(PirOp& op) {
-  const std::vector<ValueId>& members = op.operand(0).members;
-  ValueId all = op.Fill(DataType::kBool, 1);
-  for (const ValueId member : members) {
-    all = op.Emit("fill_any_like", {{"X", op.Binary("logical_or", all, member)}},
-                  {{"value", op.context().Int(1)}});
-  }
-  for (size_t index = 0; const ValueId member : members) {
-    op.Return(op.Emit("where", {{"Condition", all}, {"X", member}, {"Y", member}}), 0, index++);
-  }
-}
-
-// As for protobuf models, is_test is not read: Oarlock only infers.
-void Dropout(PirOp& op) {
-  double kept = 1;
-  if (op.attrs().GetAttr<std::string>("mode") != "upscale_in_train") {
-    kept -=
-        ReadAttribute<double>(op.HasOperand(2) ? op.operand(2).literal : op.attrs().Find("p"), "p");
-  }
-  op.Return(op.Scale(op.Tensor(0), kept));
-}
-
-ValueId Mean(PirOp& op, ValueId x, std::span<const int64_t> axes, bool keep) {
-  return op.Emit("reduce_mean", {{"X", x}},
-                 {{"dim", op.context().Ints(axes)}, {"keep_dim", op.context().Bool(keep)}});
-}
-
 ValueId Variance(PirOp& op) {
-  const auto axes = op.attrs().GetAttr<std::vector<int64_t>>("axis");
+  const auto axes = op.Take<std::vector<int64_t>>("axis");
   const ValueId x = op.Tensor(0);
-  const ValueId mean = Mean(op, x, axes, true);
+  const ValueId mean = op.Mean(x, axes, true);
   const ValueId squares = op.Emit("square", {{"X", op.Binary("elementwise_sub", x, mean)}});
-  const ValueId biased = Mean(op, squares, axes, op.attrs().GetAttr<bool>("keepdim"));
+  const ValueId biased = op.Mean(squares, axes, op.Take<bool>("keepdim"));
   const auto size = [&](ValueId of) {
     return op.Cast(op.Emit("size", {{"Input", of}}), op.ResultType());
   };
   const ValueId count = op.Binary("elementwise_div", size(x), size(mean));
-  const ValueId freedom = op.Scale(count, 1, -op.attrs().GetAttr<double>("correction"));
+  const ValueId freedom = op.Scale(count, 1, -op.Take<double>("correction"));
   return op.Binary("elementwise_mul", biased, op.Binary("elementwise_div", count, freedom));
 }
 
 void RmsNorm(PirOp& op) {
-  Shape axes(op.attrs().GetAttr<std::vector<int64_t>>("normalized_shape"));
+  Shape axes(op.Take<std::vector<int64_t>>("normalized_shape"));
   std::iota(axes.begin(), axes.end(), -axes.rank());
   const ValueId x = op.Tensor(0);
-  const ValueId power = Mean(op, op.Emit("square", {{"X", x}}), axes.dims(), true);
-  const ValueId factor =
-      op.Emit("rsqrt", {{"X", op.Scale(power, 1, op.attrs().GetAttr<double>("epsilon"))}});
+  const ValueId power = op.Mean(op.Emit("square", {{"X", x}}), axes.dims(), true);
+  const ValueId factor = op.Emit("rsqrt", {{"X", op.Scale(power, 1, op.Take<double>("epsilon"))}});
   const ValueId normal = op.Binary("elementwise_mul", x, factor);
   op.Return(op.HasOperand(1) ? op.Binary("elementwise_mul", normal, op.Tensor(1)) : normal);
 }
@@ -163,9 +138,7 @@ ValueId HideLaterKeys(PirOp& op, ValueId scores, Diagonal diagonal) {
 // The first three operands are the queries, keys and values, as [batch, position, head, feature].
 // A negative `scale` stands for the usual one.
 void Attend(PirOp& op, size_t mask, double scale, Diagonal diagonal) {
-  const auto swap_heads = [&](ValueId x) {
-    return op.Emit("transpose2", {{"X", x}}, {{"axis", op.context().Ints({0, 2, 1, 3})}});
-  };
+  const auto swap_heads = [&](ValueId x) { return op.Transpose(x, {0, 2, 1, 3}); };
   const auto keys_or_values = [&](size_t index) {
     const int64_t heads = op.Dim(0, 2);
     const int64_t shared = op.Dim(index, 2);
@@ -177,11 +150,11 @@ void Attend(PirOp& op, size_t mask, double scale, Diagonal diagonal) {
   if (scale < 0) scale = 1 / std::sqrt(static_cast<double>(op.Dim(0, 3)));
 
   const ValueId queries = op.Scale(swap_heads(op.Tensor(0)), scale);
-  ValueId scores = Product(op, queries, keys_or_values(1), true);
+  ValueId scores = op.Product(queries, keys_or_values(1), false, true);
   if (op.HasOperand(mask)) scores = op.Binary("elementwise_add", scores, op.Tensor(mask));
-  if (op.attrs().GetAttr<bool>("causal")) scores = HideLaterKeys(op, scores, diagonal);
+  if (op.Take<bool>("causal")) scores = HideLaterKeys(op, scores, diagonal);
   const ValueId weights = op.Emit("softmax", {{"X", scores}}, {{"axis", op.context().Int(-1)}});
-  op.Return(swap_heads(Product(op, weights, keys_or_values(2))));
+  op.Return(swap_heads(op.Product(weights, keys_or_values(2))));
 }
 
 void FlashAttention(PirOp& op) { Attend(op, 4, -1, Diagonal::kToLastKey); }
@@ -190,52 +163,32 @@ void EfficientAttention(PirOp& op) {
   for (const size_t index : {4, 5, 6, 7}) {
     if (op.HasOperand(index)) Fail(ErrorCode::kUnsupported, "packed sequences are not supported");
   }
-  Attend(op, 3, op.attrs().GetAttr<double>("scale"), Diagonal::kFromFirstKey);
-}
-
-// Operand 1 holds the magnitude that the largest level stands for. Paddle ignores the zero point.
-template <bool kQuantizes>
-void Requantize(PirOp& op) {
-  const DictionaryAttribute attrs = op.attrs();
-  if (attrs.GetAttr<bool>("only_observer", false)) return op.Return(op.Scale(op.Tensor(0), 1));
-  const double level = std::exp2(attrs.GetAttr<double>("bit_length", 8) - 1) - 1;
-  if (attrs.GetAttr<double>("qmax", level) != level) {
-    Fail(ErrorCode::kUnsupported, "only symmetric integer quantisation is supported");
-  }
-  Context& context = op.context();
-  const ValueId x =
-      op.Emit(kQuantizes ? "elementwise_div" : "elementwise_mul",
-              {{"X", op.Cast(op.Tensor(0), op.Type(1))}, {"Y", op.Scale(op.Tensor(1), 1 / level)}},
-              {{"axis", context.Int(attrs.GetAttr<int64_t>("quant_axis", 0))}});
-  if (!kQuantizes) return op.Return(x);
-  const bool to_even = attrs.GetAttr<int64_t>("round_type", 0) == 0;
-  const ValueId rounded = op.Emit("round", {{"X", x}}, {{"half_to_even", context.Bool(to_even)}});
-  op.Return(op.Emit(
-      "clip", {{"X", rounded}},
-      {{"min", context.Float(to_even ? -level - 1 : -level)}, {"max", context.Float(level)}}));
+  Attend(op, 3, op.Take<double>("scale"), Diagonal::kFromFirstKey);
 }
 
 constexpr std::string_view kAttention = "transpose2 scale matmul_v2 softmax";
 constexpr std::string_view kMoments = "reduce_mean elementwise_sub square elementwise_mul";
 
 constexpr PirRewrite kRewrites[] = {
-    {"addmm", "matmul_v2 scale elementwise_add", AddProduct},
-    {"array_pop", "read_from_array slice", PopArray},
     {"assign_value", "assign_value", AssignValue},
-    {"baddbmm", "matmul_v2 scale elementwise_add", AddProduct},
-    {"broadcast_tensors", "logical_or fill_any_like where", BroadcastTensors},
-    {"dequantize_linear", "cast scale elementwise_mul", Requantize<false>},
-    {"dropout", "scale", Dropout},
+    {"bicubic_interp", "bicubic_interp_v2", [](PirOp& op) { Resize(op, "bicubic_interp_v2"); }},
+    {"bilinear_interp", "bilinear_interp_v2", [](PirOp& op) { Resize(op, "bilinear_interp_v2"); }},
+    {"dequantize_linear", "dequantize_linear", DequantizeLinear},
+    {"equal", "equal", [](PirOp& op) { Equality(op, "equal"); }},
+    {"fc", "mul elementwise_add", FullyConnected},
     {"flash_attn", kAttention, FlashAttention},
     {"full", "fill_constant", Full},
     {"full_int_array", "assign_value", FullIntArray},
-    {"linear_v2", "matmul_v2 elementwise_add", Linear},
+    {"linear_interp", "linear_interp_v2", [](PirOp& op) { Resize(op, "linear_interp_v2"); }},
     {"masked_fill", "cast where", MaskedFill},
     {"memory_efficient_attention", kAttention, EfficientAttention},
-    {"quantize_linear", "scale elementwise_div round clip", Requantize<true>},
+    {"nearest_interp", "nearest_interp_v2", [](PirOp& op) { Resize(op, "nearest_interp_v2"); }},
+    {"not_equal", "not_equal", [](PirOp& op) { Equality(op, "not_equal"); }},
     {"rms_norm", "square reduce_mean scale rsqrt elementwise_mul", RmsNorm},
     {"round", "round", Round},
     {"std", kMoments, [](PirOp& op) { op.Return(op.Emit("sqrt", {{"X", Variance(op)}})); }},
+    {"trilinear_interp", "trilinear_interp_v2",
+     [](PirOp& op) { Resize(op, "trilinear_interp_v2"); }},
     {"var", kMoments, [](PirOp& op) { op.Return(Variance(op)); }},
 };
 

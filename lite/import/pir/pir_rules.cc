@@ -5,8 +5,10 @@
 namespace oarlock::ir {
 namespace {
 
-constexpr std::string_view kInterpolation = "X OutSize SizeTensor Scale";
+constexpr std::string_view kFusedConvolution = "Input Filter Bias ResidualData";
 constexpr std::string_view kLayout = "data_format>data_layout";
+constexpr std::string_view kMeasured = "Out OutScale?";
+constexpr std::string_view kPythonEnds = "python_ends=1";
 constexpr std::string_view kReduction = "axis>dim keepdim>keep_dim";
 constexpr std::string_view kShape = "shape[]:ShapeTensor:ShapeTensorList";
 
@@ -88,7 +90,6 @@ constexpr PirRule kRules[] = {
     {"bitwise_xor", "bitwise_xor", "X^ Y^"},
     {"divide", "elementwise_div", "X^ Y^"},
     {"elementwise_pow", "elementwise_pow", "X^ Y^"},
-    {"equal", "equal", "X^ Y^"},
     {"floor_divide", "elementwise_floordiv", "X^ Y^", "Out"},
     {"fmax", "elementwise_fmax", "X^ Y^"},
     {"fmin", "elementwise_fmin", "X^ Y^"},
@@ -103,7 +104,6 @@ constexpr PirRule kRules[] = {
     {"maximum", "elementwise_max", "X^ Y^"},
     {"minimum", "elementwise_min", "X^ Y^"},
     {"multiply", "elementwise_mul", "X^ Y^"},
-    {"not_equal", "not_equal", "X^ Y^"},
     {"remainder", "elementwise_mod", "X^ Y^"},
     {"subtract", "elementwise_sub", "X^ Y^"},
     {"add_n", "sum"},
@@ -137,6 +137,7 @@ constexpr PirRule kRules[] = {
 
     // Making tensors.
     {"arange", "range", "Start^ End^ Step^", "Out", "-dtype"},
+    {"assert", "assert", "Cond -", ""},
     {"assign", "assign"},
     {"assign_out_", "assign", "X -"},
     {"builtin.parameter", "undefined", ""},
@@ -163,6 +164,7 @@ constexpr PirRule kRules[] = {
     {"uniform", "uniform_random", "shape[]:ShapeTensor:ShapeTensorList min= max="},
 
     // Rearranging tensors.
+    {"broadcast_tensors", "broadcast_tensors"},
     {"concat", "concat", "X axis#:AxisTensor"},
     {"crop", "crop_tensor", "X shape[]:Shape:ShapeTensor offsets[]:Offsets:OffsetsTensor"},
     {"diagonal", "diagonal", "Input"},
@@ -173,6 +175,7 @@ constexpr PirRule kRules[] = {
     {"pad", "pad", "X pad_value="},
     {"pad3d", "pad3d", "X paddings[]:Paddings", "Out", "pad_value>value"},
     {"reshape", "reshape2", "X shape[]:Shape:ShapeTensor"},
+    {"reverse", "flip", "X axis[]"},
     {"roll", "roll", "X shifts[]:ShiftsTensor"},
     {"split", "split", "X sections[]::SectionsTensorList axis#:AxisTensor"},
     {"split_with_num", "split", "X axis#:AxisTensor"},
@@ -203,21 +206,26 @@ constexpr PirRule kRules[] = {
     {"scatter", "scatter", "X Ids Updates"},
     {"scatter_nd_add", "scatter_nd_add", "X Index Updates"},
     {"set_value", "set_value",
-     "Input starts[]::StartsTensorList ends[]::EndsTensorList steps[]::StepsTensorList"},
+     "Input starts[]::StartsTensorList ends[]::EndsTensorList steps[]::StepsTensorList",
+     "Out", kPythonEnds},
     {"set_value_with_tensor", "set_value",
-     "Input ValueTensor^ starts[]::StartsTensorList ends[]::EndsTensorList steps[]::StepsTensorList"},
+     "Input ValueTensor^ starts[]::StartsTensorList ends[]::EndsTensorList steps[]::StepsTensorList",
+     "Out", kPythonEnds},
     {"slice", "slice",
      "Input starts[]:StartsTensor:StartsTensorList ends[]:EndsTensor:EndsTensorList"},
     {"strided_slice", "strided_slice",
      "Input starts[]:StartsTensor:StartsTensorList ends[]:EndsTensor:EndsTensorList "
-     "strides[]:StridesTensor:StridesTensorList"},
+     "strides[]:StridesTensor:StridesTensorList", "Out", kPythonEnds},
     {"take_along_axis", "take_along_axis", "Input Index", "Result", "axis>Axis"},
 
     // Products.
+    {"addmm", "addmm", "Input X Y", "Out", "alpha>Alpha beta>Beta"},
+    {"baddbmm", "baddbmm", "Input X Y", "Out", "alpha>Alpha beta>Beta"},
     {"bmm", "matmul_v2", "X Y"},
     {"dot", "dot", "X Y"},
     {"einsum", "einsum", "Operands"},
     {"inverse", "inverse", "Input", "Output"},
+    {"linear_v2", "linear_v2", "input weight bias", "out"},
     {"matmul", "matmul_v2", "X Y", "Out", "transpose_x>trans_x transpose_y>trans_y"},
     {"matmul_with_flatten", "mul", "X Y"},
     {"mv", "matmul_v2", "X Y"},
@@ -226,8 +234,6 @@ constexpr PirRule kRules[] = {
     {"affine_channel", "affine_channel", "X Scale Bias"},
     {"affine_grid", "affine_grid", "Theta output_shape[]:OutputShape", "Output"},
     {"batch_norm", "batch_norm", "X Mean Variance Scale Bias", "Y", kLayout},
-    {"bicubic_interp", "bicubic_interp_v2", kInterpolation, "Out", kLayout},
-    {"bilinear_interp", "bilinear_interp_v2", kInterpolation, "Out", kLayout},
     {"channel_shuffle", "channel_shuffle"},
     {"conv2d", "conv2d", "Input Filter", "Output"},
     {"conv2d_transpose", "conv2d_transpose", "Input Filter output_size[]", "Output"},
@@ -237,23 +243,58 @@ constexpr PirRule kRules[] = {
     {"depthwise_conv2d", "conv2d", "Input Filter", "Output"},
     {"depthwise_conv2d_bias", "conv2d", "Input Filter Bias", "Output"},
     {"depthwise_conv2d_transpose", "conv2d_transpose", "Input Filter output_size[]", "Output"},
+    {"dropout", "dropout", "X - dropout_prob=", "Out", "mode>dropout_implementation p>dropout_prob"},
     {"grid_sample", "grid_sampler", "X Grid", "Output"},
-    {"group_norm", "group_norm", "X Scale Bias", "Y", kLayout},
-    {"instance_norm", "instance_norm", "X Scale Bias", "Y"},
-    {"layer_norm", "layer_norm", "X Scale Bias", "Y"},
-    {"linear_interp", "linear_interp_v2", kInterpolation, "Out", kLayout},
+    {"group_norm", "group_norm", "X Scale Bias", "Y Mean? Variance?", kLayout},
+    {"instance_norm", "instance_norm", "X Scale Bias", "Y SavedMean? SavedVariance?"},
+    {"interp_antialias", "interp_antialias", "X OutSize SizeTensor Scale", "Out",
+     "data_format>data_layout -align_mode scale_in_double=1 centre_lone_pixel=1"},
+    {"layer_norm", "layer_norm", "X Scale Bias", "Y Mean? Variance?"},
     {"max_pool2d_with_index", "max_pool2d_with_index", "X", "Out Mask", "kernel_size>ksize"},
+    {"max_pool3d_with_index", "max_pool3d_with_index", "X", "Out Mask", "kernel_size>ksize"},
     {"maxout", "maxout"},
-    {"nearest_interp", "nearest_interp_v2", kInterpolation, "Out", kLayout},
     {"pixel_shuffle", "pixel_shuffle"},
     {"pixel_unshuffle", "pixel_unshuffle"},
     {"pool2d", "pool2d", "X ksize[]"},
     {"pool3d", "pool3d", "X", "Out", "kernel_size>ksize"},
     {"rnn", "rnn", "Input PreState WeightList SequenceLength -", "Out - State"},
+    {"shuffle_channel", "channel_shuffle", "X", "Out", "group>groups"},
     {"sync_batch_norm_", "batch_norm", "X Mean Variance Scale Bias", "Y", kLayout},
     {"temporal_shift", "temporal_shift"},
-    {"trilinear_interp", "trilinear_interp_v2", kInterpolation, "Out", kLayout},
     {"unfold", "unfold", "X", "Y"},
+    {"unpool", "unpool", "X Indices output_size[]", "Out", "padding>paddings"},
+
+    // Quantisation. In inference the ops with a stored range give no other result.
+    {"dequantize_abs_max", "dequantize_abs_max", "X Scale"},
+    {"fake_channel_wise_dequantize_max_abs", "fake_channel_wise_dequantize_max_abs", "X Scales"},
+    {"fake_channel_wise_quantize_abs_max", "fake_channel_wise_quantize_abs_max", "X", kMeasured},
+    {"fake_channel_wise_quantize_dequantize_abs_max",
+     "fake_channel_wise_quantize_dequantize_abs_max", "X", kMeasured},
+    {"fake_dequantize_max_abs", "fake_dequantize_max_abs", "X Scale"},
+    {"fake_quantize_abs_max", "fake_quantize_abs_max", "X", kMeasured},
+    {"fake_quantize_dequantize_abs_max", "fake_quantize_dequantize_abs_max", "X", kMeasured},
+    {"fake_quantize_dequantize_moving_average_abs_max",
+     "fake_quantize_dequantize_moving_average_abs_max", "X InScale - -"},
+    {"fake_quantize_moving_average_abs_max", "fake_quantize_moving_average_abs_max",
+     "X InScale - -"},
+    {"fake_quantize_range_abs_max", "fake_quantize_range_abs_max", "X InScale -"},
+    {"moving_average_abs_max_scale", "assign", "X - -"},
+    {"quantize_linear", "quantize_linear", "X Scale - - -", "Y"},
+
+    // What Paddle Inference's passes for oneDNN write.
+    {"conv2d_transpose_bias", "conv2d_transpose_bias", "Input Filter Bias output_size[]", "Output"},
+    {"fused_conv2d", "fused_conv2d", kFusedConvolution, "Output"},
+    {"fused_conv3d", "fused_conv3d", kFusedConvolution, "Output"},
+    {"fused_elementwise_add", "fused_elementwise_add", "X Y"},
+    {"fused_elementwise_div", "fused_elementwise_div", "X Y"},
+    {"fused_elementwise_mul", "fused_elementwise_mul", "X Y"},
+    {"fused_elementwise_sub", "fused_elementwise_sub", "X Y"},
+    {"fused_matmul", "fused_matmul", "X Y ResidualData", "Out",
+     "fused_reshape_x>fused_reshape_X fused_transpose_x>fused_transpose_X "
+     "fused_reshape_y>fused_reshape_Y fused_transpose_y>fused_transpose_Y "
+     "fused_reshape_out>fused_reshape_Out fused_transpose_out>fused_transpose_Out"},
+    {"fused_softplus", "fused_softplus"},
+    {"fused_transpose", "fused_transpose"},
 
     // Detection and decoding.
     {"box_coder", "box_coder", "PriorBox PriorBoxVar TargetBox", "OutputBox"},
@@ -273,6 +314,7 @@ constexpr PirRule kRules[] = {
 
     // Tensor arrays.
     {"array_length", "lod_array_length"},
+    {"array_pop", "array_pop", "X", "Array Out"},
     {"array_read", "read_from_array", "X I"},
     {"array_to_tensor", "tensor_array_to_tensor", "X", "Out OutIndex"},
     {"array_write_", "write_to_array", "Array X I"},

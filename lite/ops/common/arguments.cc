@@ -87,12 +87,8 @@ Tensor AttributeElements(OpContext& op, ir::Attribute attribute) {
 }
 
 Tensor StoredValues(OpContext& op) {
-  for (const char* name : {"values", "fp32_values", "int32_values", "int64_values", "fp64_values",
-                           "fp16_values", "bool_values"}) {
-    const ir::Attribute values = op.FindAttr(name);
-    if (values && values.storage()->count > 0) return AttributeElements(op, values);
-  }
-  return {.shape = {0}};
+  const ir::Attribute values = op.FindAttr("values");
+  return values ? AttributeElements(op, values) : Tensor{.shape = {0}};
 }
 
 bool IsArray(const OpContext& op, const Tensor& tensor) {

@@ -58,7 +58,7 @@ inline int64_t NormalizeIndex(int64_t index, int64_t length) {
 
 // The elements of an attribute that holds numbers or bools, in scratch memory.
 Tensor AttributeElements(OpContext& op, ir::Attribute attribute);
-// Those of `values`, or of the attribute that older files have for each type, such as fp32_values.
+// Those of the attribute `values`.
 Tensor StoredValues(OpContext& op);
 
 // An empty tensor array is also an empty tensor, and the run alone knows an array's members.

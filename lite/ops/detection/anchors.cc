@@ -186,11 +186,16 @@ void BoxGridTypes(TypeContext& op) {
 
 std::span<const OpDef> AnchorOps() {
   static constexpr OpDef kOps[] = {
-      {"anchor_generator", "Input#", "Anchors Variances", AnchorGenerator, BoxGridTypes,
-       PerElement},
-      {"density_prior_box", "Input# Image#", "Boxes Variances", DensityPriorBox, BoxGridTypes,
-       PerElement},
-      {"prior_box", "Input# Image#", "Boxes Variances", PriorBox, BoxGridTypes, PerElement},
+      {"anchor_generator", "Input#; anchor_sizes aspect_ratios variances stride offset",
+       "Anchors Variances", AnchorGenerator, BoxGridTypes, PerElement},
+      {"density_prior_box",
+       "Input# Image#; variances clip flatten_to_2d step_w step_h offset fixed_sizes fixed_ratios "
+       "densities",
+       "Boxes Variances", DensityPriorBox, BoxGridTypes, PerElement},
+      {"prior_box",
+       "Input# Image#; min_sizes max_sizes aspect_ratios variances flip clip step_w step_h offset "
+       "min_max_aspect_ratios_order",
+       "Boxes Variances", PriorBox, BoxGridTypes, PerElement},
   };
   return kOps;
 }

@@ -216,10 +216,13 @@ void BoxCoderTypes(TypeContext& op) { op.AllOutputs({op.Input("TargetBox").dtype
 std::span<const OpDef> BoxCodingOps() {
   static constexpr OpDef kOps[] = {
       {"box_clip", "Input ImInfo", "Output", BoxClip, SameShape, PerElement},
-      {"box_coder", "PriorBox PriorBoxVar TargetBox", "OutputBox", BoxCoder, BoxCoderTypes,
-       PerElement},
+      {"box_coder", "PriorBox PriorBoxVar TargetBox; code_type box_normalized axis variance",
+       "OutputBox", BoxCoder, BoxCoderTypes, PerElement},
       {"polygon_box_transform", "Input", "Output", PolygonBoxTransform, SameShape, PerElement},
-      {"yolo_box", "X ImgSize", "Boxes Scores", YoloBox, OfRank<3>, PerElement},
+      {"yolo_box",
+       "X ImgSize; anchors class_num conf_thresh downsample_ratio clip_bbox scale_x_y iou_aware "
+       "iou_aware_factor",
+       "Boxes Scores", YoloBox, OfRank<3>, PerElement},
   };
   return kOps;
 }

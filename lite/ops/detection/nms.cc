@@ -258,15 +258,23 @@ void NmsTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 1}); }
 
 std::span<const OpDef> NmsOps() {
   static constexpr OpDef kOps[] = {
-      {"matrix_nms", "BBoxes Scores", "Out Index RoisNum", MatrixNms, DetectionTypes, PerElement,
-       kSizedInRun},
-      {"multiclass_nms", "BBoxes Scores", "Out", MulticlassNms, DetectionTypes, PerElement,
-       kSizedInRun},
-      {"multiclass_nms2", "BBoxes Scores", "Out Index", MulticlassNms, DetectionTypes, PerElement,
-       kSizedInRun},
-      {"multiclass_nms3", "BBoxes Scores RoisNum", "Out Index NmsRoisNum", MulticlassNms,
-       DetectionTypes, PerElement, kSizedInRun},
-      {"nms", "Boxes", "KeepBoxesIdxs", Nms, NmsTypes, PerElement, kSizedInRun},
+      {"matrix_nms",
+       "BBoxes Scores; score_threshold nms_top_k keep_top_k post_threshold use_gaussian "
+       "gaussian_sigma background_label normalized",
+       "Out Index RoisNum", MatrixNms, DetectionTypes, PerElement, kSizedInRun},
+      {"multiclass_nms",
+       "BBoxes Scores; background_label score_threshold nms_top_k nms_threshold nms_eta keep_top_k "
+       "normalized",
+       "Out", MulticlassNms, DetectionTypes, PerElement, kSizedInRun},
+      {"multiclass_nms2",
+       "BBoxes Scores; background_label score_threshold nms_top_k nms_threshold nms_eta keep_top_k "
+       "normalized",
+       "Out Index", MulticlassNms, DetectionTypes, PerElement, kSizedInRun},
+      {"multiclass_nms3",
+       "BBoxes Scores RoisNum; score_threshold nms_top_k keep_top_k nms_threshold normalized "
+       "nms_eta background_label",
+       "Out Index NmsRoisNum", MulticlassNms, DetectionTypes, PerElement, kSizedInRun},
+      {"nms", "Boxes; iou_threshold", "KeepBoxesIdxs", Nms, NmsTypes, PerElement, kSizedInRun},
   };
   return kOps;
 }

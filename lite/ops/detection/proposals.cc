@@ -234,13 +234,19 @@ void ProposalTypes(TypeContext& op) {
 
 std::span<const OpDef> ProposalOps() {
   static constexpr OpDef kOps[] = {
-      {"collect_fpn_proposals", "MultiLevelRois MultiLevelScores MultiLevelRoIsNum",
+      {"collect_fpn_proposals", "MultiLevelRois MultiLevelScores MultiLevelRoIsNum; post_nms_topN",
        "FpnRois RoisNum", CollectFpnProposals, ProposalTypes, PerElement, kSizedInRun},
-      {"distribute_fpn_proposals", "FpnRois RoisNum", "MultiFpnRois RestoreIndex MultiLevelRoIsNum",
-       DistributeFpnProposals, ProposalTypes, PerElement, kSizedInRun},
-      {"generate_proposals", "Scores BboxDeltas ImInfo Anchors Variances",
+      {"distribute_fpn_proposals",
+       "FpnRois RoisNum; min_level max_level refer_level refer_scale pixel_offset",
+       "MultiFpnRois RestoreIndex MultiLevelRoIsNum", DistributeFpnProposals, ProposalTypes,
+       PerElement, kSizedInRun},
+      {"generate_proposals",
+       "Scores BboxDeltas ImInfo Anchors Variances; pre_nms_topN post_nms_topN nms_thresh min_size "
+       "eta",
        "RpnRois RpnRoiProbs RpnRoisNum", GenerateProposals, ProposalTypes, PerElement, kSizedInRun},
-      {"generate_proposals_v2", "Scores BboxDeltas ImShape Anchors Variances",
+      {"generate_proposals_v2",
+       "Scores BboxDeltas ImShape Anchors Variances; pre_nms_topN post_nms_topN nms_thresh "
+       "min_size eta pixel_offset",
        "RpnRois RpnRoiProbs RpnRoisNum", GenerateProposals, ProposalTypes, PerElement, kSizedInRun},
   };
   return kOps;

@@ -187,8 +187,11 @@ void RoiPool(OpContext& op) {
 
 std::span<const OpDef> RoiOps() {
   static constexpr OpDef kOps[] = {
-      {"roi_align", "X ROIs RoisNum", "Out", RoiAlign, OfRank<4>, PerElement},
-      {"roi_pool", "X ROIs RoisNum", "Out", RoiPool, OfRank<4>, PerElement},
+      {"roi_align",
+       "X ROIs RoisNum; pooled_height pooled_width spatial_scale sampling_ratio aligned", "Out",
+       RoiAlign, OfRank<4>, PerElement},
+      {"roi_pool", "X ROIs RoisNum; pooled_height pooled_width spatial_scale", "Out", RoiPool,
+       OfRank<4>, PerElement},
   };
   return kOps;
 }

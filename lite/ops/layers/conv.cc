@@ -157,12 +157,20 @@ WindowGeometry ConvTransposeGeometry(const ConvAttrs& attrs, const Shape& input,
 
 std::span<const OpDef> ConvOps() {
   static constexpr OpDef kOps[] = {
-      {"conv2d", "Input Filter Bias", "Output", Conv<2, false>, OfRank<4>, PerFilterRow, kLayer},
-      {"conv2d_transpose", "Input Filter Bias output_size", "Output", Conv<2, true>, OfRank<4>,
-       TransposedCost, kLayer},
-      {"conv3d", "Input Filter Bias", "Output", Conv<3, false>, OfRank<5>, PerFilterRow, kLayer},
-      {"conv3d_transpose", "Input Filter Bias", "Output", Conv<3, true>, OfRank<5>, TransposedCost,
-       kLayer},
+      {"conv2d",
+       "Input Filter Bias; strides paddings padding_algorithm dilations groups data_format",
+       "Output", Conv<2, false>, OfRank<4>, PerFilterRow, kLayer},
+      {"conv2d_transpose",
+       "Input Filter Bias output_size; strides paddings output_padding output_size "
+       "padding_algorithm groups dilations data_format",
+       "Output", Conv<2, true>, OfRank<4>, TransposedCost, kLayer},
+      {"conv3d",
+       "Input Filter Bias; strides paddings padding_algorithm groups dilations data_format",
+       "Output", Conv<3, false>, OfRank<5>, PerFilterRow, kLayer},
+      {"conv3d_transpose",
+       "Input Filter Bias; strides paddings output_padding output_size padding_algorithm groups "
+       "dilations data_format",
+       "Output", Conv<3, true>, OfRank<5>, TransposedCost, kLayer},
   };
   return kOps;
 }

@@ -72,10 +72,12 @@ void LookupTypes(TypeContext& op) {
 
 std::span<const OpDef> EmbeddingOps() {
   static constexpr OpDef kOps[] = {
-      {"lookup_table", "W Ids", "Out", LookupTable<true>, LookupTypes<0>, MovesData, kLayer},
-      {"lookup_table_dequant", "W Ids", "Out", LookupTableDequant, LookupTypes<0>, MovesData,
+      {"lookup_table", "W Ids; padding_idx", "Out", LookupTable<true>, LookupTypes<0>, MovesData,
        kLayer},
-      {"lookup_table_v2", "W Ids", "Out", LookupTable<false>, LookupTypes<1>, MovesData, kLayer},
+      {"lookup_table_dequant", "W Ids; padding_idx", "Out", LookupTableDequant, LookupTypes<0>,
+       MovesData, kLayer},
+      {"lookup_table_v2", "W Ids; padding_idx", "Out", LookupTable<false>, LookupTypes<1>,
+       MovesData, kLayer},
   };
   return kOps;
 }

@@ -58,7 +58,6 @@ void Standardize(std::span<const T> x, int64_t run, double epsilon, const Affine
 
 double Epsilon(const OpContext& op) { return op.Attr<double>("epsilon", 1e-5); }
 
-// The stored statistics are always used: many exported models still say is_test = false.
 void BatchNorm(OpContext& op) {
   const Tensor& x = op.Input("X");
   const AroundAxis around = x.rank() == 1
@@ -79,21 +78,6 @@ void BatchNorm(OpContext& op) {
       const T factor = affine.scale(c) / std::sqrt(variance[c] + static_cast<T>(epsilon));
       const T shift = affine.bias(c) - mean[c] * factor;
       return [=](T value) { return value * factor + shift; };
-    });
-  });
-}
-
-void AffineChannel(OpContext& op) {
-  const Tensor& x = op.Input("X");
-  const AroundAxis around = AroundChannels(x, IsChannelsLast(op.node().attrs, "data_layout"));
-  const Tensor& scale = SizedInput(op, "Scale", around.length);
-  const Tensor& bias = SizedInput(op, "Bias", around.length);
-  Tensor& out = op.Output("Out", x.dtype, x.shape);
-  if (!MustFill(op, out)) return;
-  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
-    const Affine<T> affine(op, &scale, &bias);
-    MapChannels(around, values, result, [&](int64_t c) {
-      return [a = affine.scale(c), b = affine.bias(c)](T value) { return value * a + b; };
     });
   });
 }
@@ -246,17 +230,18 @@ void Maxout(OpContext& op) {
 
 std::span<const OpDef> NormalizationOps() {
   static constexpr OpDef kOps[] = {
-      {"affine_channel", "X Scale Bias", "Out", AffineChannel, SameShape, PerElement},
-      {"batch_norm", "X Scale Bias Mean Variance MomentumTensor#", "Y", BatchNorm, SameShape,
+      {"batch_norm", "X Scale Bias Mean Variance MomentumTensor#; epsilon data_layout", "Y",
+       BatchNorm, SameShape, PerElement},
+      {"group_norm", "X Scale Bias; epsilon groups data_layout", "Y", GroupNorm, SameShape,
        PerElement},
-      {"group_norm", "X Scale Bias", "Y", GroupNorm, SameShape, PerElement},
-      {"instance_norm", "X Scale Bias", "Y", InstanceNorm, SameShape, PerElement},
-      {"layer_norm", "X Scale Bias", "Y", LayerNorm, SameShape, PerElement},
-      {"log_softmax", "X", "Out", Softmax<true>, SameShape, PerElement},
-      {"lrn", "X", "Out", Lrn, OfRank<4>, PerElement},
-      {"maxout", "X", "Out", Maxout, OfRank<4>, PerElement},
-      {"prelu", "X Alpha", "Out", Prelu, SameShape, PerElement},
-      {"softmax", "X", "Out", Softmax<false>, SameShape, PerElement},
+      {"instance_norm", "X Scale Bias; epsilon", "Y", InstanceNorm, SameShape, PerElement},
+      {"layer_norm", "X Scale Bias; epsilon begin_norm_axis", "Y", LayerNorm, SameShape,
+       PerElement},
+      {"log_softmax", "X; axis", "Out", Softmax<true>, SameShape, PerElement},
+      {"lrn", "X; n k alpha beta data_format norm_region", "Out", Lrn, OfRank<4>, PerElement},
+      {"maxout", "X; groups axis", "Out", Maxout, OfRank<4>, PerElement},
+      {"prelu", "X Alpha; data_format mode", "Out", Prelu, SameShape, PerElement},
+      {"softmax", "X; axis", "Out", Softmax<false>, SameShape, PerElement},
   };
   return kOps;
 }

@@ -114,16 +114,27 @@ void MaxPoolWithIndex(OpContext& op, int rank) {
   });
 }
 
+// Paddle 1 has no output_size, and gives the smallest image that the windows cover.
+int64_t UnpooledDim(OpContext& op, const Tensor& x, int axis) {
+  const Ints size = IntsArgument(op, "output_size");
+  if (!size.empty()) {
+    Require(size.size() == 2 || size.size() == 4, "output_size must hold 2 or 4 values");
+    return CheckedSize(size.last(2)[axis], 1, "output_size");
+  }
+  const WindowAttrs window(op.node().attrs, 2);
+  const int64_t covered = CheckedAdd(CheckedMul(x.shape[2 + axis] - 1, window.strides[axis]),
+                                     ReadSizes(op.node().attrs, "ksize", 2, 1)[axis]);
+  return CheckedSize(covered - 2 * window.pads_begin[axis], 1, "a dimension of the output");
+}
+
 // Puts each value back where max_pool2d_with_index found it, among zeros.
 void Unpool(OpContext& op) {
   const Tensor& x = op.Input("X");
   RequireRank(x, 4, "X");
   RequireShape(op.Input("Indices"), x.shape, "Indices");
   if (IsChannelsLast(op.node().attrs, "data_format")) Unsupported("NHWC is not implemented");
-  const Ints size = IntsArgument(op, "output_size");
-  Require(size.size() == 2 || size.size() == 4, "output_size must hold 2 or 4 values");
-  const int64_t height = CheckedSize(size.last(2)[0], 1, "output_size");
-  const int64_t width = CheckedSize(size.back(), 1, "output_size");
+  const int64_t height = UnpooledDim(op, x, 0);
+  const int64_t width = UnpooledDim(op, x, 1);
   Tensor& out = op.Output("Out", x.dtype, {x.shape[0], x.shape[1], height, width});
   if (!MustFill(op, out)) return;
   const int64_t in_plane = x.shape.Product(2, 4);
@@ -166,7 +177,8 @@ PoolAttrs::PoolAttrs(ir::DictionaryAttribute attrs, int spatial_rank)
       global(attrs.GetAttr<bool>("global_pooling", false)),
       adaptive(attrs.GetAttr<bool>("adaptive", false)),
       ceil_mode(attrs.GetAttr<bool>("ceil_mode", false)),
-      exclusive(attrs.GetAttr<bool>("exclusive", true)) {
+      exclusive(attrs.GetAttr<bool>("exclusive", true)),
+      divide_by_window(attrs.GetAttr<bool>("divide_by_window", false)) {
   channels_last = IsChannelsLast(attrs, "data_format");
   Require(dilations == Shape::Filled(rank, 1), "pooling takes no dilations");
   if (!global && !attrs.GetAttr<std::vector<int64_t>>("ksize", {}).empty()) {
@@ -193,13 +205,20 @@ WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
 
 std::span<const OpDef> PoolOps() {
   static constexpr OpDef kOps[] = {
-      {"max_pool2d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); },
-       WithIndexTypes<4>, PoolCost},
-      {"max_pool3d_with_index", "X", "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 3); },
-       WithIndexTypes<5>, PoolCost},
-      {"pool2d", "X ksize", "Out", [](OpContext& op) { Pool(op, 2); }, OfRank<4>, PoolCost},
-      {"pool3d", "X", "Out", [](OpContext& op) { Pool(op, 3); }, OfRank<5>, PoolCost},
-      {"unpool", "X Indices output_size", "Out", Unpool, OfRank<4>, MovesData},
+      {"max_pool2d_with_index", "X; ksize strides paddings global_pooling adaptive ceil_mode",
+       "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); }, WithIndexTypes<4>, PoolCost},
+      {"max_pool3d_with_index", "X; ksize strides paddings global_pooling adaptive ceil_mode",
+       "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 3); }, WithIndexTypes<5>, PoolCost},
+      {"pool2d",
+       "X ksize; ksize strides paddings ceil_mode exclusive data_format pooling_type "
+       "global_pooling adaptive padding_algorithm divide_by_window",
+       "Out", [](OpContext& op) { Pool(op, 2); }, OfRank<4>, PoolCost},
+      {"pool3d",
+       "X; ksize strides paddings ceil_mode exclusive data_format pooling_type global_pooling "
+       "adaptive padding_algorithm divide_by_window",
+       "Out", [](OpContext& op) { Pool(op, 3); }, OfRank<5>, PoolCost},
+      {"unpool", "X Indices output_size; ksize strides paddings output_size data_format", "Out",
+       Unpool, OfRank<4>, MovesData},
   };
   return kOps;
 }

@@ -16,7 +16,8 @@ struct PoolAttrs : WindowAttrs {
   bool adaptive;  // Then `ksize` holds the output's dimensions.
   bool ceil_mode;
   bool exclusive;
-  Shape ksize;  // Of rank 0 if global, or if the node has the input ksize instead.
+  bool divide_by_window;  // An average counts even what lies beyond the padding.
+  Shape ksize;            // Of rank 0 if global, or if the node has the input ksize instead.
 };
 
 // `input` is channels first. Global pooling becomes one unpadded window. For adaptive pooling only
@@ -46,6 +47,7 @@ inline PoolWindow PoolWindowAt(const PoolAttrs& attrs, const WindowAxis& axis, i
   const int64_t last = std::min(first + axis.kernel, axis.in + axis.pad_begin);
   const int64_t start = std::max<int64_t>(first, 0);
   const int64_t end = std::min(last, axis.in);
+  if (attrs.divide_by_window) return {start, end, axis.kernel};
   return {start, end, attrs.exclusive ? end - start : last - first};
 }
 

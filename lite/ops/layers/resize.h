@@ -30,7 +30,9 @@ struct ResizeGeometry {
 
 // `input` is channels first. The dimensions come from the first of SizeTensor, OutSize, Scale, the
 // attribute `scale`, and out_d, out_h and out_w. A scale also sets the ratio, unless the attribute
-// `ratio_from_sides` is true, as import makes it for the first version of these ops.
+// `ratio_from_dims` is true, as import makes it for the first version of these ops. For files of
+// Paddle 3.3 it sets `scale_in_double`, and perhaps `centre_lone_pixel`, without which an output of
+// one pixel is the input's first.
 ResizeGeometry ResizeGeometryOf(OpContext& op, const Shape& input);
 
 // Brings a position, which may be far outside, to a pixel at or before it.

@@ -352,12 +352,16 @@ void CheckRnnInputs(const OpContext& op, const RnnAttrs& attrs) {
 
 std::span<const OpDef> RnnOps() {
   static constexpr OpDef kOps[] = {
-      {"gru", "Input H0 Weight Bias", "Hidden", Gru, OfRank<2>, RecurrentCost, kLayer},
-      {"gru_unit", "Input HiddenPrev Weight Bias", "Gate ResetHiddenPrev Hidden", GruUnit,
-       GruUnitTypes, RecurrentCost, kLayer},
-      {"lstm", "Input H0 C0 Weight Bias", "Hidden Cell", Lstm, OfRank<2>, RecurrentCost, kLayer},
-      {"rnn", "Input PreState WeightList SequenceLength", "Out State", Rnn, OfRank<3>,
-       RecurrentCost, kLayer},
+      {"gru", "Input H0 Weight Bias; activation gate_activation is_reverse origin_mode", "Hidden",
+       Gru, OfRank<2>, RecurrentCost, kLayer},
+      {"gru_unit", "Input HiddenPrev Weight Bias; activation gate_activation origin_mode",
+       "Gate ResetHiddenPrev Hidden", GruUnit, GruUnitTypes, RecurrentCost, kLayer},
+      {"lstm",
+       "Input H0 C0 Weight Bias; use_peepholes is_reverse gate_activation cell_activation "
+       "candidate_activation",
+       "Hidden Cell", Lstm, OfRank<2>, RecurrentCost, kLayer},
+      {"rnn", "Input PreState WeightList SequenceLength; is_bidirec hidden_size num_layers mode",
+       "Out State", Rnn, OfRank<3>, RecurrentCost, kLayer},
   };
   return kOps;
 }

@@ -222,12 +222,16 @@ void AffineGridTypes(TypeContext& op) {
 
 std::span<const OpDef> SamplingOps() {
   static constexpr OpDef kOps[] = {
-      {"affine_grid", "Theta OutputShape", "Output", AffineGrid, AffineGridTypes, PerElement},
-      {"deformable_conv", "Input Offset Mask Filter", "Output", DeformableConv, OfRank<4>,
-       PerFilterRow, kLayer},
-      {"deformable_conv_v1", "Input Offset Filter", "Output", DeformableConv, OfRank<4>,
-       PerFilterRow, kLayer},
-      {"grid_sampler", "X Grid", "Output", GridSampler, SameRank, PerElement},
+      {"affine_grid", "Theta OutputShape; output_shape align_corners", "Output", AffineGrid,
+       AffineGridTypes, PerElement},
+      {"deformable_conv",
+       "Input Offset Mask Filter; strides paddings dilations deformable_groups groups", "Output",
+       DeformableConv, OfRank<4>, PerFilterRow, kLayer},
+      {"deformable_conv_v1",
+       "Input Offset Filter; strides paddings dilations deformable_groups groups", "Output",
+       DeformableConv, OfRank<4>, PerFilterRow, kLayer},
+      {"grid_sampler", "X Grid; mode padding_mode align_corners", "Output", GridSampler, SameRank,
+       PerElement},
   };
   return kOps;
 }

@@ -61,7 +61,8 @@ void PixelUnshuffle(OpContext& op) {
           {0, 1, 3, 5, 2, 4}, out);
 }
 
-void ShuffleChannels(OpContext& op, int64_t groups) {
+void ShuffleChannels(OpContext& op) {
+  const int64_t groups = SizeAttr(op, "groups", 1);
   const Images in(op);
   Require(in.c % groups == 0, "{} channels do not divide into {} groups", in.c, groups);
   Tensor& out = op.Output("Out", in.x.dtype, in.x.shape);
@@ -145,16 +146,14 @@ void Im2Sequence(OpContext& op) {
 
 std::span<const OpDef> ShuffleOps() {
   static constexpr OpDef kOps[] = {
-      {"channel_shuffle", "X", "Out",
-       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "groups", 1)); }, OfRank<4>, MovesData},
-      {"im2sequence", "X", "Out", Im2Sequence, OfRank<2>, MovesData},
-      {"pixel_shuffle", "X", "Out", PixelShuffle, OfRank<4>, MovesData},
-      {"pixel_unshuffle", "X", "Out", PixelUnshuffle, OfRank<4>, MovesData},
-      {"shuffle_channel", "X", "Out",
-       [](OpContext& op) { ShuffleChannels(op, SizeAttr(op, "group", 1, 1)); }, OfRank<4>,
+      {"channel_shuffle", "X; groups data_format", "Out", ShuffleChannels, OfRank<4>, MovesData},
+      {"im2sequence", "X; kernels strides paddings", "Out", Im2Sequence, OfRank<2>, MovesData},
+      {"pixel_shuffle", "X; upscale_factor data_format", "Out", PixelShuffle, OfRank<4>, MovesData},
+      {"pixel_unshuffle", "X; downscale_factor data_format", "Out", PixelUnshuffle, OfRank<4>,
        MovesData},
-      {"temporal_shift", "X", "Out", TemporalShift, OfRank<4>, MovesData},
-      {"unfold", "X", "Y", Unfold, OfRank<3>, MovesData},
+      {"temporal_shift", "X; seg_num shift_ratio data_format", "Out", TemporalShift, OfRank<4>,
+       MovesData},
+      {"unfold", "X; kernel_sizes strides paddings dilations", "Y", Unfold, OfRank<3>, MovesData},
   };
   return kOps;
 }

@@ -211,7 +211,7 @@ double EinsumCost(const CostContext& op) {
 
 std::span<const OpDef> EinsumOps() {
   static constexpr OpDef kOps[] = {
-      {"einsum", "Operands", "Out", Einsum, EinsumTypes, EinsumCost, kCanGiveScalar},
+      {"einsum", "Operands; equation", "Out", Einsum, EinsumTypes, EinsumCost, kCanGiveScalar},
   };
   return kOps;
 }

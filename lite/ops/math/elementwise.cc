@@ -79,15 +79,20 @@ T Quotient(T a, T b) {
   return a / b;
 }
 
+// It has the sign of the dividend.
+template <typename T>
+T TruncatedModulo(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return Minus(a, Times(Quotient(a, b), b));
+  } else {
+    return std::fmod(a, b);
+  }
+}
+
 // It has the sign of the divisor.
 template <typename T>
 T Modulo(T a, T b) {
-  T rest = 0;
-  if constexpr (std::is_integral_v<T>) {
-    rest = Minus(a, Times(Quotient(a, b), b));
-  } else {
-    rest = std::fmod(a, b);
-  }
+  const T rest = TruncatedModulo(a, b);
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
@@ -100,29 +105,18 @@ T FloorQuotient(T a, T b) {
   }
 }
 
-// Paddle takes real numbers that are closer than 1e-8 for equal.
-template <typename T>
-bool Equals(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return a == b || std::abs(static_cast<double>(a - b)) < 1e-8;
-  } else {
-    return a == b;
-  }
-}
-
 constexpr auto kAdd = [](auto a, auto b) { return Plus(a, b); };
 constexpr auto kSubtract = [](auto a, auto b) { return Minus(a, b); };
 constexpr auto kMultiply = [](auto a, auto b) { return Times(a, b); };
 constexpr auto kDivide = [](auto a, auto b) { return Quotient(a, b); };
 constexpr auto kFloorDivide = [](auto a, auto b) { return FloorQuotient(a, b); };
 constexpr auto kModulo = [](auto a, auto b) { return Modulo(a, b); };
+constexpr auto kTruncatedModulo = [](auto a, auto b) { return TruncatedModulo(a, b); };
 constexpr auto kPower = [](auto a, auto b) { return b == 2 ? Times(a, a) : Power(a, b); };
 constexpr auto kMax = [](auto a, auto b) { return Larger(a, b); };
 constexpr auto kMin = [](auto a, auto b) { return Smaller(a, b); };
 constexpr auto kMaxNumber = [](auto a, auto b) { return a < b || std::isnan(a) ? b : a; };
 constexpr auto kMinNumber = [](auto a, auto b) { return b < a || std::isnan(a) ? b : a; };
-constexpr auto kEqual = [](auto a, auto b) { return Equals(a, b); };
-constexpr auto kNotEqual = [](auto a, auto b) { return !Equals(a, b); };
 
 template <typename Function, typename Types = WorkingTypes>
 void Arithmetic(OpContext& op) {
@@ -130,10 +124,31 @@ void Arithmetic(OpContext& op) {
   pair.Map<Types>(WorkingType(pair.type), pair.type, Function{});
 }
 
+void Remainder(OpContext& op) {
+  const bool truncates = op.Attr<bool>("truncate_integers", false) &&
+                         !IsReal(OperandType(op.Input("X"), op.Input("Y")));
+  truncates ? Arithmetic<decltype(kTruncatedModulo), IntegerTypes>(op)
+            : Arithmetic<decltype(kModulo)>(op);
+}
+
 template <typename Function>
 void Compare(OpContext& op) {
   const Pair pair(op);
   pair.Map<WorkingTypes>(WorkingType(pair.type), DataType::kBool, Function{});
+}
+
+// Paddle takes real numbers for equal if they are closer than a tolerance.
+template <bool kWanted>
+void CompareEqual(OpContext& op) {
+  const Pair pair(op);
+  const auto tolerance = op.Attr<double>("tolerance", 1e-8);
+  pair.Map<WorkingTypes>(WorkingType(pair.type), DataType::kBool, [=]<typename T>(T a, T b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return (a == b || std::abs(static_cast<double>(a - b)) < tolerance) == kWanted;
+    } else {
+      return (a == b) == kWanted;
+    }
+  });
 }
 
 template <typename Function>
@@ -222,22 +237,6 @@ void Lerp(OpContext& op) {
   });
 }
 
-// Scale X + Bias, with a scale for each image and channel.
-void Axpy(OpContext& op) {
-  const Tensor& scale = op.Input("Scale");
-  const Tensor& x = op.Input("X");
-  const Tensor& bias = op.Input("Bias");
-  Require(x.rank() >= 2 && bias.shape == x.shape && scale.size() == x.shape.Product(0, 2),
-          "Bias must have the shape of X, and Scale a value for each image and channel");
-  Tensor& out = op.Output("Out", x.dtype, x.shape);
-  if (!op.computing()) return;
-  const Tensor aligned{scale.dtype, BroadcastShapes(x.shape, x.shape.Slice(0, 2), 0).y,
-                       scale.bytes};
-  VisitDataType<RealTypes>(WorkingType(out.dtype), [&]<typename T>() {
-    Map3<T, T>(op, aligned, x, bias, out, [](T factor, T a, T b) { return factor * a + b; });
-  });
-}
-
 // Paddle passes over empty addends.
 void Sum(OpContext& op) {
   const TensorList addends = op.Inputs("X");
@@ -298,8 +297,6 @@ void ThreeWayTypes(TypeContext& op) {
   op.AllOutputs(WithDtype(Combined(pair, third), pair.dtype));
 }
 
-void AxpyTypes(TypeContext& op) { op.AllOutputs({op.Input("X").dtype, op.Input("X").rank}); }
-
 // Any addend may be empty and so not count, so only what they all share is certain.
 void SumTypes(TypeContext& op) {
   ir::Type out = op.main();
@@ -311,38 +308,45 @@ void SumTypes(TypeContext& op) {
 
 std::span<const OpDef> ElementwiseOps() {
   static constexpr OpDef kOps[] = {
-      {"elementwise_add", "X Y", "Out", Arithmetic<decltype(kAdd)>, ArithmeticTypes, PerElement},
-      {"elementwise_sub", "X Y", "Out", Arithmetic<decltype(kSubtract)>, ArithmeticTypes,
+      {"elementwise_add", "X Y; axis", "Out", Arithmetic<decltype(kAdd)>, ArithmeticTypes,
        PerElement},
-      {"elementwise_mul", "X Y", "Out", Arithmetic<decltype(kMultiply)>, ArithmeticTypes,
+      {"elementwise_sub", "X Y; axis", "Out", Arithmetic<decltype(kSubtract)>, ArithmeticTypes,
        PerElement},
-      {"elementwise_div", "X Y", "Out", Arithmetic<decltype(kDivide)>, ArithmeticTypes, PerElement},
-      {"elementwise_floordiv", "X Y", "Out", Arithmetic<decltype(kFloorDivide)>, ArithmeticTypes,
+      {"elementwise_mul", "X Y; axis", "Out", Arithmetic<decltype(kMultiply)>, ArithmeticTypes,
        PerElement},
-      {"elementwise_mod", "X Y", "Out", Arithmetic<decltype(kModulo)>, ArithmeticTypes, PerElement},
-      {"elementwise_pow", "X Y", "Out", Arithmetic<decltype(kPower)>, ArithmeticTypes, PerElement},
-      {"elementwise_max", "X Y", "Out", Arithmetic<decltype(kMax)>, ArithmeticTypes, PerElement},
-      {"elementwise_min", "X Y", "Out", Arithmetic<decltype(kMin)>, ArithmeticTypes, PerElement},
-      {"elementwise_fmax", "X Y", "Out", Arithmetic<decltype(kMaxNumber)>, ArithmeticTypes,
+      {"elementwise_div", "X Y; axis", "Out", Arithmetic<decltype(kDivide)>, ArithmeticTypes,
        PerElement},
-      {"elementwise_fmin", "X Y", "Out", Arithmetic<decltype(kMinNumber)>, ArithmeticTypes,
+      {"elementwise_floordiv", "X Y; axis", "Out", Arithmetic<decltype(kFloorDivide)>,
+       ArithmeticTypes, PerElement},
+      {"elementwise_mod", "X Y; axis truncate_integers", "Out", Remainder, ArithmeticTypes,
+       PerElement},
+      {"elementwise_pow", "X Y; axis", "Out", Arithmetic<decltype(kPower)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_max", "X Y; axis", "Out", Arithmetic<decltype(kMax)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_min", "X Y; axis", "Out", Arithmetic<decltype(kMin)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_fmax", "X Y; axis", "Out", Arithmetic<decltype(kMaxNumber)>, ArithmeticTypes,
+       PerElement},
+      {"elementwise_fmin", "X Y; axis", "Out", Arithmetic<decltype(kMinNumber)>, ArithmeticTypes,
        PerElement},
       {"atan2", "X1 X2", "Out", Atan2, Atan2Types, PerElement},
-      {"equal", "X Y", "Out", Compare<decltype(kEqual)>, CompareTypes, PerElement},
-      {"not_equal", "X Y", "Out", Compare<decltype(kNotEqual)>, CompareTypes, PerElement},
-      {"less_than", "X Y", "Out", Compare<std::less<>>, CompareTypes, PerElement},
-      {"less_equal", "X Y", "Out", Compare<std::less_equal<>>, CompareTypes, PerElement},
-      {"greater_than", "X Y", "Out", Compare<std::greater<>>, CompareTypes, PerElement},
-      {"greater_equal", "X Y", "Out", Compare<std::greater_equal<>>, CompareTypes, PerElement},
-      {"logical_and", "X Y", "Out", Logic<std::logical_and<>>, CompareTypes, PerElement},
-      {"logical_or", "X Y", "Out", Logic<std::logical_or<>>, CompareTypes, PerElement},
-      {"logical_xor", "X Y", "Out", Logic<std::not_equal_to<>>, CompareTypes, PerElement},
+      {"equal", "X Y; axis tolerance", "Out", CompareEqual<true>, CompareTypes, PerElement},
+      {"not_equal", "X Y; axis tolerance", "Out", CompareEqual<false>, CompareTypes, PerElement},
+      {"less_than", "X Y; axis", "Out", Compare<std::less<>>, CompareTypes, PerElement},
+      {"less_equal", "X Y; axis", "Out", Compare<std::less_equal<>>, CompareTypes, PerElement},
+      {"greater_than", "X Y; axis", "Out", Compare<std::greater<>>, CompareTypes, PerElement},
+      {"greater_equal", "X Y; axis", "Out", Compare<std::greater_equal<>>, CompareTypes,
+       PerElement},
+      {"logical_and", "X Y; axis", "Out", Logic<std::logical_and<>>, CompareTypes, PerElement},
+      {"logical_or", "X Y; axis", "Out", Logic<std::logical_or<>>, CompareTypes, PerElement},
+      {"logical_xor", "X Y; axis", "Out", Logic<std::not_equal_to<>>, CompareTypes, PerElement},
       {"logical_not", "X", "Out", Predicate<std::logical_not<>>, PredicateTypes, PerElement},
-      {"bitwise_and", "X Y", "Out", Arithmetic<std::bit_and<>, IntegerTypes>, ArithmeticTypes,
+      {"bitwise_and", "X Y; axis", "Out", Arithmetic<std::bit_and<>, IntegerTypes>, ArithmeticTypes,
        PerElement},
-      {"bitwise_or", "X Y", "Out", Arithmetic<std::bit_or<>, IntegerTypes>, ArithmeticTypes,
+      {"bitwise_or", "X Y; axis", "Out", Arithmetic<std::bit_or<>, IntegerTypes>, ArithmeticTypes,
        PerElement},
-      {"bitwise_xor", "X Y", "Out", Arithmetic<std::bit_xor<>, IntegerTypes>, ArithmeticTypes,
+      {"bitwise_xor", "X Y; axis", "Out", Arithmetic<std::bit_xor<>, IntegerTypes>, ArithmeticTypes,
        PerElement},
       {"bitwise_not", "X", "Out", BitwiseNot, SameShape, PerElement},
       {"isnan_v2", "X", "Out", Predicate<decltype(kIsNan)>, PredicateTypes, PerElement},
@@ -350,7 +354,6 @@ std::span<const OpDef> ElementwiseOps() {
       {"isfinite_v2", "X", "Out", Predicate<decltype(kIsFinite)>, PredicateTypes, PerElement},
       {"where", "Condition X Y", "Out", Where, ThreeWayTypes, PerElement},
       {"lerp", "X Y Weight", "Out", Lerp, ThreeWayTypes, PerElement},
-      {"axpy", "Scale X Bias", "Out", Axpy, AxpyTypes, PerElement},
       {"sum", "X", "Out", Sum, SumTypes, PerElement},
   };
   return kOps;

@@ -62,20 +62,19 @@ void MultiplyBatches(OpContext& op, const MatmulGeometry& g, const Tensor& x, co
   }
 }
 
-Tensor& Product(OpContext& op, const MatmulGeometry& geometry, const Tensor& x, const Tensor& y) {
+void Product(OpContext& op, const MatmulGeometry& geometry, const Tensor& x, const Tensor& y) {
   const DataType type = CommonType(x.dtype, y.dtype);
   if (type < DataType::kInt32) Unsupported("matrices of {} cannot be multiplied", type);
   Tensor& out = op.Output("Out", type, geometry.out);
-  if (!op.computing() || out.size() == 0) return out;
+  if (!op.computing() || out.size() == 0) return;
   VisitDataType<WorkingTypes>(WorkingType(type), [&]<typename T>() {
     FillAs<T>(op, out, [&](T* result) { MultiplyBatches(op, geometry, x, y, result); });
   });
-  return out;
 }
 
 void Matmul(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const Tensor& y = op.Input(op.Is("mv") ? "Vec" : "Y");
+  const Tensor& y = op.Input("Y");
   Product(op, op.Keep([&] { return ParseMatmul(op.node(), x.shape, y.shape); }), x, y);
 }
 
@@ -87,26 +86,6 @@ void Dot(OpContext& op) {
   MatmulGeometry geometry{batch, batch, batch, 1, 1, x.shape.back(), false, false, batch};
   if (op.Attr<bool>("scalar_as_vector", false)) geometry.out.push_back(1);
   Product(op, geometry, x, y);
-}
-
-// Beta Input + Alpha X Y
-void Addmm(OpContext& op) {
-  const Tensor& addend = op.Input("Input");
-  const Tensor& x = op.Input("X");
-  const Tensor& y = op.Input("Y");
-  Tensor& out = Product(op, ParseMatmul(op.node(), x.shape, y.shape), x, y);
-  const Shape strides = BroadcastStrides(addend.shape, out.shape);
-  if (!op.computing()) return;
-  Compute<RealTypes>(op, out, out, [&]<typename T>(const T* product, T* result) {
-    const T alpha = op.Attr<T>("Alpha", 1);
-    const T beta = op.Attr<T>("Beta", 1);
-    const T* in = ElementsAs<T>(op, addend);
-    for (StridedWalk walk(out.shape, {strides}); !walk.done(); walk.Next()) {
-      for (int64_t i = 0; i < walk.length(); ++i) {
-        *result++ = alpha * *product++ + beta * in[walk.offset(0) + i * walk.step(0)];
-      }
-    }
-  });
 }
 
 // Gauss-Jordan elimination with partial pivoting. It uses up `matrix`.
@@ -152,7 +131,7 @@ void Inverse(OpContext& op) {
 // A vector loses its one axis, and a matrix keeps one of its two.
 void MatmulTypes(TypeContext& op) {
   const ir::Type x = op.Input("X");
-  const ir::Type y = op.Input(op.Has("Vec") ? "Vec" : "Y");
+  const ir::Type y = op.Input("Y");
   const Rank rank = RankPlus(LargerRank(x.rank, y.rank), x.rank == 1 || y.rank == 1 ? -1 : 0);
   op.AllOutputs(op.Result(CommonDtype(x.dtype, y.dtype), rank));
 }
@@ -171,7 +150,7 @@ void DotTypes(TypeContext& op) {
 }
 
 double ProductCost(const CostContext& op) {
-  const Shape y = op.Input(op.node.Is("mv") ? "Vec" : "Y");
+  const Shape y = op.Input("Y");
   return 2 * op.OutputSize() * static_cast<double>(ParseMatmul(op.node, op.Input("X"), y).k);
 }
 
@@ -206,12 +185,10 @@ MatmulGeometry ParseMatmul(const ir::Node& node, const Shape& x, const Shape& y)
 
 std::span<const OpDef> MatmulOps() {
   static constexpr OpDef kOps[] = {
-      {"matmul_v2", "X Y", "Out", Matmul, MatmulTypes, ProductCost, kLayer | kCanGiveScalar},
-      {"bmm", "X Y", "Out", Matmul, MatmulTypes, ProductCost, kLayer | kCanGiveScalar},
-      {"mul", "X Y", "Out", Matmul, MulTypes, ProductCost, kLayer},
-      {"mv", "X Vec", "Out", Matmul, MatmulTypes, ProductCost, kLayer | kCanGiveScalar},
+      {"matmul_v2", "X Y; trans_x trans_y", "Out", Matmul, MatmulTypes, ProductCost,
+       kLayer | kCanGiveScalar},
+      {"mul", "X Y; x_num_col_dims y_num_col_dims", "Out", Matmul, MulTypes, ProductCost, kLayer},
       {"dot", "X Y", "Out", Dot, DotTypes, DotCost, kCanGiveScalar},
-      {"addmm", "Input X Y", "Out", Addmm, MatmulTypes, ProductCost, kLayer},
       {"inverse", "Input", "Output", Inverse, SameRank, InverseCost},
   };
   return kOps;

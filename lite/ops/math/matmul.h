@@ -21,7 +21,7 @@ struct MatmulGeometry {
   Shape out;
 };
 
-// For a matmul_v2, bmm or mul node. Shapes that do not fit are an Error.
+// For a matmul_v2 or mul node. Shapes that do not fit are an Error.
 MatmulGeometry ParseMatmul(const ir::Node& node, const Shape& x, const Shape& y);
 
 }  // namespace oarlock::ops

@@ -70,7 +70,7 @@ Reduction ReadReduction(OpContext& op, const Shape& shape) {
   Ints axes = op.IntsFrom("AxisTensor", "AxisTensorList", "dim");
   if (op.OptionalInput("dim") != nullptr) {
     axes = IntsArgument(op, "dim");
-  } else if (axes.empty() && !op.FindAttr("dim") && !op.Is("mean")) {
+  } else if (axes.empty() && !op.FindAttr("dim")) {
     axes = kFirstAxis;
   }
   return ReadReduction(op, shape, axes, "keep_dim");
@@ -313,7 +313,7 @@ Rank ReducedRank(const TypeContext& op) {
   auto axes = op.Has("dim") ? op.IntsFrom("", "dim", "")
                             : op.IntsFrom("AxisTensor", "AxisTensorList", "dim");
   if (axes) {
-    const bool unsaid = !op.Has("dim") && !op.node().attrs.HasAttr("dim") && !op.node().Is("mean");
+    const bool unsaid = !op.Has("dim") && !op.node().attrs.HasAttr("dim");
     if (axes->empty() && unsaid) axes->push_back(0);
     return RankWithout(op, *axes, "keep_dim");
   }
@@ -364,35 +364,37 @@ void LogSumExpTypes(TypeContext& op) {
 }  // namespace
 
 std::span<const OpDef> ReduceOps() {
-  constexpr std::string_view kInputs = "X dim AxisTensor AxisTensorList";
+  constexpr std::string_view kArguments =
+      "X dim AxisTensor AxisTensorList; dim keep_dim reduce_all";
   static constexpr OpDef kOps[] = {
-      {"reduce_sum", kInputs, "Out", Reduce<Operation::kSum>, ReduceSumTypes, PerElement,
+      {"reduce_sum", "X dim AxisTensor AxisTensorList; dim keep_dim reduce_all out_dtype", "Out",
+       Reduce<Operation::kSum>, ReduceSumTypes, PerElement, kCanGiveScalar},
+      {"reduce_mean", kArguments, "Out", Reduce<Operation::kMean>, ReduceTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_mean", kInputs, "Out", Reduce<Operation::kMean>, ReduceTypes, PerElement,
+      {"reduce_prod", kArguments, "Out", Reduce<Operation::kProduct>, ReduceTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_prod", kInputs, "Out", Reduce<Operation::kProduct>, ReduceTypes, PerElement,
+      {"reduce_max", kArguments, "Out", Reduce<Operation::kMax>, ReduceTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_max", kInputs, "Out", Reduce<Operation::kMax>, ReduceTypes, PerElement,
+      {"reduce_min", kArguments, "Out", Reduce<Operation::kMin>, ReduceTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_min", kInputs, "Out", Reduce<Operation::kMin>, ReduceTypes, PerElement,
+      {"reduce_all", kArguments, "Out", Reduce<Operation::kAll>, ReduceLogicTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_amax", kInputs, "Out", Reduce<Operation::kMax>, ReduceTypes, PerElement,
+      {"reduce_any", kArguments, "Out", Reduce<Operation::kAny>, ReduceLogicTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_amin", kInputs, "Out", Reduce<Operation::kMin>, ReduceTypes, PerElement,
+      {"arg_max", "X axis; axis keepdims flatten dtype", "Out", ArgExtreme<true>, ArgExtremeTypes,
+       PerElement, kCanGiveScalar},
+      {"arg_min", "X axis; axis keepdims flatten dtype", "Out", ArgExtreme<false>, ArgExtremeTypes,
+       PerElement, kCanGiveScalar},
+      {"cumsum", "X axis; axis flatten exclusive reverse dtype", "Out", Scan<false>, ScanTypes,
+       PerElement},
+      {"cumprod", "X; dim exclusive reverse dtype", "Out", Scan<true>, ScanTypes, PerElement},
+      {"p_norm", "X; porder axis keepdim asvector", "Out", PNorm, PNormTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_all", kInputs, "Out", Reduce<Operation::kAll>, ReduceLogicTypes, PerElement,
+      {"frobenius_norm", "X dim; dim keep_dim reduce_all", "Out", PNorm, ReduceTypes, PerElement,
        kCanGiveScalar},
-      {"reduce_any", kInputs, "Out", Reduce<Operation::kAny>, ReduceLogicTypes, PerElement,
+      {"logsumexp", "X; axis keepdim reduce_all", "Out", LogSumExp, LogSumExpTypes, PerElement,
        kCanGiveScalar},
-      {"mean", "X", "Out", Reduce<Operation::kMean>, ReduceTypes, PerElement, kCanGiveScalar},
-      {"arg_max", "X axis", "Out", ArgExtreme<true>, ArgExtremeTypes, PerElement, kCanGiveScalar},
-      {"arg_min", "X axis", "Out", ArgExtreme<false>, ArgExtremeTypes, PerElement, kCanGiveScalar},
-      {"cumsum", "X axis", "Out", Scan<false>, ScanTypes, PerElement},
-      {"cumprod", "X", "Out", Scan<true>, ScanTypes, PerElement},
-      {"p_norm", "X", "Out", PNorm, PNormTypes, PerElement, kCanGiveScalar},
-      {"frobenius_norm", "X dim", "Out", PNorm, ReduceTypes, PerElement, kCanGiveScalar},
-      {"logsumexp", "X", "Out", LogSumExp, LogSumExpTypes, PerElement, kCanGiveScalar},
-      {"norm", "X", "Out Norm", Normalize, SameRank, PerElement},
+      {"norm", "X; axis epsilon", "Out Norm", Normalize, SameRank, PerElement},
       {"cos_sim", "X Y", "Out XNorm YNorm", CosineSimilarity, OfRank<2>, PerElement},
   };
   return kOps;

@@ -208,13 +208,16 @@ void UniqueTypes(TypeContext& op) {
 
 std::span<const OpDef> SortOps() {
   static constexpr OpDef kOps[] = {
-      {"argsort", "X", "Out Indices", Argsort, SortTypes, PerElement},
-      {"top_k", "X K", "Out Indices", TopK, SortTypes, PerElement},
-      {"top_k_v2", "X K", "Out Indices", TopK, SortTypes, PerElement},
-      {"kthvalue", "X", "Out Indices", KthValue, KthValueTypes, PerElement, kCanGiveScalar},
-      {"searchsorted", "SortedSequence Values", "Out", SearchSorted, SearchSortedTypes, PerElement},
-      {"unique", "X", "Out Indices Index Counts", Unique, UniqueTypes, PerElement, kSizedInRun},
-      {"unique_with_counts", "X", "Out Index Count", Unique, UniqueTypes, PerElement, kSizedInRun},
+      {"argsort", "X; axis descending", "Out Indices", Argsort, SortTypes, PerElement},
+      {"top_k_v2", "X K; k axis largest", "Out Indices", TopK, SortTypes, PerElement},
+      {"kthvalue", "X; k axis keepdim", "Out Indices", KthValue, KthValueTypes, PerElement,
+       kCanGiveScalar},
+      {"searchsorted", "SortedSequence Values; out_int32 right", "Out", SearchSorted,
+       SearchSortedTypes, PerElement},
+      {"unique", "X; axis dtype is_sorted", "Out Indices Index Counts", Unique, UniqueTypes,
+       PerElement, kSizedInRun},
+      {"unique_with_counts", "X; dtype", "Out Index Count", Unique, UniqueTypes, PerElement,
+       kSizedInRun},
   };
   return kOps;
 }

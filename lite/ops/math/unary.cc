@@ -25,8 +25,8 @@ struct Parameter {
 struct Form {
   std::string_view type;
   Unary::Kind kind;
+  std::string_view arguments = "X";  // As in an op's row.
   Parameter a, b, c;
-  std::string_view inputs = "X";
 };
 
 constexpr Form kForms[] = {
@@ -37,57 +37,68 @@ constexpr Form kForms[] = {
     {"asinh", kAsinh},
     {"atan", kAtan},
     {"atanh", kAtanh},
-    {"brelu", kClip, {"t_min", 0}, {"t_max", 24}},
     {"ceil", kCeil},
-    {"celu", kElu, {"alpha", 1}, {}, {nullptr, 1}},
-    {"clip", kClip, {"min", -kInfinity, "Min"}, {"max", kInfinity, "Max"}, {}, "X Min Max"},
+    {"celu", kElu, "X; alpha", {"alpha", 1}, {}, {nullptr, 1}},
+    {"clip", kClip, "X Min Max; min max", {"min", -kInfinity, "Min"}, {"max", kInfinity, "Max"}},
     {"cos", kCos},
     {"cosh", kCosh},
-    {"elu", kElu, {"alpha", 1}, {nullptr, 1}, {nullptr, 1}},
+    {"elu", kElu, "X; alpha", {"alpha", 1}, {nullptr, 1}, {nullptr, 1}},
     {"erf", kErf},
     {"exp", kExp},
     {"expm1", kExpm1},
     {"floor", kFloor},
-    {"gelu", kGelu},
-    {"hard_shrink", kHardShrink, {"threshold", 0.5}},
-    {"hard_sigmoid", kHardSigmoid, {"slope", 0.2}, {"offset", 0.5}},
-    {"hard_swish", kHardSwish, {"threshold", 6}, {"scale", 6}, {"offset", 3}},
-    {"increment", kScale, {nullptr, 1}, {"step", 1}},
-    {"leaky_relu", kLeakyRelu, {"alpha", 0.02}},
+    {"gelu", kGelu, "X; approximate"},
+    {"hard_shrink", kHardShrink, "X; threshold", {"threshold", 0.5}},
+    {"hard_sigmoid", kHardSigmoid, "X; slope offset", {"slope", 0.2}, {"offset", 0.5}},
+    {"hard_swish",
+     kHardSwish,
+     "X; threshold scale offset",
+     {"threshold", 6},
+     {"scale", 6},
+     {"offset", 3}},
+    {"increment", kScale, "X; step", {nullptr, 1}, {"step", 1}},
+    {"leaky_relu", kLeakyRelu, "X; alpha", {"alpha", 0.02}},
     {"log", kLog},
     {"log10", kLog10},
     {"log1p", kLog1p},
     {"log2", kLog2},
-    {"logit", kLogit, {"eps", 1e-6}},
+    {"logit", kLogit, "X; eps", {"eps", 1e-6}},
     {"logsigmoid", kLogSigmoid},
-    {"mish", kMish, {"threshold", 20}},
-    {"negative", kScale, {nullptr, -1}},
-    {"pow", kPow, {"factor", 1, "FactorTensor"}, {}, {}, "X FactorTensor"},
+    {"mish", kMish, "X; threshold", {"threshold", 20}},
+    {"pow", kPow, "X FactorTensor; factor", {"factor", 1, "FactorTensor"}},
     {"reciprocal", kReciprocal},
     {"relu", kRelu},
-    {"relu6", kClip, {}, {"threshold", 6}},
-    {"relu_clipped", kClip, {}, {"Relu_clipped_coef", 6}},
-    {"round", kRound, {"decimals", 0}},
+    {"relu6", kClip, "X; threshold", {}, {"threshold", 6}},
+    {"round", kRound, "X; decimals half_to_even", {"decimals", 0}},
     {"rsqrt", kRsqrt},
-    {"scale", kScale, {"scale", 1, "ScaleTensor"}, {"bias", 0}, {}, "X ScaleTensor"},
-    {"selu", kElu, {"alpha", 1.6732632423543772}, {nullptr, 1}, {"scale", 1.0507009873554805}},
+    {"scale",
+     kScale,
+     "X ScaleTensor; scale bias bias_after_scale",
+     {"scale", 1, "ScaleTensor"},
+     {"bias", 0}},
+    {"selu",
+     kElu,
+     "X; scale alpha",
+     {"alpha", 1.6732632423543772},
+     {nullptr, 1},
+     {"scale", 1.0507009873554805}},
     {"sigmoid", kSigmoid},
     {"sign", kSign},
-    {"silu", kSwish, {nullptr, 1}},
+    {"silu", kSwish, "X", {nullptr, 1}},
     {"sin", kSin},
     {"sinh", kSinh},
-    {"soft_relu", kSoftRelu, {"threshold", 40}},
-    {"softplus", kSoftplus, {"beta", 1}, {"threshold", 20}},
-    {"softshrink", kSoftShrink, {"lambda", 0.5}},
+    {"soft_relu", kSoftRelu, "X; threshold", {"threshold", 40}},
+    {"softplus", kSoftplus, "X; beta threshold", {"beta", 1}, {"threshold", 20}},
+    {"softshrink", kSoftShrink, "X; lambda", {"lambda", 0.5}},
     {"softsign", kSoftsign},
     {"sqrt", kSqrt},
     {"square", kSquare},
-    {"stanh", kScaledTanh, {"scale_a", 0.67}, {"scale_b", 1.7159}},
-    {"swish", kSwish, {"beta", 1}},
+    {"stanh", kScaledTanh, "X; scale_a scale_b", {"scale_a", 0.67}, {"scale_b", 1.7159}},
+    {"swish", kSwish, "X; beta", {"beta", 1}},
     {"tan", kTan},
     {"tanh", kTanh},
     {"tanh_shrink", kTanhShrink},
-    {"thresholded_relu", kThresholdedRelu, {"threshold", 1}, {"value", 0}},
+    {"thresholded_relu", kThresholdedRelu, "X; threshold value", {"threshold", 1}, {"value", 0}},
     {"trunc", kTrunc},
 };
 static_assert(std::ranges::is_sorted(kForms, {}, &Form::type));
@@ -275,7 +286,7 @@ std::optional<Unary> ParseUnary(const ir::Node& node) {
 std::span<const OpDef> UnaryOps() {
   static constexpr auto kOps = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
     return std::array{
-        OpDef(kForms[kIndex].type, kForms[kIndex].inputs, "Out", Map, MapTypes, PerElement)...};
+        OpDef(kForms[kIndex].type, kForms[kIndex].arguments, "Out", Map, MapTypes, PerElement)...};
   }(std::make_index_sequence<std::size(kForms)>());
   return kOps;
 }

@@ -11,7 +11,7 @@ namespace oarlock::ops {
 struct Unary {
   enum Kind : uint8_t {
     kRelu,
-    kClip,         // min(max(x, a), b); also relu6, brelu and relu_clipped.
+    kClip,         // min(max(x, a), b); also relu6.
     kLeakyRelu,    // x < 0 ? a x : x
     kScale,        // a x + b; also negative.
     kHardSwish,    // x min(max(x + c, 0), a) / b

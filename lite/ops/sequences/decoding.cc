@@ -204,11 +204,11 @@ std::span<const OpDef> DecodingOps() {
   static constexpr OpDef kOps[] = {
       {"crf_decoding", "Emission Transition Label Length", "ViterbiPath", CrfDecoding, CrfTypes,
        PerElement},
-      {"ctc_align", "Input InputLength", "Output OutputLength", CtcAlign, OfRank<2>, PerElement,
-       kSizedInRun},
+      {"ctc_align", "Input InputLength; blank merge_repeated padding_value", "Output OutputLength",
+       CtcAlign, OfRank<2>, PerElement, kSizedInRun},
       {"gather_tree", "Ids Parents", "Out", GatherTree, SameShape, MovesData},
-      {"viterbi_decode", "Input Transition Length", "Scores Path", ViterbiDecode, ViterbiTypes,
-       PerElement},
+      {"viterbi_decode", "Input Transition Length; include_bos_eos_tag", "Scores Path",
+       ViterbiDecode, ViterbiTypes, PerElement},
   };
   return kOps;
 }

@@ -56,7 +56,6 @@ Tensor& ShapedOutput(OpContext& op, DataType fallback = DataType::kFloat32) {
   return out;
 }
 
-// `empty` is this with zeros, so that results are repeatable.
 void FillConstant(OpContext& op) { FillWithValue(op, ShapedOutput(op)); }
 
 void FillLike(OpContext& op) {
@@ -258,28 +257,31 @@ void SamplingIdTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 1}); }
 
 std::span<const OpDef> FillOps() {
   static constexpr OpDef kOps[] = {
-      {"fill_constant", "ValueTensor ShapeTensor ShapeTensorList", "Out", FillConstant,
+      {"fill_constant", "ValueTensor ShapeTensor ShapeTensorList; dtype shape value str_value",
+       "Out", FillConstant, ShapedTypes<DataType::kFloat32>, MovesData},
+      {"fill_constant_batch_size_like",
+       "Input#; shape input_dim_idx output_dim_idx dtype value str_value", "Out", FillConstant,
        ShapedTypes<DataType::kFloat32>, MovesData},
-      {"fill_constant_batch_size_like", "Input#", "Out", FillConstant,
-       ShapedTypes<DataType::kFloat32>, MovesData},
-      {"empty", "ShapeTensor ShapeTensorList", "Out", FillConstant, ShapedTypes<DataType::kFloat32>,
+      {"fill_any_like", "X# value; value dtype str_value", "Out", FillLike, FillLikeTypes,
        MovesData},
-      {"fill_any_like", "X# value", "Out", FillLike, FillLikeTypes, MovesData},
-      {"fill_any", "X# value", "Out", FillLike, FillLikeTypes, MovesData},
-      {"fill_zeros_like", "X#", "Out", FillLike, FillLikeTypes, MovesData},
-      {"assign_value", "", "Out", AssignValue, ShapedTypes<DataType::kFloat32>, MovesData},
-      {"range", "Start End Step", "Out", Range, RangeTypes, MovesData},
-      {"linspace", "Start Stop Num", "Out", Linspace, GeneratedTypes<1>, PerElement},
-      {"eye", "num_rows num_columns", "Out", Eye, GeneratedTypes<2>, MovesData},
-      {"one_hot", "X depth_tensor", "Out", OneHot, OneHotTypes, MovesData},
-      {"one_hot_v2", "X depth_tensor", "Out", OneHot, OneHotTypes, MovesData},
-      {"uniform_random", "ShapeTensor ShapeTensorList min max", "Out", UniformRandom,
-       ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
-      {"gaussian_random", "ShapeTensor ShapeTensorList", "Out", GaussianRandom,
-       ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
-      {"randint", "ShapeTensor ShapeTensorList", "Out", RandomIntegers,
+      {"assign_value", "; shape dtype values", "Out", AssignValue, ShapedTypes<DataType::kFloat32>,
+       MovesData},
+      {"range", "Start End Step; dtype", "Out", Range, RangeTypes, MovesData},
+      {"linspace", "Start Stop Num; dtype", "Out", Linspace, GeneratedTypes<1>, PerElement},
+      {"eye", "num_rows num_columns; num_rows num_columns dtype", "Out", Eye, GeneratedTypes<2>,
+       MovesData},
+      {"one_hot", "X depth_tensor; depth dtype allow_out_of_range", "Out", OneHot, OneHotTypes,
+       MovesData},
+      {"one_hot_v2", "X depth_tensor; depth dtype allow_out_of_range", "Out", OneHot, OneHotTypes,
+       MovesData},
+      {"uniform_random",
+       "ShapeTensor ShapeTensorList min max; shape dtype min max seed diag_num diag_step diag_val",
+       "Out", UniformRandom, ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
+      {"gaussian_random", "ShapeTensor ShapeTensorList; shape mean std seed dtype", "Out",
+       GaussianRandom, ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
+      {"randint", "ShapeTensor ShapeTensorList; low high shape dtype seed", "Out", RandomIntegers,
        ShapedTypes<DataType::kInt64>, PerElement, kRandom},
-      {"sampling_id", "X", "Out", SamplingId, SamplingIdTypes, PerElement, kRandom},
+      {"sampling_id", "X; min max seed", "Out", SamplingId, SamplingIdTypes, PerElement, kRandom},
   };
   return kOps;
 }

@@ -316,18 +316,20 @@ void WhereIndexTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 2}); }
 
 std::span<const OpDef> IndexOps() {
   static constexpr OpDef kOps[] = {
-      {"gather", "X Index Axis", "Out", Gather, GatherTypes, MovesData, kCanGiveScalar},
-      {"index_select", "X Index", "Out", IndexSelect, GatherTypes, MovesData, kCanGiveScalar},
+      {"gather", "X Index Axis; axis", "Out", Gather, GatherTypes, MovesData, kCanGiveScalar},
+      {"index_select", "X Index; dim", "Out", IndexSelect, GatherTypes, MovesData, kCanGiveScalar},
       {"gather_nd", "X Index", "Out", GatherPoints, GatherPointsTypes, MovesData, kCanGiveScalar},
       {"index_sample", "X Index", "Out", TakeAlongAxis, TakeAlongAxisTypes, MovesData},
-      {"take_along_axis", "Input Index", "Result", TakeAlongAxis, TakeAlongAxisTypes, MovesData},
+      {"take_along_axis", "Input Index; Axis", "Result", TakeAlongAxis, TakeAlongAxisTypes,
+       MovesData},
       {"masked_select", "X Mask", "Y", MaskedSelect, OfRank<1>, MovesData, kSizedInRun},
       {"where_index", "Condition", "Out", WhereIndex, WhereIndexTypes, PerElement, kSizedInRun},
-      {"scatter", "X Ids Updates", "Out", Scatter, SameShape, MovesData},
-      {"index_add", "X Index AddValue", "Out", IndexAdd, SameShape, PerElement},
+      {"scatter", "X Ids Updates; overwrite", "Out", Scatter, SameShape, MovesData},
+      {"index_add", "X Index AddValue; axis", "Out", IndexAdd, SameShape, PerElement},
       {"scatter_nd_add", "X Index Updates", "Out", AddAtPoints, SameShape, PerElement},
-      {"put_along_axis", "Input Index Value", "Result", PutAlongAxis, SameShape, MovesData},
-      {"index_put", "x indices value", "out", IndexPut, SameShape, MovesData},
+      {"put_along_axis", "Input Index Value; Axis Reduce Include_self", "Result", PutAlongAxis,
+       SameShape, MovesData},
+      {"index_put", "x indices value; accumulate", "out", IndexPut, SameShape, MovesData},
   };
   return kOps;
 }

@@ -27,10 +27,24 @@ class Parts {
   std::span<const ConstantPtr> members_;
 };
 
+// Paddle-Lite's converter gives an axis to some tensors that had none. With `loose_scalars`, parts
+// that each hold one number therefore all count as having the lowest rank among them.
+std::optional<Shape> CommonScalarShape(const OpContext& op, const Parts& parts) {
+  if (!op.Attr<bool>("loose_scalars", false)) return std::nullopt;
+  int rank = parts[0].rank();
+  for (int64_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].size() != 1) return std::nullopt;
+    rank = std::min(rank, parts[i].rank());
+  }
+  return Shape::Filled(rank, 1);
+}
+
 // Stacking is joining along a new dimension of 1. A part of shape [0] stands for nothing.
 Tensor& Join(OpContext& op, Name slot, const Parts& parts, int64_t any_axis, bool stack) {
+  const std::optional<Shape> common = CommonScalarShape(op, parts);
   const auto shape_of = [&](const Tensor& part) {
-    Shape shape = stack ? part.shape : AtLeastVector(part.shape);
+    Shape shape = common.value_or(part.shape);
+    if (!stack) shape = AtLeastVector(shape);
     if (stack) shape.Insert(NormalizeAxis(any_axis, shape.rank() + 1), 1);
     return shape;
   };
@@ -152,8 +166,22 @@ ir::Type JoinedMembers(const ir::Type& array, bool stack) {
   return {members.dtype, stack ? RankPlus(members.rank, 1) : LargerRank(members.rank, 1)};
 }
 
+// Parts of different ranks can be joined only if they hold one number each, or some hold nothing.
+Rank LooseRank(const TypeContext& op, bool stack) {
+  const std::vector<ir::Type> parts = op.Inputs("X");
+  if (parts.empty()) return std::nullopt;
+  const auto [lowest, highest] = std::ranges::minmax(parts, {}, &ir::Type::rank);
+  if (stack) return RankPlus(lowest.rank, 1);
+  const auto may_be_nothing = [](const ir::Type& part) {
+    return part.rank == 1 && !(part.length > 0);
+  };
+  if (highest.rank > 1 && std::ranges::any_of(parts, may_be_nothing)) return std::nullopt;
+  return LargerRank(lowest.rank, 1);
+}
+
 // A lone input that may be an array with members may also be an empty one, which is a tensor.
-void OutputJoined(TypeContext& op, const ir::Type& of_tensors, bool stack) {
+void OutputJoined(TypeContext& op, ir::Type of_tensors, bool stack) {
+  if (op.Attr<bool>("loose_scalars", false)) of_tensors.rank = LooseRank(op, stack);
   const bool array = op.node().Inputs("X").size() == 1 && op.main().members;
   op.AllOutputs(array ? Either(of_tensors, JoinedMembers(op.main(), stack)) : of_tensors);
 }
@@ -209,14 +237,14 @@ void UnstackTypes(TypeContext& op) {
 
 std::span<const OpDef> JoinOps() {
   static constexpr OpDef kOps[] = {
-      {"concat", "X AxisTensor", "Out", Concat, ConcatTypes, MovesData},
-      {"stack", "X", "Y", Stack, StackTypes, MovesData},
-      {"tensor_array_to_tensor", "X", "Out OutIndex", ArrayToTensor, ArrayToTensorTypes, MovesData,
-       kSizedInRun},
-      {"split", "X AxisTensor SectionsTensor SectionsTensorList", "Out", Split, SplitTypes,
-       MovesData},
-      {"unstack", "X", "Y", Unstack, UnstackTypes, MovesData, kCanGiveScalar},
-      {"unbind", "X", "Out", Unstack, UnstackTypes, MovesData, kCanGiveScalar},
+      {"concat", "X AxisTensor; axis loose_scalars", "Out", Concat, ConcatTypes, MovesData},
+      {"stack", "X; axis loose_scalars", "Y", Stack, StackTypes, MovesData},
+      {"tensor_array_to_tensor", "X; axis use_stack", "Out OutIndex", ArrayToTensor,
+       ArrayToTensorTypes, MovesData, kSizedInRun},
+      {"split", "X AxisTensor SectionsTensor SectionsTensorList; sections num axis", "Out", Split,
+       SplitTypes, MovesData},
+      {"unstack", "X; axis", "Y", Unstack, UnstackTypes, MovesData, kCanGiveScalar},
+      {"unbind", "X; axis", "Out", Unstack, UnstackTypes, MovesData, kCanGiveScalar},
   };
   return kOps;
 }

@@ -109,11 +109,11 @@ void PadImage(OpContext& op, int rank, Name value_attr) {
 
 std::span<const OpDef> PadOps() {
   static constexpr OpDef kOps[] = {
-      {"pad", "X pad_value", "Out", Pad, SameRank, MovesData},
-      {"pad2d", "X Paddings", "Out", [](OpContext& op) { PadImage(op, 2, "pad_value"); }, OfRank<4>,
-       MovesData},
-      {"pad3d", "X Paddings", "Out", [](OpContext& op) { PadImage(op, 3, "value"); }, OfRank<5>,
-       MovesData},
+      {"pad", "X pad_value; paddings pad_value", "Out", Pad, SameRank, MovesData},
+      {"pad2d", "X Paddings; paddings pad_value mode data_format", "Out",
+       [](OpContext& op) { PadImage(op, 2, "pad_value"); }, OfRank<4>, MovesData},
+      {"pad3d", "X Paddings; paddings mode value data_format", "Out",
+       [](OpContext& op) { PadImage(op, 3, "value"); }, OfRank<5>, MovesData},
   };
   return kOps;
 }

@@ -91,12 +91,7 @@ void Tile(OpContext& op) {
                          : IntsArgument(op, "repeat_times")));
 }
 
-// Fluid's expand and expand_as repeat dimensions of any size, as tile does.
-void FluidExpand(OpContext& op) {
-  TileBy(op, op.Input("X"),
-         Shape(op.IntsFrom("ExpandTimes", "expand_times_tensor", "expand_times")));
-}
-
+// Fluid's expand_as repeats dimensions of any size, as tile does.
 void FluidExpandAs(OpContext& op) {
   const Tensor& x = op.Input("X");
   const Tensor& target = op.Input("target_tensor");
@@ -266,10 +261,6 @@ void TileTypes(TypeContext& op) {
                             : op.ArgumentCount("repeat_times"));
 }
 
-void FluidExpandTypes(TypeContext& op) {
-  OutputTiled(op, op.CountFrom("ExpandTimes", "expand_times_tensor", "expand_times"));
-}
-
 void MeshgridTypes(TypeContext& op) {
   const std::vector<ir::Type> inputs = op.Inputs("X");
   for (size_t i = 0; i < std::min(inputs.size(), op.node().outputs.size()); ++i) {
@@ -287,21 +278,19 @@ void RepeatInterleaveTypes(TypeContext& op) {
 
 std::span<const OpDef> RearrangeOps() {
   static constexpr OpDef kOps[] = {
-      {"transpose2", "X", "Out", Transpose, TransposeTypes, MovesData},
-      {"expand_v2", "X Shape expand_shapes_tensor", "Out", Expand, ExpandTypes, MovesData},
-      {"expand_as_v2", "X Y#", "Out", ExpandAs, ExpandAsTypes, MovesData},
-      {"tile", "X RepeatTimes repeat_times_tensor repeat_times", "Out", Tile, TileTypes, MovesData},
-      {"expand", "X ExpandTimes expand_times_tensor", "Out", FluidExpand, FluidExpandTypes,
-       MovesData},
+      {"transpose2", "X; axis", "Out", Transpose, TransposeTypes, MovesData},
+      {"expand_v2", "X Shape expand_shapes_tensor; shape", "Out", Expand, ExpandTypes, MovesData},
+      {"expand_as_v2", "X Y#; target_shape", "Out", ExpandAs, ExpandAsTypes, MovesData},
+      {"tile", "X RepeatTimes repeat_times_tensor repeat_times; repeat_times", "Out", Tile,
+       TileTypes, MovesData},
       {"expand_as", "X target_tensor#", "Out", FluidExpandAs, SameRank, MovesData},
       {"meshgrid", "X", "Out", Meshgrid, MeshgridTypes, MovesData},
-      {"flip", "X", "Out", Flip, FlipTypes, MovesData},
-      {"reverse", "X axis", "Out", Flip, FlipTypes, MovesData},
-      {"roll", "X ShiftsTensor", "Out", Roll, SameShape, MovesData},
-      {"repeat_interleave", "X RepeatsTensor", "Out", RepeatInterleave, RepeatInterleaveTypes,
-       MovesData},
-      {"diagonal", "Input", "Out", Diagonal, DiagonalTypes, MovesData},
-      {"tril_triu", "X", "Out", Triangle, SameRank, MovesData},
+      {"flip", "X axis; axis", "Out", Flip, FlipTypes, MovesData},
+      {"roll", "X ShiftsTensor; shifts axis", "Out", Roll, SameShape, MovesData},
+      {"repeat_interleave", "X RepeatsTensor; Repeats dim", "Out", RepeatInterleave,
+       RepeatInterleaveTypes, MovesData},
+      {"diagonal", "Input; offset axis1 axis2", "Out", Diagonal, DiagonalTypes, MovesData},
+      {"tril_triu", "X; diagonal lower", "Out", Triangle, SameRank, MovesData},
   };
   return kOps;
 }

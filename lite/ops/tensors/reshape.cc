@@ -177,14 +177,16 @@ void ScalarTypes(TypeContext& op) {
 
 std::span<const OpDef> ReshapeOps() {
   static constexpr OpDef kOps[] = {
-      {"reshape2", "X Shape ShapeTensor", "Out", Reshape, ReshapeTypes, MovesData},
-      {"squeeze2", "X axes", "Out", Squeeze, SqueezeTypes, MovesData, kCanGiveScalar},
-      {"unsqueeze2", "X AxesTensor AxesTensorList", "Out", Unsqueeze, UnsqueezeTypes, MovesData},
-      {"flatten2", "X", "Out", FlattenToMatrix, OfRank<2>, MovesData},
-      {"flatten_contiguous_range", "X", "Out", FlattenRange, FlattenRangeTypes, MovesData},
+      {"reshape2", "X Shape ShapeTensor; shape", "Out", Reshape, ReshapeTypes, MovesData},
+      {"squeeze2", "X axes; axes", "Out", Squeeze, SqueezeTypes, MovesData, kCanGiveScalar},
+      {"unsqueeze2", "X AxesTensor AxesTensorList; axes", "Out", Unsqueeze, UnsqueezeTypes,
+       MovesData},
+      {"flatten2", "X; axis", "Out", FlattenToMatrix, OfRank<2>, MovesData},
+      {"flatten_contiguous_range", "X; start_axis stop_axis", "Out", FlattenRange,
+       FlattenRangeTypes, MovesData},
       {"assign", "X", "Out", Identity, IdentityTypes, MovesData},
-      {"cast", "X", "Out", Cast, CastTypes, MovesData},
-      {"shape", "Input#", "Out", ShapeOf, ShapeTypes, MovesData},
+      {"cast", "X; out_dtype", "Out", Cast, CastTypes, MovesData},
+      {"shape", "Input#; dtype", "Out", ShapeOf, ShapeTypes, MovesData},
       {"size", "Input#", "Out", SizeOfTensor, ScalarTypes<DataType::kInt64>, MovesData,
        kCanGiveScalar},
       {"is_empty", "X#", "Out", IsEmpty, ScalarTypes<DataType::kBool>, MovesData, kCanGiveScalar},

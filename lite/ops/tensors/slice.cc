@@ -35,7 +35,8 @@ struct Window {
   AxisSet dropped;  // Axes that one index picked.
 };
 
-// The ops differ in what they call the steps and the dropped axes. slice has no steps.
+// The ops differ in what they call the steps and the dropped axes. slice has no steps. With
+// `python_ends`, an end of -1 is the last element in either direction.
 Window ReadWindow(OpContext& op, const Shape& whole, Ints steps, Name dropped_attr) {
   const Ints axes = op.IntsAttr("axes");
   const Ints starts = op.IntsFrom("StartsTensor", "StartsTensorList", "starts");
@@ -49,7 +50,9 @@ Window ReadWindow(OpContext& op, const Shape& whole, Ints steps, Name dropped_at
     const int axis = NormalizeAxis(axes[i], whole.rank());
     // Python writes x[i] as i to i + 1, even when i turns out to be -1.
     const bool last = window.dropped[axis] && starts[i] == -1 && ends[i] == 0;
-    window.Narrow(axis, starts[i], last ? whole[axis] : ends[i], steps.empty() ? 1 : steps[i]);
+    const bool ends_at_last = ends[i] == -1 && op.Attr<bool>("python_ends", false);
+    const int64_t end = last ? whole[axis] : ends_at_last ? whole[axis] - 1 : ends[i];
+    window.Narrow(axis, starts[i], end, steps.empty() ? 1 : steps[i]);
   }
   for (int axis = 0; axis < whole.rank(); ++axis) {
     Require(!window.dropped[axis] || window.shape[axis] == 1,
@@ -180,19 +183,21 @@ void SliceTypes(TypeContext& op) {
 
 std::span<const OpDef> SliceOps() {
   static constexpr OpDef kOps[] = {
-      {"slice", "Input StartsTensor EndsTensor StartsTensorList EndsTensorList", "Out", Slice,
-       SliceTypes, MovesData, kCanGiveScalar},
+      {"slice",
+       "Input StartsTensor EndsTensor StartsTensorList EndsTensorList; axes starts ends "
+       "decrease_axis",
+       "Out", Slice, SliceTypes, MovesData, kCanGiveScalar},
       {"strided_slice",
        "Input StartsTensor EndsTensor StridesTensor StartsTensorList EndsTensorList "
-       "StridesTensorList",
+       "StridesTensorList; axes starts ends strides decrease_axis python_ends",
        "Out", Slice, SliceTypes, MovesData, kCanGiveScalar},
       {"set_value",
        "Input ValueTensor StartsTensor EndsTensor StepsTensor StartsTensorList EndsTensorList "
-       "StepsTensorList",
+       "StepsTensorList; axes starts ends steps decrease_axes none_axes python_ends shape values",
        "Out", SetValue, SameShape, MovesData},
-      {"crop", "X Y# Offsets", "Out", Crop, SameRank, MovesData},
-      {"crop_tensor", "X Shape ShapeTensor Offsets OffsetsTensor", "Out", Crop, SameRank,
-       MovesData},
+      {"crop", "X Y# Offsets; offsets shape", "Out", Crop, SameRank, MovesData},
+      {"crop_tensor", "X Shape ShapeTensor Offsets OffsetsTensor; shape offsets", "Out", Crop,
+       SameRank, MovesData},
   };
   return kOps;
 }

@@ -30,12 +30,24 @@ void WriteToArray(OpContext& op) {
   }
 }
 
+void OutputMember(OpContext& op, const Constant& member) {
+  Tensor& out = op.Output("Out", member.dtype(), member.shape());
+  ConvertElements(member.dtype(), member.data(), out.dtype, out.bytes, out.size());
+}
+
 void ReadFromArray(OpContext& op) {
   const auto& members = op.Input("X").members;
-  const Tensor member =
-      ViewOf(*members[NormalizeIndex(op.IntValue(op.Input("I")), std::ssize(members))]);
-  Tensor& out = op.Output("Out", member.dtype, member.shape);
-  ConvertElements(member.dtype, member.bytes, out.dtype, out.bytes, out.size());
+  OutputMember(op, *members[NormalizeIndex(op.IntValue(op.Input("I")), std::ssize(members))]);
+}
+
+// Out is the member at `index`, and Array holds the others.
+void PopFromArray(OpContext& op) {
+  const Tensor& array = op.Input("X");
+  const int64_t index = NormalizeIndex(op.Attr<int64_t>("index"), std::ssize(array.members));
+  OutputMember(op, *array.members[index]);
+  auto& rest = op.Output("Array", array.dtype, {0}).members;
+  rest = array.members;
+  rest.erase(rest.begin() + index);
 }
 
 void ArrayLength(OpContext& op) {
@@ -55,6 +67,11 @@ void ReadFromArrayTypes(TypeContext& op) {
   op.AllOutputs({members.dtype, members.rank});
 }
 
+void PopFromArrayTypes(TypeContext& op) {
+  ReadFromArrayTypes(op);
+  op.Output("Array", op.main());
+}
+
 void ArrayLengthTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 1, 1}); }
 
 }  // namespace
@@ -64,6 +81,8 @@ std::span<const OpDef> TensorArrayOps() {
       {"write_to_array", "X I Array", "Out", WriteToArray, WriteToArrayTypes, MovesData,
        kSizedInRun},
       {"read_from_array", "X I", "Out", ReadFromArray, ReadFromArrayTypes, MovesData, kSizedInRun},
+      {"array_pop", "X; index", "Out Array", PopFromArray, PopFromArrayTypes, MovesData,
+       kSizedInRun},
       {"lod_array_length", "X", "Out", ArrayLength, ArrayLengthTypes, MovesData},
   };
   return kOps;

@@ -28,7 +28,6 @@ def run_paddle(inference: Any, folder: Path, inputs: Any) -> list[Any]:
     if (folder / "model.pdiparams").stat().st_size:  # Paddle refuses a file of no weights.
         config.set_params_file(str(folder / "model.pdiparams"))
     config.disable_glog_info()
-    config.disable_mkldnn()
     predictor = inference.create_predictor(config)
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(inputs[name])

@@ -15,7 +15,7 @@ from differential import architectures
 from differential.case import Array, Case, Recipe, Run
 from differential.values import f32, i64, integers, reals
 
-# With the side of their images.
+# With the height and width of their images.
 CLASSIFIERS = {
     "densenet121": 64,
     "googlenet": 224,
@@ -55,8 +55,8 @@ def make_case(make: Callable[[], Any], feeds: Sequence[Sequence[Array]]) -> Case
     """Dimensions that differ between the rows of `feeds` are left open."""
     specs = []
     for index, column in enumerate(zip(*feeds, strict=True)):
-        sides = zip(*(array.shape for array in column), strict=True)
-        shape = [side[0] if len(set(side)) == 1 else None for side in sides]
+        columns = zip(*(array.shape for array in column), strict=True)
+        shape = [dims[0] if len(set(dims)) == 1 else None for dims in columns]
         specs.append(paddle.static.InputSpec(shape, column[0].dtype.name, f"x{index}"))
 
     paddle.seed(1)

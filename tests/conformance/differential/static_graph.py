@@ -77,8 +77,8 @@ def _array(operand: Operand) -> Array:
 def _declare(name: str, tensors: Sequence[Tensor]) -> Variable:
     """Dimensions that differ between the runs are left open."""
     arrays = [_array(tensor) for tensor in tensors]
-    sides = zip(*(array.shape for array in arrays), strict=True)
-    shape = [side[0] if len(set(side)) == 1 else -1 for side in sides]
+    columns = zip(*(array.shape for array in arrays), strict=True)
+    shape = [dims[0] if len(set(dims)) == 1 else -1 for dims in columns]
     levels = int(isinstance(tensors[0], Sequences))
     return paddle.static.data(name, shape, arrays[0].dtype, lod_level=levels)
 
@@ -132,6 +132,9 @@ def make_case(
         fed = [x.name for x in inputs]
         fetched = [output.name for output in outputs]
         saved = _for_inference(main, fed, fetched)
+        weights = b""
+        if any(map(paddle.static.io.is_persistable, saved.list_vars())):
+            weights = paddle.static.io._serialize_persistables(saved, executor)
         runs = []
         for row in feeds:
             given = dict(zip(fed, row, strict=True))
@@ -140,9 +143,6 @@ def make_case(
             executor = paddle.static.Executor(paddle.CPUPlace())
             results = executor.run(saved, feed=feed, fetch_list=fetched, return_numpy=False)
             runs.append(Run(given, [_from_paddle(result) for result in results]))
-        weights = b""
-        if any(map(paddle.static.io.is_persistable, saved.list_vars())):
-            weights = paddle.static.io._serialize_persistables(saved, executor)
 
     descriptor = core.ProgramDesc(saved.desc)
     for block in map(descriptor.block, range(descriptor.num_blocks())):

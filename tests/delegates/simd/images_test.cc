@@ -238,7 +238,6 @@ TEST_CASE("each kind of layer applies each post-op itself") {
                                                                          {"relu6", "clamp"},
                                                                          {"hard_swish", "gated"},
                                                                          {"leaky_relu", "leaky"},
-                                                                         {"negative", "affine"},
                                                                          {"sigmoid", "sigmoid"},
                                                                          {"silu", "swish"},
                                                                          {"tanh", "tanh"},

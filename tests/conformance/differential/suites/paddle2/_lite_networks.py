@@ -114,16 +114,16 @@ def patterns(x: Variable) -> Outputs:
 
 def shapes(x: Variable) -> Outputs:
     """The converter treats 0-D tensors in its own way, and changes the widths of integers."""
-    sides = paddle.shape(x)
-    rows = paddle.reshape(conv(x), [sides[0], sides[2] * sides[3], 4])
+    dims = paddle.shape(x)
+    rows = paddle.reshape(conv(x), [dims[0], dims[2] * dims[3], 4])
     best = paddle.argmax(rows, axis=2)
     return [
         rows - paddle.mean(x),
         paddle.unsqueeze(paddle.mean(x), 0),
-        paddle.full([sides[0], 3], 2.5),
+        paddle.full([dims[0], 3], 2.5),
         paddle.cast(best + paddle.ones([1], "int64"), "float32"),
         paddle.nn.functional.normalize(rows, axis=2),
-        paddle.nn.functional.interpolate(x, size=[sides[2] * 2, sides[3] + 1], mode="bilinear"),
+        paddle.nn.functional.interpolate(x, size=[dims[2] * 2, dims[3] + 1], mode="bilinear"),
     ]
 
 

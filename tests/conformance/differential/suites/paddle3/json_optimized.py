@@ -1,0 +1,5 @@
+"""Optimised networks as JSON models."""
+
+from differential.optimized import cases
+
+__all__ = ["cases"]
