@@ -41,6 +41,34 @@ void RequireSameSampling(const Draft& op, const Shape& in, const Shape& out) {
   }
 }
 
+// PaddlePaddle 3 gave these functions more options, or mended them.
+void RequireOlderFunction(const Draft& op, const OpWriter& writer) {
+  const auto rank = [&](const std::string& slot) {
+    return writer.TypeOf(op.Input(slot)).shape.rank();
+  };
+  RefuseIf(Flag(op, "default_rtol_if_no_atol"), "with atol or rtol");
+  RefuseIf(Flag(op, "density"), "with density");
+  RefuseIf(Flag(op, "log_target"), "with log_target");
+  RefuseIf(Flag(op, "weighs_whole_softplus") && op.inputs.contains("pos_weight"),
+           "with pos_weight");
+  RefuseIf(Flag(op, "scalar_infos") && op.outputs.contains("Infos") && rank("X") == 2,
+           "with the infos of one matrix");
+  RefuseIf(op.type == "nanmedian" && op.attrs.GetAttr<std::string>("mode", "avg") != "avg",
+           "with a mode");
+  RefuseIf(op.type == "top_p_sampling" &&
+               op.attrs.GetAttr<std::string>("mode", "truncate") != "truncate",
+           "with a mode");
+  RefuseIf(op.type == "truncated_gaussian_random" && op.attrs.HasAttr("a"), "with bounds");
+  if (!Flag(op, "keeps_order")) return;
+  if (op.type != "trace") return RefuseIf(rank("X") < rank("Y"), "with fewer axes in X than in Y");
+  const auto axis = [&](std::string_view name, int fallback) {
+    const int64_t given = op.attrs.GetAttr<int>(name, fallback);
+    return given < 0 ? given + rank("Input") : given;
+  };
+  RefuseIf(op.attrs.GetAttr<int>("offset", 0) != 0 && axis("axis1", 0) > axis("axis2", 1),
+           "with an offset and its axes in falling order");
+}
+
 }  // namespace
 
 void RequireExpressible(const Draft& op, const OpWriter& writer) {
@@ -51,6 +79,7 @@ void RequireExpressible(const Draft& op, const OpWriter& writer) {
            "with exclusive or reverse");
   RefuseIf(Flag(op, "python_ends") && EndsBackwardsAtLast(op), "backwards to an end of -1");
   RefuseIf(Flag(op, "divide_by_window"), "with the divisor of Paddle 1");
+  RequireOlderFunction(op, writer);
   if (Flag(op, "scale_in_double")) {
     RequireSameSampling(op, writer.TypeOf(op.Input("X")).shape,
                         writer.TypeOf(op.Output("Out")).shape);

@@ -6,6 +6,7 @@
 
 #include "lite/convert/expressible.h"
 #include "lite/convert/legacy_ops.h"
+#include "lite/convert/spellings.h"
 #include "lite/ops/math/unary.h"
 #include "model_parser/base/paddle_types.h"
 
@@ -23,6 +24,7 @@ class Lowering {
   void Run() {
     if (!writer_.is_lite() && WriteInPlaceOfLegacyOp(op_, writer_)) return;
     RequireExpressible(op_, writer_);
+    RespellAttributes(op_, writer_);
     NarrowSizes();
     const std::string type = op_.type;
     if (type.starts_with("conv")) Convolution();
@@ -46,7 +48,7 @@ class Lowering {
       Set("sections", context_.Ints(std::vector<int64_t>(op_.outputs.at("Out").size(), -1)));
     }
     if (type == "dot" && Flag("scalar_as_vector") && TypeOf("X").shape.rank() > 1) DotOfRows();
-    if (type == "shape") WidenShape();
+    if (type == "shape" || type == "matrix_rank") WidenShape();
     if (writer_.is_lite()) AvoidZeroRank();
     if (Flag("scalar_as_vector") || (writer_.is_lite() && DropsLastAxis())) KeepOneAxis();
     writer_.Write(op_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lite/import/complex/complex.h"
 #include "lite/import/expansions/expansion.h"
 #include "lite/import/paddle/rules.h"
 #include "lite/import/pir/pir_import.h"
@@ -42,6 +43,17 @@ std::vector<WrittenWeight> WrittenWeights(Scope& scope) {
   return written;
 }
 
+ImportedProgram ImportPaddle(const ModelFile& file, std::span<const WrittenWeight> state) {
+  Source source(file);
+  Scope scope(source, std::make_shared<Context>());
+  AddInputs(scope);
+  for (const WrittenWeight& weight : state) scope.Bind(weight.name, AddStateInput(scope, weight));
+  scope.Import(file.program().block(0));
+  for (const auto& [col, value] : scope.fetched) scope.graph.outputs.push_back(value);
+  std::vector<WrittenWeight> written = WrittenWeights(scope);
+  return {std::move(scope.graph), std::move(written)};
+}
+
 }  // namespace
 
 const Rule* FindRule(std::string_view type) {
@@ -57,7 +69,7 @@ const Rule* FindRule(std::string_view type) {
 }
 
 std::vector<ImportedOp> ImportedPaddleOps() {
-  std::vector<ImportedOp> ops;
+  std::vector<ImportedOp> ops = ImportedComplexOps();
   for (const std::span<const Rule> table : RuleTables()) {
     for (const Rule& rule : table) ops.push_back({rule.type, Expanded(rule.becomes)});
   }
@@ -70,15 +82,11 @@ std::vector<ImportedOp> ImportedPaddleOps() {
 }
 
 ImportedProgram ImportProgram(const ModelFile& file, std::span<const WrittenWeight> state) {
-  if (file.format() == ModelFormat::kPir) return ImportPir(file, state);
-  Source source(file);
-  Scope scope(source, std::make_shared<Context>());
-  AddInputs(scope);
-  for (const WrittenWeight& weight : state) scope.Bind(weight.name, AddStateInput(scope, weight));
-  scope.Import(file.program().block(0));
-  for (const auto& [col, value] : scope.fetched) scope.graph.outputs.push_back(value);
-  std::vector<WrittenWeight> written = WrittenWeights(scope);
-  return {std::move(scope.graph), std::move(written)};
+  const bool is_pir = file.format() == ModelFormat::kPir;
+  ImportedProgram program = is_pir ? ImportPir(file, state) : ImportPaddle(file, state);
+  if (is_pir) RefuseUntypedInputs(program.graph);
+  SplitComplexValues(program.graph);
+  return program;
 }
 
 Graph Import(const ModelFile& file) { return ImportProgram(file, {}).graph; }

@@ -24,6 +24,8 @@ constexpr Harmless kHarmless[] = {
     // Only training uses these.
     {"*", "moving_rate"},
     {"batch_norm", "momentum"},
+    {"data_norm", "epsilon summary_decay_rate sync_stats"},
+    {"warpctc", "norm_by_times"},
     {"dropout", "fix_seed seed"},
     {"fake_quantize_range_abs_max", "window_size"},
     {"flash_attn memory_efficient_attention", "dropout dropout_p return_softmax rng_name"},
@@ -44,7 +46,8 @@ constexpr Harmless kHarmless[] = {
     {"set_value", "dtype"},
     {"slice strided_slice", "infer_flags input_num"},
     {"std var", "unbiased"},
-    {"unique", "return_counts return_index return_inverse"},
+    {"lu_unpack", "unpack_ludata=1 unpack_pivots=1"},
+    {"unique unique_consecutive", "return_counts return_index return_inverse"},
     {"unpool*", "unpooling_type=max"},
     {"unstack", "num"},
 
@@ -55,6 +58,7 @@ constexpr Harmless kHarmless[] = {
                      "print_tensor_lod print_tensor_name print_tensor_shape print_tensor_type "
                      "summarize"},
     {"deformable_conv*", "im2col_step padding_algorithm=EXPLICIT"},
+    {"softmax_with_cross_entropy", "numeric_stable_mode"},
     {"top_k_v2", "sorted"},
 
     // These belong to a form that is refused or not in use.

@@ -21,6 +21,14 @@ std::span<const OpDef> TensorArrayOps();
 std::span<const OpDef> UnaryOps();
 std::span<const OpDef> ElementwiseOps();
 std::span<const OpDef> MatmulOps();
+std::span<const OpDef> DrawOps();
+std::span<const OpDef> MatrixOps();
+std::span<const OpDef> PairwiseOps();
+std::span<const OpDef> ProductOps();
+std::span<const OpDef> SolverOps();
+std::span<const OpDef> SpecialOps();
+std::span<const OpDef> SpectrumOps();
+std::span<const OpDef> StatisticsOps();
 
 // Network layers.
 std::span<const OpDef> EmbeddingOps();
@@ -32,6 +40,10 @@ std::span<const OpDef> NormalizationOps();
 std::span<const OpDef> PoolOps();
 std::span<const OpDef> ResizeOps();
 std::span<const OpDef> RnnOps();
+std::span<const OpDef> FractionalPoolOps();
+std::span<const OpDef> LossOps();
+std::span<const OpDef> RecommendationOps();
+std::span<const OpDef> SegmentOps();
 
 // Sequences, detection and control flow.
 std::span<const OpDef> AnchorOps();
@@ -41,6 +53,11 @@ std::span<const OpDef> NmsOps();
 std::span<const OpDef> ProposalOps();
 std::span<const OpDef> RoiOps();
 std::span<const OpDef> SequenceOps();
+std::span<const OpDef> AlignmentOps();
+
+// Signals.
+std::span<const OpDef> FftOps();
+std::span<const OpDef> FrameOps();
 
 // What import makes up.
 std::span<const OpDef> UndefinedOps();

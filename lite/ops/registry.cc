@@ -23,6 +23,14 @@ std::vector<OpDef> CollectOps() {
       UnaryOps(),
       ElementwiseOps(),
       MatmulOps(),
+      DrawOps(),
+      MatrixOps(),
+      PairwiseOps(),
+      ProductOps(),
+      SolverOps(),
+      SpecialOps(),
+      SpectrumOps(),
+      StatisticsOps(),
 
       // Network layers.
       EmbeddingOps(),
@@ -34,6 +42,10 @@ std::vector<OpDef> CollectOps() {
       PoolOps(),
       ResizeOps(),
       RnnOps(),
+      FractionalPoolOps(),
+      LossOps(),
+      RecommendationOps(),
+      SegmentOps(),
 
       // Sequences, detection and control flow.
       AnchorOps(),
@@ -43,6 +55,11 @@ std::vector<OpDef> CollectOps() {
       ProposalOps(),
       RoiOps(),
       SequenceOps(),
+      AlignmentOps(),
+
+      // Signals.
+      FftOps(),
+      FrameOps(),
 
       // What import makes up.
       UndefinedOps(),

@@ -71,6 +71,11 @@ TEST_CASE("a converted case gives the recorded results, or is refused") {
   for (const testing::RecordedCase& recorded : cases) {
     INFO(recorded.name << " for target " << static_cast<int>(target));
     const Model original = Model::FromBytes(recorded.program, recorded.weights);
+    // A JSON file does not declare that an input has a LoD, so its shapes cannot be worked out.
+    const auto has_lod = [](const testing::RecordedTensor& input) { return !input.lod.empty(); };
+    if (original.format() == ModelFormat::kPir &&
+        std::ranges::any_of(recorded.runs[0].inputs, has_lod))
+      continue;
     Options options{target};
     for (const Port& port : original.inputs()) {
       if (original.format() != ModelFormat::kNb0) break;  // The others declare their shapes.

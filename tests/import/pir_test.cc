@@ -109,7 +109,7 @@ TEST_CASE("a PaddlePaddle 3 op that is not understood is refused") {
   const std::string upscale = Attr("mode", "str", R"("upscale_in_train")");
   const std::pair<std::vector<std::string>, std::string_view> cases[] = {
       {{Op("1.relu", {1, 1}, {9})}, "operand 1 is not supported"},
-      {{Full(9, "1.0", "complex64")}, "complex64 is not supported"},
+      {{Full(9, "1.0", "float8_e5m2")}, "float8_e5m2 is not supported"},
       {{Op("1.pow", {1}, {9}, {Attr("y", "c64", "[1.0,2.0]")})}, "y is a complex number"},
       {{Full(2, "1e30"), Op("1.reshape", {1, 2}, {9})}, "not an integer"},
       {{Op("1.linear_v2", {1}, {9})}, "lacks its weight"},

@@ -228,15 +228,127 @@ std::vector<ValidOp> DetectionOps() {
   };
 }
 
+std::vector<ValidOp> FunctionOps() {
+  return {
+      {"fft Real:2,6 Imag:2,6 axes=0,1 onesided=1 normalization=ortho >OutReal >OutImag",
+       {{"axes=1,-1", "none twice"},
+        {"Real:2,0 Imag", "the length 0"},
+        {"Imag:2,5", "Imag must have the shape"},
+        {"normalization=half", "half", kUnsupported}}},
+      {"fft Real:2,3 axes=1 hermitian=1 last_dim_size=67 >OutReal",
+       {{"last_dim_size=-4", "the length -4"}}},
+      {"frame X:2,5 frame_length=2 hop_length=2 axis=-1 >Out",
+       {{"frame_length=6", "does not fit 5 samples"},
+        {"hop_length=0", "at least 1"},
+        {"axis=1", "0 or -1"}}},
+      {"overlap_add X:2,3,2 hop_length=2 axis=0 >Out", {{"X:3", "must hold frames"}}},
+      {"fold X:1,4,4 output_sizes=3,3 kernel_sizes=2,2 strides=1,1 paddings=0,0 dilations=1,1 >Y",
+       {{"X:1,4,5", "2 by 2 patches"}}},
+      {"polygamma x:2 n=2 >out"},
+      {"bitwise_right_shift X:2=-5 Y:2,1=1,70 is_arithmetic=0 >Out",
+       {{"X:2", "takes integers", kUnsupported}}},
+      {"trunc_divide X:2=5 Y:1=-1 >Out", {{"Y:1=0", "divided by zero"}}},
+      {"isclose Input:2 Other:2,1 rtol=0.1 >Out", {{"atol=tiny", "atol is not a number"}}},
+      {"cummax x:2,3 axis=1 dtype=3 >out >indices", {{"dtype=5", "int32 or int64"}}},
+      {"logcumsumexp X:2,3 axis=0 >Out"},
+      {"mode X:2,3 axis=1 >Out >Indices", {{"X:2,0", "no elements"}}},
+      {"nanmedian X:2,3,2 axis=0,2 >Out >MedianIndex", {{"X:0,3,2", "no elements"}}},
+      {"bincount X:3=0,4,1 Weights:3 minlength=2 >Out", {{"X:3=-1", "at least 0"}}},
+      {"histogram X:3=0,4,1 bins=3 min=0 max=4 >Out", {{"min=5", "from 5 to 4"}}},
+      {"unique_consecutive X:2,3=1,1,2 axis=1 dtype=3 >Out >Index >Counts"},
+      {"kron X:2,3 Y:2 >Out"},
+      {"cross X:2,3 Y:2,3 dim=9 >Out",
+       {{"dim=0", "2 elements, not 3"}, {"X:2 Y:2", "no axis of 3"}}},
+      {"bilinear_tensor_product X:2,3 Y:2,1 Weight:4,3,1 Bias:1,4 >Out",
+       {{"Y:1,1", "Y must have the shape"}}},
+      {"spectral_norm Weight:2,3 U:3 V:2 dim=1 power_iters=2 >Out",
+       {{"U:2", "U must hold 3"}, {"power_iters=5000", "above 1000", kUnsupported}}},
+      {"renorm X:2,3 p=2 axis=1 max_norm=1 >Out"},
+      {"diag_v2 X:3 offset=1 >Out", {{"X:2,2,2", "must have rank 2"}}},
+      {"diag_v2 X:3,2 offset=-1 >Out"},
+      {"diag_embed Input:2,3 offset=1 dim1=0 dim2=2 >Out", {{"dim1=-1", "axes are the same"}}},
+      {"trace Input:2,3,2 offset=1 axis1=0 axis2=1 >Out"},
+      {"fill_diagonal X:5,2 offset=1 wrap=1 >Out"},
+      {"fill_diagonal_tensor X:2,3 Y:2 offset=1 dim1=0 dim2=1 >Out", {{"Y:3", "Y must hold 2"}}},
+      {"tril_indices rows=3 cols=4 offset=-1 >out"},
+      {"triu_indices row=3 col=4 offset=1 >out"},
+      {"segment_pool X:3,2 SegmentIds:3=0,0,2 pooltype=MEAN >Out",
+       {{"SegmentIds:3=1,0", "rising order"}}},
+      {"graph_send_recv X:3,2 Src_index:2=0,2 Dst_index:2=1,1 out_size=2 reduce_op=MAX >Out",
+       {{"Dst_index:2=2", "cannot go to row 2 of 2"}, {"reduce_op=PROD", "PROD", kUnsupported}}},
+      {"combine_rows X:2,3 Y:2 >Out"},
+      {"partial_concat X:2,3 X:2,3 start_index=1 length=2 >Out", {{"length=3", "do not fit 3"}}},
+      {"data_norm X:2,4 BatchSize:4 BatchSum:4 BatchSquareSum:4 slot_dim=3 >Y"},
+      {"cvm X:2,3 use_cvm=0 >Y", {{"X:2,1", "two counts"}}},
+      {"row_conv X:3,2@0,1,3 Filter:2,2 >Out", {{"Filter:2,3", "rows of 2"}}},
+      {"multiplex X:2,3 X:2,3 Ids:2,1=1,0 >Out", {{"Ids:2,1=2", "not one of 2"}}},
+      {"shard_index X:2,1=3,8 index_num=9 nshards=2 shard_id=1 >Out"},
+      {"lp_pool2d X:1,1,3,3 ksize=2,2 strides=1,1 norm_type=2 >Out"},
+      {"fractional_max_pool2d X:1,1,4,5 output_size=3,2 kernel_size=0,2 random_u=0.5 >Out >Mask",
+       {{"output_size=5,2", "must fit the input"}}},
+      {"psroi_pool X:1,4,3,3 ROIs:2,4 pooled_height=2 pooled_width=1 output_channels=2 >Out",
+       {{"output_channels=1", "must have 2 channels"}}},
+      {"reduce_as X:2,3 Y:1,3 >Out"},
+      {"unpool3d X:1,1,1,1,2 Indices:1,1,1,1,2=0,7 output_size=2,2,2 >Out"},
+      {"space_to_depth X:1,4,2,2 blocksize=2 >Out", {{"X:1,2,2,2", "does not divide"}}},
+      {"softmax_with_cross_entropy Logits:2,3 Label:2,1=0,2 axis=1 ignore_index=-100 >Loss",
+       {{"Label:2,1=3", "not one of 3 classes"}, {"soft_label=1", "Label must hold 6"}}},
+      {"nll_loss X:2,3 Label:2=0,2 Weight:3 reduction=mean >Out", {{"reduction=max", "not known"}}},
+      {"sigmoid_cross_entropy_with_logits X:2,3 Label:2,3 pos_weight:3 >Out"},
+      {"kldiv_loss X:2,3 Target:2,3 reduction=batchmean >Loss"},
+      {"label_smooth X:2,3 PriorDist:3 epsilon=0.1 >Out"},
+      {"accuracy Indices:2,2=0,1 Label:2,1=1 >Accuracy"},
+      {"warpctc Logits:3,2,4 Label:2,2=1,2 LogitsLength:2=3,2 LabelLength:2=2,1 blank=0 >Loss",
+       {{"LabelLength:2=3", "does not fit 2 ids"}, {"LogitsLength:2=4", "has 4 steps"}}},
+      {"edit_distance Hyps:3,1=1,2@0,1,3 Refs:2,2=1 RefsLength:2=2,1 normalized=1 >Out",
+       {{"RefsLength:2=0", "empty reference"}}},
+      {"multinomial X:2,3 num_samples=2 replacement=0 seed=1 >Out",
+       {{"num_samples=4", "fewer than 4 classes"}}},
+      {"top_p_sampling x:2,3 ps:2,1 threshold:2 topp_seed:2=5 k=2 >out >ids >topk_ids"},
+      {"gumbel_softmax X:2,3 axis=0 temperature=1 >Out",
+       {{"temperature=0", "the temperature is 0"}}},
+      {"binomial Count:2=3,9 Prob:2=1,0 >Out", {{"Prob:2=2", "a probability is 2"}}},
+      {"dirichlet Alpha:2,3 >Out"},
+      {"randperm n=3 dtype=3 >Out"},
+      {"truncated_gaussian_random shape=2,3 mean=0 std=1 a=-1 b=1 >Out",
+       {{"a=50 b=60", "hardly any", kUnsupported}}},
+  };
+}
+
+// Unlike the others, these allocate in each run. The matrices hold ones.
+std::vector<ValidOp> LinearAlgebraOps() {
+  return {
+      {"solve X:2,1,1 Y:1,3 >Out",
+       {{"X:2,2 Y:2", "a matrix is singular"},
+        {"X:2,3", "must be square"},
+        {"Y:2,3", "cannot have 2 right-hand sides"}}},
+      {"triangular_solve X:2,2 Y:3,2,1 transpose=1 >Out"},
+      {"cholesky X:2,1,1 upper=1 >Out", {{"X:2,2", "not positive definite"}}},
+      {"cholesky_solve X:2,1 Y:2,2 >Out"},
+      {"lu X:2,3,2 >Out >Pivots >Infos", {{"pivots=0", "always pivots", kUnsupported}}},
+      {"lu_unpack X:3,2 Pivots:2=3,2 >Pmat >L >U", {{"Pivots:2=4", "outside 3 rows"}}},
+      {"lu_solve Lu:2,2 X:2,1 Pivots:2=2,2 trans=T >Out"},
+      {"determinant Input:2,3,3 >Out", {{"Input:3", "not that of matrices"}}},
+      {"slogdeterminant Input:2,3,3 >Out"},
+      {"matrix_power X:2,1,1 n=-3 >Out"},
+      {"svd X:2,3,2 full_matrices=1 >U >S >VH", {{"X:0,2", "no elements"}}},
+      {"qr X:2,2,3 mode=complete >Q >R", {{"mode=raw", "not known"}}},
+      {"eigh X:2,3,3 UPLO=U >Eigenvalues >Eigenvectors"},
+      {"matrix_rank X:2,3,2 TolTensor:2 >Out"},
+      {"lstsq X:3,2 Y:3,1 driver=gelsd rcond=-1 >Solution >Residuals >Rank >SingularValues"},
+  };
+}
+
 TEST_CASE("a layer that runs again allocates nothing") {
-  for (const ValidOp& op : GENERATE(ImageOps(), SequenceOps(), DetectionOps())) {
+  for (const ValidOp& op : GENERATE(ImageOps(), SequenceOps(), DetectionOps(), FunctionOps())) {
     CAPTURE(op.text);
     CHECK(RunWrittenOp(op.text) == 0);
   }
 }
 
 TEST_CASE("each mistake in a layer is named") {
-  for (const ValidOp& op : GENERATE(ImageOps(), SequenceOps(), DetectionOps())) {
+  for (const ValidOp& op :
+       GENERATE(ImageOps(), SequenceOps(), DetectionOps(), FunctionOps(), LinearAlgebraOps())) {
     CAPTURE(op.text);
     for (const Mistake& mistake : op.mistakes) {
       CAPTURE(mistake.changes);
@@ -251,7 +363,8 @@ void RunOrRefuse(const std::string& op) try { RunWrittenOp(op); } catch (const E
 }
 
 TEST_CASE("any number in a layer gives a result or an Error") {
-  for (const ValidOp& op : GENERATE(ImageOps(), SequenceOps(), DetectionOps())) {
+  for (const ValidOp& op :
+       GENERATE(ImageOps(), SequenceOps(), DetectionOps(), FunctionOps(), LinearAlgebraOps())) {
     const std::string& text = op.text;
     for (size_t mark = 0; (mark = text.find_first_of(":=@,", mark + 1)) != std::string::npos;) {
       const size_t end = text.find_first_not_of("-.0123456789", mark + 1);

@@ -19,6 +19,8 @@ WRITTEN_TOO = {"conditional_block", "depthwise_conv2d", "select_input", "shuffle
 WRITTEN_TOO |= {f"{m}_interp" for m in ("bicubic", "bilinear", "linear", "nearest", "trilinear")}
 # Tensor arrays are values in the graph, but variables changed in place in Paddle.
 NOT_WRITTEN = {"lod_array_length", "read_from_array", "tensor_array_to_tensor", "write_to_array"}
+# Paddle 2.6 computes its residuals outside the op.
+NOT_WRITTEN |= {"lstsq"}
 BOOKKEEPING = {"op_callstack", "op_device", "op_namescope", "op_role", "op_role_var"}
 BOOKKEEPING |= {"with_quant_attr", "use_mkldnn", "use_cudnn", "mkldnn_data_type"}
 # Paddle 2.6 has dropped these, but Paddle-Lite and older tools read them.
@@ -56,7 +58,9 @@ def attrs(proto: Any) -> str:
 def main(oarlock: str) -> None:
     listing = json.loads(subprocess.check_output([oarlock, "ops", "--json"]))
     wanted = ({op["type"] for op in listing["kernels"]} | WRITTEN_TOO) - NOT_WRITTEN
-    lines = ["// Written by tools/generate/make_paddle_ops_table.py from PaddlePaddle 2.6's op definitions."]
+    lines = [
+        "// Written by tools/generate/make_paddle_ops_table.py from PaddlePaddle 2.6's op definitions."
+    ]
     for proto in sorted(framework.get_all_op_protos(), key=lambda proto: proto.type):
         if proto.type in wanted:
             fields = [proto.type, slots(proto.inputs), slots(proto.outputs), attrs(proto)]

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lite/import/complex/complex.h"
+
 namespace oarlock::ir {
 
 Expansion::Expansion(Builder& builder, Node node)
@@ -54,6 +56,16 @@ ValueId Expansion::KeepAsStep(std::string_view slot) {
   return out;
 }
 
+std::vector<ValueId> Expansion::EmitSeveral(Node node, std::string_view slot, int count) {
+  std::vector<ValueId> values(count);
+  for (ValueId& value : values) {
+    value = builder_.graph.AddValue("");
+    node.outputs.push_back({context().Str(slot), value});
+  }
+  builder_.Add(std::move(node));
+  return values;
+}
+
 void Expansion::Finish() {
   RequireAllTaken(type());
   for (const Operand& input : node_.inputs) {
@@ -73,8 +85,8 @@ void Expansion::Finish() {
 const std::vector<ExpansionRule>& AllExpansions() {
   static const std::vector<ExpansionRule> kRules = [] {
     std::vector<ExpansionRule> rules;
-    for (const auto table : {CompositeExpansions(), NormalizationExpansions(), OneDnnExpansions(),
-                             QuantizationExpansions()}) {
+    for (const auto table : {CompositeExpansions(), FunctionExpansions(), NormalizationExpansions(),
+                             OneDnnExpansions(), QuantizationExpansions()}) {
       rules.insert(rules.end(), table.begin(), table.end());
     }
     std::ranges::sort(rules, {}, &ExpansionRule::type);
@@ -89,6 +101,9 @@ const ExpansionRule* FindExpansion(std::string_view type) {
 }
 
 std::string Expanded(std::string_view type) {
+  for (const ImportedOp& op : ImportedComplexOps()) {
+    if (op.type == type) return op.becomes;
+  }
   const ExpansionRule* rule = FindExpansion(type);
   return std::string(rule != nullptr ? rule->becomes : type);
 }

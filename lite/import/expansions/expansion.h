@@ -32,6 +32,8 @@ class Expansion : public OpBuilder {
   void Keep();
   // The same as a step, whose output `slot` is returned.
   ValueId KeepAsStep(std::string_view slot);
+  // Adds a step that has `count` outputs in one slot.
+  std::vector<ValueId> EmitSeveral(Node node, std::string_view slot, int count);
 
   // Refuses the op if an input or an attribute was passed over.
   void Finish();
@@ -49,6 +51,7 @@ struct ExpansionRule {
 };
 
 std::span<const ExpansionRule> CompositeExpansions();
+std::span<const ExpansionRule> FunctionExpansions();
 std::span<const ExpansionRule> NormalizationExpansions();
 std::span<const ExpansionRule> OneDnnExpansions();
 std::span<const ExpansionRule> QuantizationExpansions();

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "lite/import/complex/complex.h"
 #include "model_parser/base/paddle_types.h"
 
 namespace oarlock::ir {
@@ -108,6 +109,8 @@ void PirOp::EditAttr(std::string_view edit) {
 void PirOp::EncodeType(std::string_view attr) {
   const auto name = attrs_.Find(attr).As<StrAttribute>();
   if (!name) return;
+  if (name.value() == "complex64") return SetAttr(attr, context().Int(kPaddleComplex64));
+  if (name.value() == "complex128") return SetAttr(attr, context().Int(kPaddleComplex128));
   const std::optional<DataType> dtype = DataTypeNamed(name.value());
   if (!dtype && !name.value().starts_with("Undefined")) {
     Fail(ErrorCode::kUnsupported, "the type {} is not supported", name.value());
@@ -152,6 +155,7 @@ void PirOp::MapMutableAttr(size_t index, std::string_view rule, Node& node) {
 
 // A comparison computes in the wider of its operands' types, and other ops in that of their result.
 ValueId PirOp::Promote(size_t index) {
+  if (!results_.empty() && !results_[0].dtype) return Tensor(index);  // It is complex.
   DataType wanted = ResultType();
   if (wanted == DataType::kBool) wanted = std::max(Type(0), Type(HasOperand(1) ? 1 : 0));
   return Type(index) == wanted ? Tensor(index) : Cast(Tensor(index), wanted);

@@ -24,6 +24,7 @@ void Full(PirOp& op) {
     op.SetAttr("value", op.context().Int(flag.value() ? 1 : 0));
   }
   op.Map("fill_constant", "-");
+  if (op.results().empty() || !op.results()[0].dtype) return;  // A complex number is no literal.
   if (Shape(op.attrs().GetAttr<std::vector<int64_t>>("shape")).size() != 1) return;
   op.SetLiteral(LiteralOf(op.context(), op.attrs().GetAttr<double>("value"), op.ResultType()));
 }

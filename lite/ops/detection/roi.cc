@@ -1,6 +1,7 @@
 // Pooling regions of a feature map to a fixed size.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "lite/ops/common/layout.h"
 #include "lite/ops/detection/box.h"
@@ -27,10 +28,11 @@ struct Regions {
     RequireBoxList(rois, "ROIs");
     height = CheckedSize(x.shape[2], 1, "the height of X");
     width = CheckedSize(x.shape[3], 1, "the width of X");
+    channels = x.shape[1];
   }
 
   Tensor& Output() const {
-    return op.Output("Out", x.dtype, {rois.shape[0], x.shape[1], rows, columns});
+    return op.Output("Out", x.dtype, {rois.shape[0], channels, rows, columns});
   }
 
   // Calls `prepare(box)` for each region, in the pixels of X, and then `reduce(plane, row, column)`
@@ -52,8 +54,9 @@ struct Regions {
           Require(std::abs(value) <= kFarthest, "a region reaches to {}", value);
         }
         prepare(scaled);
-        for (int64_t c = 0; c < x.shape[1]; ++c) {
-          const T* plane = x.data<T>() + (image * x.shape[1] + c) * height * width;
+        for (int64_t c = 0; c < channels; ++c) {
+          const int64_t first = image * x.shape[1] + c * (x.shape[1] / channels);
+          const T* plane = x.data<T>() + first * height * width;
           for (int64_t row = 0; row < rows; ++row) {
             for (int64_t column = 0; column < columns; ++column)
               *out++ = reduce(plane, row, column);
@@ -74,6 +77,7 @@ struct Regions {
   float scale;
   int64_t height;
   int64_t width;
+  int64_t channels;  // Of the output. Each has an equal share of the planes of X.
 };
 
 // The mean of a grid of bilinear samples is separable: along each axis, a bin gives each pixel
@@ -183,10 +187,56 @@ void RoiPool(OpContext& op) {
   });
 }
 
+template <typename T>
+void CoverScaledPixels(T from, T to, T scale, int64_t length, std::span<Bin> bins) {
+  const T start = std::round(from) * scale;
+  const T size =
+      std::max((std::round(to) + 1) * scale - start, T(0.1)) / static_cast<T>(bins.size());
+  const auto pixel = [&](T place) {
+    return std::clamp<int64_t>(Convert<int64_t>(place), 0, length);
+  };
+  for (size_t i = 0; i < bins.size(); ++i) {
+    bins[i] = {pixel(std::floor(static_cast<T>(i) * size + start)),
+               pixel(std::ceil(static_cast<T>(i + 1) * size + start))};
+  }
+}
+
+// Each bin is the mean over a plane of its own.
+void PositionSensitivePool(OpContext& op) {
+  Regions regions(op);
+  regions.channels = SizeAttr(op, "output_channels", 1, 1);
+  const int64_t planes = CheckedMul(regions.channels, regions.rows * regions.columns);
+  Require(regions.x.shape[1] == planes, "X must have {} channels, one for each bin", planes);
+  const float scale = std::exchange(regions.scale, 1);  // The corners are rounded first.
+  Tensor& out = regions.Output();
+  if (!MustFill(op, out)) return;
+  const std::span<Bin> down = op.Scratch<Bin>(regions.rows);
+  const std::span<Bin> across = op.Scratch<Bin>(regions.columns);
+  VisitReal(out.dtype, [&]<typename T>() {
+    const auto prepare = [&](const Box<T>& box) {
+      CoverScaledPixels<T>(box.y1, box.y2, scale, regions.height, down);
+      CoverScaledPixels<T>(box.x1, box.x2, scale, regions.width, across);
+    };
+    regions.Pool(out.data<T>(), prepare, [&](const T* plane, int64_t row, int64_t column) {
+      plane += (row * regions.columns + column) * regions.height * regions.width;
+      T sum = 0;
+      T count = 0;
+      for (int64_t y = down[row].start; y < down[row].end; ++y) {
+        for (int64_t x = across[column].start; x < across[column].end; ++x, ++count) {
+          sum += plane[y * regions.width + x];
+        }
+      }
+      return count > 0 ? sum / count : 0;
+    });
+  });
+}
+
 }  // namespace
 
 std::span<const OpDef> RoiOps() {
   static constexpr OpDef kOps[] = {
+      {"psroi_pool", "X ROIs RoisNum; pooled_height pooled_width spatial_scale output_channels",
+       "Out", PositionSensitivePool, OfRank<4>, PerElement},
       {"roi_align",
        "X ROIs RoisNum; pooled_height pooled_width spatial_scale sampling_ratio aligned", "Out",
        RoiAlign, OfRank<4>, PerElement},

@@ -74,6 +74,18 @@ void AveragePool(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g,
   });
 }
 
+// As in Paddle, the powers are those of the elements and not of their magnitudes.
+template <typename T>
+void PowerPool(OpContext& op, const PoolAttrs& attrs, const WindowGeometry& g, const T* x, T* out) {
+  const auto order = op.Attr<double>("norm_type");
+  if (order == std::numeric_limits<double>::infinity()) return MaxPool(op, attrs, g, x, out);
+  ForEachWindow(op, attrs, g, x, [&](const T* plane, auto for_each, double) {
+    double sum = 0;
+    for_each([&](int64_t i) { sum += std::pow(plane[i], order); });
+    *out++ = static_cast<T>(std::pow(sum, 1 / order));
+  });
+}
+
 void Pool(OpContext& op, int rank) {
   const PoolAttrs attrs = op.Keep([&] {
     PoolAttrs read(op.node().attrs, rank);
@@ -85,6 +97,7 @@ void Pool(OpContext& op, int rank) {
   Tensor& out = op.Output("Out", x.dtype, StoredShape(g.OutputShape(), attrs.channels_last));
   if (!MustFill(op, out)) return;
   ComputeChannelsFirst(op, attrs.channels_last, x, out, [&]<typename T>(const T* from, T* to) {
+    if (op.Is("lp_pool2d")) return PowerPool(op, attrs, g, from, to);
     (attrs.is_max ? MaxPool<T> : AveragePool<T>)(op, attrs, g, from, to);
   });
 }
@@ -116,29 +129,31 @@ void MaxPoolWithIndex(OpContext& op, int rank) {
 
 // Paddle 1 has no output_size, and gives the smallest image that the windows cover.
 int64_t UnpooledDim(OpContext& op, const Tensor& x, int axis) {
+  const int rank = x.rank() - 2;
   const Ints size = IntsArgument(op, "output_size");
   if (!size.empty()) {
-    Require(size.size() == 2 || size.size() == 4, "output_size must hold 2 or 4 values");
-    return CheckedSize(size.last(2)[axis], 1, "output_size");
+    Require(std::ssize(size) == rank || std::ssize(size) == rank + 2,
+            "output_size must hold {} or {} values", rank, rank + 2);
+    return CheckedSize(size.last(rank)[axis], 1, "output_size");
   }
-  const WindowAttrs window(op.node().attrs, 2);
+  const WindowAttrs window(op.node().attrs, rank);
   const int64_t covered = CheckedAdd(CheckedMul(x.shape[2 + axis] - 1, window.strides[axis]),
-                                     ReadSizes(op.node().attrs, "ksize", 2, 1)[axis]);
+                                     ReadSizes(op.node().attrs, "ksize", rank, 1)[axis]);
   return CheckedSize(covered - 2 * window.pads_begin[axis], 1, "a dimension of the output");
 }
 
-// Puts each value back where max_pool2d_with_index found it, among zeros.
-void Unpool(OpContext& op) {
+// Puts each value back where a max pool found it, among zeros.
+void Unpool(OpContext& op, int rank) {
   const Tensor& x = op.Input("X");
-  RequireRank(x, 4, "X");
+  RequireRank(x, rank + 2, "X");
   RequireShape(op.Input("Indices"), x.shape, "Indices");
   if (IsChannelsLast(op.node().attrs, "data_format")) Unsupported("NHWC is not implemented");
-  const int64_t height = UnpooledDim(op, x, 0);
-  const int64_t width = UnpooledDim(op, x, 1);
-  Tensor& out = op.Output("Out", x.dtype, {x.shape[0], x.shape[1], height, width});
+  Shape shape = x.shape;
+  for (int axis = 0; axis < rank; ++axis) shape[2 + axis] = UnpooledDim(op, x, axis);
+  Tensor& out = op.Output("Out", x.dtype, shape);
   if (!MustFill(op, out)) return;
-  const int64_t in_plane = x.shape.Product(2, 4);
-  const int64_t out_plane = height * width;
+  const int64_t in_plane = x.shape.Product(2, x.rank());
+  const int64_t out_plane = shape.Product(2, x.rank());
   Compute(op, x, out, [&]<typename T>(const T* from, T* to) {
     std::fill_n(to, out.size(), T{0});
     for (int64_t i = 0; const int64_t index : Indices(op, op.Input("Indices"))) {
@@ -205,6 +220,10 @@ WindowGeometry PoolGeometry(const PoolAttrs& attrs, const Shape& input) {
 
 std::span<const OpDef> PoolOps() {
   static constexpr OpDef kOps[] = {
+      {"lp_pool2d",
+       "X ksize; ksize strides paddings ceil_mode data_format global_pooling adaptive "
+       "padding_algorithm norm_type",
+       "Out", [](OpContext& op) { Pool(op, 2); }, OfRank<4>, PoolCost},
       {"max_pool2d_with_index", "X; ksize strides paddings global_pooling adaptive ceil_mode",
        "Out Mask", [](OpContext& op) { MaxPoolWithIndex(op, 2); }, WithIndexTypes<4>, PoolCost},
       {"max_pool3d_with_index", "X; ksize strides paddings global_pooling adaptive ceil_mode",
@@ -218,7 +237,9 @@ std::span<const OpDef> PoolOps() {
        "adaptive padding_algorithm divide_by_window",
        "Out", [](OpContext& op) { Pool(op, 3); }, OfRank<5>, PoolCost},
       {"unpool", "X Indices output_size; ksize strides paddings output_size data_format", "Out",
-       Unpool, OfRank<4>, MovesData},
+       [](OpContext& op) { Unpool(op, 2); }, OfRank<4>, MovesData},
+      {"unpool3d", "X Indices; ksize strides paddings output_size data_format", "Out",
+       [](OpContext& op) { Unpool(op, 3); }, OfRank<5>, MovesData},
   };
   return kOps;
 }

@@ -1,9 +1,10 @@
 // Layers that only move the pixels and channels of images.
+#include "lite/ops/layers/shuffle.h"
+
 #include <cstring>
 
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/layout.h"
-#include "lite/ops/common/window.h"
 #include "lite/ops/families.h"
 
 namespace oarlock::ops {
@@ -61,6 +62,16 @@ void PixelUnshuffle(OpContext& op) {
           {0, 1, 3, 5, 2, 4}, out);
 }
 
+// Darknet's reorg layer. It moves the elements as if from channels to space, and then reads the
+// result with the shape of a move from space to channels.
+void SpaceToDepth(OpContext& op) {
+  const auto [x, channels_last, n, c, h, w] = Images(op);
+  const int64_t r = SizeAttr(op, "blocksize", 2, 2);
+  Require(c % (r * r) == 0 && h % r == 0 && w % r == 0, "X does not divide into blocks of {}", r);
+  Tensor& out = op.Output("Out", x.dtype, {n, CheckedMul(c, r * r), h / r, w / r});
+  if (MustFill(op, out)) Permute(x, {n, r, r, c / (r * r), h, w}, {0, 3, 4, 1, 5, 2}, out);
+}
+
 void ShuffleChannels(OpContext& op) {
   const int64_t groups = SizeAttr(op, "groups", 1);
   const Images in(op);
@@ -102,20 +113,9 @@ void TemporalShift(OpContext& op) {
   }
 }
 
-// These ops list their paddings as top, left, bottom, right.
-WindowGeometry PatchGeometry(const OpContext& op, Name kernel_attr) {
-  WindowAttrs attrs(op.node().attrs, 2);
-  if (op.IntsAttr("paddings").size() == 4) std::swap(attrs.pads_end[0], attrs.pads_begin[1]);
-  WindowGeometry g =
-      attrs.Place(op.Input("X").shape, ReadSizes(op.node().attrs, kernel_attr, 2, 1));
-  g.h.CountWindows();
-  g.w.CountWindows();
-  return g;
-}
-
 void Unfold(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const WindowGeometry g = PatchGeometry(op, "kernel_sizes");
+  const WindowGeometry g = PatchGeometry(op, "kernel_sizes", x.shape);
   Tensor& out = op.Output(
       "Y", x.dtype, {g.batch, CheckedMul(g.in_channels, g.taps()), CheckedMul(g.h.out, g.w.out)});
   if (!MustFill(op, out)) return;
@@ -127,7 +127,7 @@ void Unfold(OpContext& op) {
 // Each image becomes a sequence of its patches.
 void Im2Sequence(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const WindowGeometry g = PatchGeometry(op, "kernels");
+  const WindowGeometry g = PatchGeometry(op, "kernels", x.shape);
   const int64_t width =
       CheckedMul(CheckedSize(g.in_channels, 1, "the number of channels"), g.taps());
   const int64_t patches = CheckedMul(g.h.out, g.w.out);
@@ -144,6 +144,15 @@ void Im2Sequence(OpContext& op) {
 
 }  // namespace
 
+WindowGeometry PatchGeometry(const OpContext& op, Name kernel_attr, const Shape& images) {
+  WindowAttrs attrs(op.node().attrs, 2);
+  if (op.IntsAttr("paddings").size() == 4) std::swap(attrs.pads_end[0], attrs.pads_begin[1]);
+  WindowGeometry g = attrs.Place(images, ReadSizes(op.node().attrs, kernel_attr, 2, 1));
+  g.h.CountWindows();
+  g.w.CountWindows();
+  return g;
+}
+
 std::span<const OpDef> ShuffleOps() {
   static constexpr OpDef kOps[] = {
       {"channel_shuffle", "X; groups data_format", "Out", ShuffleChannels, OfRank<4>, MovesData},
@@ -151,6 +160,7 @@ std::span<const OpDef> ShuffleOps() {
       {"pixel_shuffle", "X; upscale_factor data_format", "Out", PixelShuffle, OfRank<4>, MovesData},
       {"pixel_unshuffle", "X; downscale_factor data_format", "Out", PixelUnshuffle, OfRank<4>,
        MovesData},
+      {"space_to_depth", "X; blocksize", "Out", SpaceToDepth, OfRank<4>, MovesData},
       {"temporal_shift", "X; seg_num shift_ratio data_format", "Out", TemporalShift, OfRank<4>,
        MovesData},
       {"unfold", "X; kernel_sizes strides paddings dilations", "Y", Unfold, OfRank<3>, MovesData},

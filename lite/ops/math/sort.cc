@@ -1,34 +1,18 @@
 // Ops that order elements. Of equal elements the earlier comes first, and NaN is the largest.
+#include "lite/ops/math/sort.h"
+
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <numeric>
 #include <utility>
 
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/broadcast.h"
-#include "lite/ops/common/elements.h"
+#include "lite/ops/common/wide.h"
 #include "lite/ops/families.h"
 
 namespace oarlock::ops {
 namespace {
-
-// Integers in the order of the elements, so that one sort serves every type.
-Ints Keys(OpContext& op, const Tensor& x) {
-  if (!IsReal(x.dtype)) return op.IntValues(x);
-  constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
-  const std::span<int64_t> keys = op.Scratch<int64_t>(x.size());
-  std::ranges::transform(op.FloatValues(x), keys.begin(), [](double value) {
-    const auto magnitude = std::bit_cast<int64_t>(std::abs(value));
-    if (std::isnan(value)) return kMost;
-    return value < 0 ? -magnitude : magnitude;
-  });
-  return keys;
-}
-
-void Store(Ints values, Tensor& out) {
-  ConvertElements(DataType::kInt64, values.data(), out.dtype, out.bytes, out.size());
-}
 
 // Gives the elements of each row whose places in its order are [first, last).
 void SortRows(OpContext& op, const AroundAxis& around, int64_t first, int64_t last, bool descending,
@@ -37,7 +21,7 @@ void SortRows(OpContext& op, const AroundAxis& around, int64_t first, int64_t la
   Tensor& out = op.Output("Out", x.dtype, shape);
   Tensor& indices = op.Output("Indices", DataType::kInt64, shape);
   if (!op.computing() || out.size() == 0) return;
-  const Ints keys = Keys(op, x);
+  const Ints keys = OrderKeys(op, x);
   struct Entry {
     int64_t key;
     int64_t index;
@@ -101,7 +85,7 @@ void SearchSorted(OpContext& op) {
   if (!op.computing()) return;
   const DataType type = CommonType(sorted.dtype, values.dtype);
   const auto keys_of = [&](const Tensor& x) {
-    return Keys(op, {type, x.shape, const_cast<void*>(ElementsAs(op, x, type))});
+    return OrderKeys(op, {type, x.shape, const_cast<void*>(ElementsAs(op, x, type))});
   };
   const Ints rows = keys_of(sorted);
   const Ints wanted = keys_of(values);
@@ -159,7 +143,7 @@ void Unique(OpContext& op) {
   Shape shape = axis.empty() ? Shape{x.size()} : AtLeastVector(x.shape);
   const AroundAxis around(shape, axis.empty() ? 0 : axis[0]);
   const std::span<int64_t> order = op.Scratch<int64_t>(around.length);
-  const std::span<Group> groups = FindGroups(op, around, Keys(op, x), order);
+  const std::span<Group> groups = FindGroups(op, around, OrderKeys(op, x), order);
   if (!op.Attr<bool>("is_sorted", false)) std::ranges::sort(groups, {}, &Group::first);
 
   const int64_t count = shape[around.axis] = std::ssize(groups);
@@ -198,13 +182,24 @@ void SearchSortedTypes(TypeContext& op) {
   op.AllOutputs(WithDtype(op.Input("Values"), narrow ? DataType::kInt32 : DataType::kInt64));
 }
 
+}  // namespace
+
+Ints OrderKeys(OpContext& op, const Tensor& x) {
+  if (!IsReal(x.dtype)) return op.IntValues(x);
+  const std::span<int64_t> keys = op.Scratch<int64_t>(x.size());
+  std::ranges::transform(op.FloatValues(x), keys.begin(), [](double value) {
+    const auto magnitude = std::bit_cast<int64_t>(std::abs(value));
+    if (std::isnan(value)) return kNanKey;
+    return value < 0 ? -magnitude : magnitude;
+  });
+  return keys;
+}
+
 void UniqueTypes(TypeContext& op) {
   const ir::Type x = op.main();
   op.AllOutputs({op.TypeAttr("dtype", DataType::kInt64), 1});
   op.Output("Out", {x.dtype, op.IntsAttr("axis").empty() ? 1 : LargerRank(x.rank, 1)});
 }
-
-}  // namespace
 
 std::span<const OpDef> SortOps() {
   static constexpr OpDef kOps[] = {

@@ -4,9 +4,11 @@
 #include <cstring>
 #include <random>
 
+#include "lite/core/cancellation.h"
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/elements.h"
+#include "lite/ops/common/random.h"
 #include "lite/ops/families.h"
 
 namespace oarlock::ops {
@@ -43,7 +45,10 @@ void FillWithValue(OpContext& op, Tensor& out) {
 }
 
 // The output of an op that is told its shape, and perhaps to copy one dimension from an input.
+// The input Like stands for both a type and a shape.
 Tensor& ShapedOutput(OpContext& op, DataType fallback = DataType::kFloat32) {
+  if (const Tensor* model = op.OptionalInput("Like"))
+    return op.Output("Out", model->dtype, model->shape);
   Shape shape(op.IntsFrom("ShapeTensor", "ShapeTensorList", "shape"));
   if (const Tensor* like = op.OptionalInput("Input")) {
     const int from = NormalizeAxis(op.Attr<int>("input_dim_idx", 0), like->rank());
@@ -160,13 +165,6 @@ void OneHot(OpContext& op) {
   });
 }
 
-// A seed of 0 asks for new numbers in each run.
-std::mt19937_64 Engine(const OpContext& op) {
-  thread_local std::mt19937_64 seeds(std::random_device{}());
-  const auto seed = static_cast<uint64_t>(op.Attr<int64_t>("seed", 0));
-  return std::mt19937_64(seed != 0 ? seed : seeds());
-}
-
 template <typename T, typename Distribution>
 void Draw(OpContext& op, Tensor& out, Distribution distribution) {
   if (!op.computing()) return;
@@ -199,6 +197,24 @@ void GaussianRandom(OpContext& op) {
                });
 }
 
+// A normal distribution without what lies outside the bounds a and b.
+void TruncatedGaussian(OpContext& op) {
+  constexpr int kMostTries = 100'000;
+  const double mean = op.Attr<double>("mean", 0);
+  const double deviation = op.Attr<double>("std", 1);
+  const double low = op.Attr<double>("a", mean - 2 * deviation);
+  const double high = op.Attr<double>("b", mean + 2 * deviation);
+  Draw<double>(op, ShapedOutput(op),
+               [=, normal = std::normal_distribution<double>()](auto& engine) mutable {
+                 for (int tries = 0; tries < kMostTries; ++tries) {
+                   if (tries % 1024 == 1023) FailIfStopped();
+                   const double value = mean + deviation * normal(engine);
+                   if (value >= low && value <= high) return value;
+                 }
+                 Unsupported("hardly any of the distribution lies from {} to {}", low, high);
+               });
+}
+
 void RandomIntegers(OpContext& op) {
   const int64_t low = op.Attr<int64_t>("low");
   const int64_t high = op.Attr<int64_t>("high");
@@ -228,6 +244,7 @@ void SamplingId(OpContext& op) {
 
 template <DataType kFallback>
 void ShapedTypes(TypeContext& op) {
+  if (op.Has("Like")) return op.AllOutputs({op.Input("Like").dtype, op.Input("Like").rank});
   ir::Type out = op.Result(op.TypeAttr("dtype", kFallback),
                            RankPlus(0, op.CountFrom("ShapeTensor", "ShapeTensorList", "shape")));
   const auto dims = op.IntsFrom("ShapeTensor", "ShapeTensorList", "shape");
@@ -275,10 +292,16 @@ std::span<const OpDef> FillOps() {
       {"one_hot_v2", "X depth_tensor; depth dtype allow_out_of_range", "Out", OneHot, OneHotTypes,
        MovesData},
       {"uniform_random",
-       "ShapeTensor ShapeTensorList min max; shape dtype min max seed diag_num diag_step diag_val",
+       "ShapeTensor ShapeTensorList Like# min max; shape dtype min max seed diag_num diag_step "
+       "diag_val",
        "Out", UniformRandom, ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
-      {"gaussian_random", "ShapeTensor ShapeTensorList; shape mean std seed dtype", "Out",
+      {"gaussian_random", "ShapeTensor ShapeTensorList Like#; shape mean std seed dtype", "Out",
        GaussianRandom, ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
+      {"truncated_gaussian_random", "; shape mean std a b seed dtype", "Out", TruncatedGaussian,
+       ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
+      {"uniform_random_batch_size_like",
+       "Input#; shape input_dim_idx output_dim_idx dtype min max seed diag_num diag_step diag_val",
+       "Out", UniformRandom, ShapedTypes<DataType::kFloat32>, PerElement, kRandom},
       {"randint", "ShapeTensor ShapeTensorList; low high shape dtype seed", "Out", RandomIntegers,
        ShapedTypes<DataType::kInt64>, PerElement, kRandom},
       {"sampling_id", "X; min max seed", "Out", SamplingId, SamplingIdTypes, PerElement, kRandom},

@@ -40,7 +40,7 @@ def _ops(holder: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 yield from _ops(op)
 
 
-def _compact(program: bytes) -> bytes:
+def compact(program: bytes) -> bytes:
     """Without the notes for training, which are a third of a file. The networks keep theirs."""
     document = json.loads(program)
     for op in _ops(document["program"]):
@@ -73,7 +73,7 @@ def make_case(build: Callable[..., Any], inputs: Sequence[Array]) -> Case:
         run = Run(feed, [np.array(result) for result in results])
         weights = Path(f"{prefix}.pdiparams")
         stored = weights.read_bytes() if weights.exists() else b""
-        return Case(_compact(Path(f"{prefix}.json").read_bytes()), stored, [run])
+        return Case(compact(Path(f"{prefix}.json").read_bytes()), stored, [run])
 
 
 def stand_in(
@@ -84,7 +84,7 @@ def stand_in(
     def make() -> Case:
         with tempfile.TemporaryDirectory() as folder:
             _save(build, inputs, f"{folder}/model", paddle.static.Executor(paddle.CPUPlace()))
-            program = _compact(Path(f"{folder}/model.json").read_bytes())
+            program = compact(Path(f"{folder}/model.json").read_bytes())
         return Case(program, b"", make_case(equivalent, inputs).runs)
 
     return Recipe(name, make, record=True)
@@ -120,7 +120,7 @@ def gpu_op(
             "O": [fetch["O"][0] | fetch["I"][0]],
         }
         ops[:] = [*inputs, op, fetch]
-        return Case(_compact(json.dumps(document).encode()), b"", case.runs)
+        return Case(compact(json.dumps(document).encode()), b"", case.runs)
 
     return Recipe(f"{op_type} {attrs}", make, record=True)
 
