@@ -252,6 +252,16 @@ TEST_CASE("an op's meaning follows the release that wrote the file") {
   CHECK(Run(program) == Floats{quotient, 0});
 }
 
+// PaddlePaddle 2.6.2 and 3.3.1 give these widths for such a protobuf model.
+TEST_CASE("a resize multiplies in the precision of the release that wrote the file") {
+  const auto [version, width] =
+      GENERATE(table<int64_t, size_t>({{2'006'002, 63}, {3'003'001, 62}}));
+  Program program = With({Unary("tile", "x", "wide", {{"repeat_times", Ints{1, 1, 1, 90}}}),
+                          Unary("nearest_interp_v2", "wide", "y", {{"scale", Floats{1, 0.7F}}})});
+  program.version = version;
+  CHECK(Run(program).size() == 2 * width);
+}
+
 TEST_CASE("a false assertion fails the run, though no output depends on it") {
   const auto asserting = [](float limit, int32_t block) {
     Program program = WithInput();

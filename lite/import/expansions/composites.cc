@@ -46,15 +46,17 @@ void AffineChannel(Expansion& op) {
   op.Give("Out", op.Binary("elementwise_add", y, op.Reshape(op.Input("Bias"), {-1}), axis));
 }
 
+// Only the shape of the members' sum is used.
 void BroadcastTensors(Expansion& op) {
   const std::vector<ValueId> members = op.Inputs("X");
-  ValueId all = op.Fill(DataType::kBool, 1);
+  ValueId sum = kNoValue;
   for (const ValueId member : members) {
-    all = op.Emit("fill_any_like", {{"X", op.Binary("logical_or", all, member)}},
-                  {{"value", op.context().Int(1)}});
+    const ValueId reals = op.Cast(member, DataType::kFloat32);
+    sum = sum == kNoValue ? reals : op.Binary("elementwise_add", sum, reals);
   }
+  const ValueId shape = op.Emit("shape", {{"Input", sum}});
   for (const ValueId member : members) {
-    op.Give("Out", op.Emit("where", {{"Condition", all}, {"X", member}, {"Y", member}}));
+    op.Give("Out", op.Emit("expand_v2", {{"X", member}, {"Shape", shape}}));
   }
 }
 
@@ -77,7 +79,7 @@ constexpr ExpansionRule kRules[] = {
     {"addmm", "matmul_v2 scale elementwise_add", AddProduct},
     {"affine_channel", "reshape2 elementwise_mul elementwise_add", AffineChannel},
     {"baddbmm", "matmul_v2 scale elementwise_add", AddProduct},
-    {"broadcast_tensors", "logical_or fill_any_like where", BroadcastTensors},
+    {"broadcast_tensors", "cast elementwise_add shape expand_v2", BroadcastTensors},
     {"dropout", "scale", Dropout},
     {"fusion_repeated_fc_relu", "mul elementwise_add relu", RepeatedLinear},
     {"linear_v2", "matmul_v2 elementwise_add", Linear},

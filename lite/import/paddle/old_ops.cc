@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "lite/import/paddle/rules.h"
+#include "lite/import/resize_form.h"
 
 namespace oarlock::ir {
 namespace {
@@ -50,6 +51,7 @@ void Resize(OpImport& op) {
   constexpr std::string_view kMethods[] = {"bicubic", "bilinear", "linear", "nearest", "trilinear"};
   std::string_view method = op.Take<std::string>("interp_method", "");
   if (std::ranges::count(kMethods, method) == 0) method = type.substr(0, type.find('_'));
+  if (!op.scope.source.IsBefore(3'003'000)) MarkResizeOfPaddle33(op, method);
   op.Keep(fmt::format("{}_interp_v2", method));
 }
 

@@ -4,6 +4,7 @@
 
 #include "lite/import/expansions/expansion.h"
 #include "lite/import/pir/pir_op.h"
+#include "lite/import/resize_form.h"
 #include "lite/ops/common/elements.h"
 
 namespace oarlock::ir {
@@ -60,14 +61,8 @@ void FullIntArray(PirOp& op) {
 // PaddlePaddle 3.0, which writes version 1, rounds halves away from zero.
 void Round(PirOp& op) { op.Map("round", "X", "Out", op.version() > 1 ? "half_to_even=1" : ""); }
 
-// PaddlePaddle 3.3, which writes version 4, multiplies by a scale in double precision. Its linear
-// and trilinear resizes also take an output of one pixel from the middle.
 void Resize(PirOp& op, std::string_view type) {
-  if (op.version() >= 4) {
-    op.SetAttr("scale_in_double", op.context().Bool(true));
-    const bool centres = type == "linear_interp_v2" || type == "trilinear_interp_v2";
-    if (centres) op.SetAttr("centre_lone_pixel", op.context().Bool(true));
-  }
+  if (op.version() >= 4) MarkResizeOfPaddle33(op, type.substr(0, type.find('_')));
   op.Map(type, "X OutSize SizeTensor Scale", "Out", "data_format>data_layout -interp_method");
 }
 

@@ -23,7 +23,7 @@ FORMS = {
     "nb-x86": ("model.nb", ["--to", "nb", "--target", "x86"]),
 }
 # ONNX Runtime alone insists on the declared dimensions.
-ENGINE_FORMS = {"paddle": "pb", "onnx": "pb-sized", "lite": "nb-x86"}
+ENGINE_FORMS = {"paddle": "pb", "onednn": "pb", "onnx": "pb-sized", "lite": "nb-x86"}
 UNSUPPORTED = 3
 
 
@@ -122,6 +122,7 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     parser.add_argument("--only", default="", help="a pattern for the cases' names")
     parser.add_argument("--paddle", metavar="PYTHON", help="with paddlepaddle 2.6")
+    parser.add_argument("--onednn", metavar="PYTHON", help="the same, in its default configuration")
     parser.add_argument("--lite", metavar="PYTHON", help="with paddlelite 2.14")
     parser.add_argument("--onnx", metavar="PYTHON", help="with paddle2onnx 1.x and onnxruntime")
     args = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Runs converted models in one outside engine: engine.py paddle|lite|onnx FOLDER...
+"""Runs converted models in one outside engine: engine.py paddle|onednn|lite|onnx FOLDER...
 
 Each folder holds the model and inputs.npz. The outputs go to outputs.npz beside them, and what the
 engine prints to log.txt. Paddle-Lite's wheel needs this file to run on Python 3.7.
@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import traceback
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,14 @@ def feed(tensor: Any, name: str, inputs: Any) -> None:
         tensor.set_lod([inputs[f"lod of {name}"].tolist()])
 
 
-def run_paddle(inference: Any, folder: Path, inputs: Any) -> list[Any]:
+def run_paddle(inference: Any, folder: Path, inputs: Any, onednn: bool = False) -> list[Any]:
     config = inference.Config()
     config.set_prog_file(str(folder / "model.pdmodel"))
     if (folder / "model.pdiparams").stat().st_size:  # Paddle refuses a file of no weights.
         config.set_params_file(str(folder / "model.pdiparams"))
     config.disable_glog_info()
+    if not onednn:  # It is on by default, and its nearest resize picks other pixels.
+        config.disable_mkldnn()
     predictor = inference.create_predictor(config)
     for name in predictor.get_input_names():
         predictor.get_input_handle(name).copy_from_cpu(inputs[name])
@@ -57,6 +60,7 @@ def run_onnx(paddle2onnx: Any, folder: Path, inputs: Any) -> list[Any]:
 
 ENGINES = {
     "paddle": ("paddle.inference", run_paddle),
+    "onednn": ("paddle.inference", partial(run_paddle, onednn=True)),
     "lite": ("paddlelite.lite", run_lite),
     "onnx": ("paddle2onnx", run_onnx),
 }
