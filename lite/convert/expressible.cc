@@ -80,6 +80,9 @@ void RequireExpressible(const Draft& op, const OpWriter& writer) {
   RefuseIf(Flag(op, "python_ends") && EndsBackwardsAtLast(op), "backwards to an end of -1");
   RefuseIf(Flag(op, "divide_by_window"), "with the divisor of Paddle 1");
   RequireOlderFunction(op, writer);
+  RefuseIf(
+      op.type == "unpool" && !op.attrs.HasAttr("output_size") && !op.inputs.contains("output_size"),
+      "without an output_size");
   if (Flag(op, "scale_in_double")) {
     RequireSameSampling(op, writer.TypeOf(op.Input("X")).shape,
                         writer.TypeOf(op.Output("Out")).shape);

@@ -31,6 +31,7 @@ class Lowering {
     if (type == "batch_norm") BatchNorm();
     if (type == "cast") Set("in_dtype", context_.Int(ToPaddleType(TypeOf("X").dtype)));
     if (type == "fill_constant") FillConstant();
+    if (type == "unpool") Set("unpooling_type", context_.Str("max"));
     if (type == "assert") op_.inputs["Data"] = op_.inputs["Cond"];
     if (type == "elementwise_floordiv" && writer_.is_lite()) FloorDivide();
     if (type == "elementwise_mod" && Flag("truncate_integers")) TruncatedRemainder();

@@ -109,7 +109,7 @@ void Builder::Add(Node node) {
 }
 
 void Builder::AddGraphOp(Node node) {
-  node.attrs = AttributesInUse(node, context());
+  node.attrs = CheckedAttributes(node, context());
   AddAsItIs(std::move(node));
 }
 

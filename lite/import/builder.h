@@ -34,7 +34,7 @@ class Builder {
   ValueId AddValue(std::string_view name, ConstantPtr constant = nullptr);
   // Adds an op as a protobuf model would spell it. One that has a rule in expansions/ is replaced.
   void Add(Node node);
-  // Adds a node of the graph. An attribute that its kernel does not read is dropped or refused.
+  // Adds a node of the graph. An attribute that its kernel does not read must be harmless.
   void AddGraphOp(Node node);
   // Only stamps the node with `origin`, as the two above do.
   void AddAsItIs(Node node);

@@ -186,19 +186,19 @@ void RequireHarmless(std::string_view type, std::string_view name, Attribute val
        ToString(value));
 }
 
-DictionaryAttribute AttributesInUse(const Node& node, Context& context) {
+DictionaryAttribute CheckedAttributes(const Node& node, Context& context) {
   const std::string_view type = node.type.value();
   const ops::OpDef* row = ops::FindOp(type);
-  std::vector<NamedAttribute> used;
+  std::vector<NamedAttribute> kept;
   for (const NamedAttribute& attr : node.attrs.key()) {
     const std::string_view name = attr.name.value();
-    if (row != nullptr ? row->HasAttribute(name) : !IsAboutFusion(name)) {
-      used.push_back(attr);
-    } else {
-      RequireHarmless(type, name, attr.value);
+    if (row == nullptr || !row->HasAttribute(name)) {
+      if (row != nullptr || IsAboutFusion(name)) RequireHarmless(type, name, attr.value);
+      if (IsAboutFusion(name) || IsAnnotation(name)) continue;
     }
+    kept.push_back(attr);
   }
-  return used.size() == node.attrs.key().size() ? node.attrs : context.Dictionary(used);
+  return kept.size() == node.attrs.key().size() ? node.attrs : context.Dictionary(kept);
 }
 
 }  // namespace oarlock::ir

@@ -189,6 +189,11 @@ TEST_CASE("sequence_conv is written for Paddle-Lite where its kernel takes the w
   CHECK_ERROR(Convert(model(1), {target}), kUnsupported, "leaves out its own row");
 }
 
+TEST_CASE("an attribute that only the target reads is carried over") {
+  const Model model = Converted(Open(OneOp({"p_norm", {}, {}, {{"epsilon", 0.5F}}}, {2, 2})), {});
+  CHECK(model.program().block(0).ops()[1].GetAttr<float>("epsilon") == 0.5F);
+}
+
 TEST_CASE("an output keeps its name though it is an input, a weight or another output") {
   build::Program program = OneOp({"assign"}, {2});
   program.AddWeight<float>("w", {1}, {3});

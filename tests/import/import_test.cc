@@ -230,12 +230,12 @@ TEST_CASE("what is not understood is refused") {
   CHECK_ERROR(Run(WithFilter({op})), kUnsupported, reason);
 }
 
-TEST_CASE("harmless attributes are dropped, and an op for a delegate keeps its own") {
+TEST_CASE("harmless attributes are not refused, nor those of an op for a delegate") {
   const Attrs harmless = {{"X_scale", 1.F},      {"data_format", "AnyLayout"s},
                           {"fuse_alpha", 2.F},   {"fuse_relu", false},
                           {"moving_rate", 0.9F}, {"novel", Ints{}},
                           {"op_device", "gpu"s}, {"scale_out", 2.F}};
-  CHECK(ImportNb(With({Unary("relu", "x", "y", harmless)})).nodes[0].attrs.key().empty());
+  CHECK(Run(With({Unary("relu", "x", "y", harmless)})) == Floats{0, 3});
   const ir::Graph custom = ImportNb(With({Unary("novel", "x", "y", {{"k", 3}, {"op_role", 0}})}));
   CHECK(ir::ToString(custom.nodes[0].attrs) == "{k: 3}");
   CHECK_FALSE(custom.nodes[0].refusal);
