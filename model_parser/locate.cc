@@ -66,9 +66,9 @@ fs::path FindByPrefix(std::span<const fs::path> files, const std::string& prefix
 }
 
 // A file that cannot be read counts as empty here. If it is the model, opening it will say why.
-Bytes Peek(const fs::path& path) {
+Bytes Peek(const fs::path& path, bool whole = false) {
   try {
-    return LoadFile(path, false, std::numeric_limits<int64_t>::max());
+    return whole ? LoadFile(path, true, std::numeric_limits<int32_t>::max()) : LoadFileStart(path);
   } catch (const Error&) {
     return {};
   }
@@ -79,7 +79,10 @@ bool IsProgram(const fs::path& file, bool trust_nb_ending) {
   const Bytes bytes = Peek(file);
   const std::optional<ModelFormat> format = RecogniseProgram(bytes.view);
   if (format == ModelFormat::kPir) {
-    return AsText(bytes.view).find("\"base_code\"") != std::string_view::npos;
+    const auto has_mark = [](const Bytes& text) {
+      return AsText(text.view).find("\"base_code\"") != std::string_view::npos;
+    };
+    return has_mark(bytes) || has_mark(Peek(file, /*whole=*/true));
   }
   // A bare naive program has too weak a signature to pick it out of a folder.
   if (format && format != ModelFormat::kNb0Dir) return true;

@@ -4,13 +4,13 @@
 #include <array>
 
 #include "model_parser/base/checks.h"
+#include "model_parser/base/lazy_file.h"
 #include "model_parser/base/reserved.h"
 #include "model_parser/locate.h"
-#include "model_parser/platform/memory.h"
+#include "model_parser/platform/fork.h"
 #include "model_parser/program_index.h"
 #include "model_parser/readers.h"
 #include "model_parser/recognise.h"
-#include "model_parser/resident_pages.h"
 #include "model_parser/source_paths.h"
 
 namespace oarlock {
@@ -53,12 +53,12 @@ std::string PaddleVersion(int64_t number) {
 }
 
 Bytes ReadNb(const Bytes& file, Contents& model) {
-  ByteReader reader(file.view, "the file");
+  ByteReader reader(file, "the file");
   reader.Read<uint16_t>();
   const std::string_view producer = AsText(reader.Take(kNbProducerSize));
   model.producer = producer.substr(0, producer.find('\0'));
   const ByteSpan topology = reader.Take(reader.Read<uint64_t>());
-  const ByteSpan weights = reader.Take(reader.left());
+  const Bytes weights = reader.Skip(reader.left());
   model.files.push_back(file);
   if (model.format == ModelFormat::kNb0) {
     model.params = ReadNaiveWeights(weights, model.limits);
@@ -72,11 +72,11 @@ Bytes ReadNb(const Bytes& file, Contents& model) {
 Bytes ReadEncoding(const Bytes& file, Contents& model) {
   switch (model.format) {
     case ModelFormat::kNb0Dir:
-      return ReadNaiveProgram(file.view, model.limits);
+      return ReadNaiveProgram(file.Fetch(file.view), model.limits);
     case ModelFormat::kPb:
-      return ReadProtoProgram(file.view, model.limits);
+      return ReadProtoProgram(file.Fetch(file.view), model.limits);
     case ModelFormat::kPir:
-      return ReadPirProgram(file.view, model.limits);
+      return ReadPirProgram(file.Fetch(file.view), model.limits);
     default:
       return ReadNb(file, model);
   }
@@ -102,13 +102,13 @@ void ReadWeights(const Bytes& file, std::span<const VarDesc> vars, bool combined
   }
   model.files.push_back(file);
   if (!is_naive) {
-    for (ParamDesc& param : ReadProtoWeights(file.view, vars, model.limits)) {
+    for (ParamDesc& param : ReadProtoWeights(file, vars, model.index->program(), model.limits)) {
       model.params.push_back(std::move(param));
     }
   } else if (combined) {
-    model.params = ReadNaiveWeights(file.view, model.limits);
+    model.params = ReadNaiveWeights(file, model.limits);
   } else {
-    model.params.push_back(ReadNaiveWeight(file.view, model.limits));
+    model.params.push_back(ReadNaiveWeight(file, model.limits));
   }
 }
 
@@ -164,6 +164,7 @@ ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
   using parser::About;
   RequireNothingReserved(options.reserved, "LoadOptions");
   RequireNothingReserved(options.limits.reserved, "Limits");
+  const platform::ForkGuard guard;
   parser::ModelPaths paths = About(path, [&] { return parser::LocateProgram(path); });
   if (!options.weights_path.empty()) paths.weights = options.weights_path;
   const auto model = std::make_shared<Contents>();
@@ -187,6 +188,7 @@ ModelFile ModelFile::FromBytes(std::span<const std::byte> program,
                                std::span<const std::byte> weights, Ownership ownership,
                                const Limits& limits) {
   RequireNothingReserved(limits.reserved, "Limits");
+  const platform::ForkGuard guard;
   parser::CheckLimit(std::max(program.size(), weights.size()), limits.max_file_bytes,
                      "the file's size", "max_file_bytes");
   const auto hold = [&](parser::ByteSpan bytes, bool kept) {
@@ -230,15 +232,17 @@ const ParamDesc* ModelFile::FindParam(std::string_view name) const {
   return parser::FindParam(*contents_, name);
 }
 
-void DropResidentPages(const ModelFile& model, std::span<const std::byte> bytes) {
-  for (const parser::Bytes& file : ContentsOf(model).files) {
-    // Wraps around, and so fails the test below, if `bytes` lie before the file.
-    const size_t start =
-        reinterpret_cast<uintptr_t>(bytes.data()) - reinterpret_cast<uintptr_t>(file.view.data());
-    if (!file.mapped || start > file.view.size() || bytes.size() > file.view.size() - start)
-      continue;
-    platform::DropPages(bytes);
-    return;
+std::span<const std::byte> ParamDesc::bytes() const {
+  if (lazy_file_ != nullptr) parser::About(lazy_file_->path(), [&] { lazy_file_->Fetch(bytes_); });
+  return bytes_;
+}
+
+void ParamDesc::CopyTo(void* destination) const {
+  auto* target = static_cast<std::byte*>(destination);
+  if (lazy_file_ == nullptr) {
+    std::ranges::copy(bytes_, target);
+  } else {
+    parser::About(lazy_file_->path(), [&] { lazy_file_->Copy(bytes_, target); });
   }
 }
 

@@ -1,5 +1,6 @@
 // The readers of each encoding. A program comes back as a well-formed, aligned fb::Program, whose
-// meaning is still to be checked. Weights point into the bytes given.
+// meaning is still to be checked. Weights point into the bytes given, and their elements are
+// not fetched.
 #pragma once
 
 #include <cstdint>
@@ -21,16 +22,16 @@ Bytes ReadProtoProgram(ByteSpan bytes, const Limits& limits);
 Bytes ReadPirProgram(ByteSpan bytes, const Limits& limits);
 
 // What follows the program in an nb1 and in an nb2 file.
-std::vector<ParamDesc> ReadFlatWeights(ByteSpan bytes, const Limits& limits);
-std::vector<ParamDesc> ReadFramedWeights(ByteSpan bytes, const Limits& limits);
+std::vector<ParamDesc> ReadFlatWeights(const Bytes& bytes, const Limits& limits);
+std::vector<ParamDesc> ReadFramedWeights(const Bytes& bytes, const Limits& limits);
 
 // The list of weights of nb0, and a file that holds one.
-std::vector<ParamDesc> ReadNaiveWeights(ByteSpan bytes, const Limits& limits);
-ParamDesc ReadNaiveWeight(ByteSpan bytes, const Limits& limits);
+std::vector<ParamDesc> ReadNaiveWeights(const Bytes& bytes, const Limits& limits);
+ParamDesc ReadNaiveWeight(const Bytes& bytes, const Limits& limits);
 
 // PaddlePaddle's records, which have no names: one for each of `vars`, and matching it.
-std::vector<ParamDesc> ReadProtoWeights(ByteSpan bytes, std::span<const VarDesc> vars,
-                                        const Limits& limits);
+std::vector<ParamDesc> ReadProtoWeights(const Bytes& bytes, std::span<const VarDesc> vars,
+                                        ProgramDesc program, const Limits& limits);
 
 // Checks a weight's shape, and returns the size of its elements together.
 size_t WeightSize(std::string_view name, DataType dtype, std::span<const int64_t> shape,
@@ -38,7 +39,7 @@ size_t WeightSize(std::string_view name, DataType dtype, std::span<const int64_t
 
 // Makes a weight of a .nb file, whose data has a size of its own.
 ParamDesc MakeLiteWeight(std::string_view name, int32_t paddle_type, std::vector<int64_t> shape,
-                         std::vector<std::vector<int64_t>> lod, ByteSpan data,
+                         std::vector<std::vector<int64_t>> lod, const Bytes& data,
                          const Limits& limits);
 
 // Refuses a rank above Limits::max_rank.

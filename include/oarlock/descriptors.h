@@ -218,6 +218,10 @@ class OARLOCK_API ProgramDesc {
   std::span<const BlockDesc> blocks_;
 };
 
+namespace parser {
+class LazyFile;
+}
+
 // A weight. The model owns its ParamDescs, and hands out references.
 class ParamDesc {
  public:
@@ -226,20 +230,31 @@ class ParamDesc {
   std::span<const int64_t> shape() const { return shape_; }
   // The offsets of each level of sequences. Nearly always empty.
   std::span<const std::vector<int64_t>> lod() const { return lod_; }
-  // Exactly the elements that `shape` counts, where they lie in the file. They are not aligned, so
-  // copy them out with memcpy; and a bool is any byte, true unless zero.
-  std::span<const std::byte> bytes() const { return bytes_; }
+  size_t byte_size() const { return bytes_.size(); }
+  // Exactly the elements that `shape` counts. They are not aligned, so copy them out with memcpy;
+  // and a bool is any byte, true unless zero. The first call reads them from the file, and the
+  // model then keeps them. It is an Error if the file has changed since it was opened.
+  OARLOCK_API std::span<const std::byte> bytes() const;
+  // Writes the same bytes to `destination`, and leaves no copy in the model.
+  OARLOCK_API void CopyTo(void* destination) const;
 
  private:
   friend struct detail::DescAccess;
   ParamDesc(std::string_view name, DataType dtype, std::vector<int64_t> shape,
-            std::vector<std::vector<int64_t>> lod, std::span<const std::byte> bytes)
-      : name_(name), dtype_(dtype), shape_(std::move(shape)), lod_(std::move(lod)), bytes_(bytes) {}
+            std::vector<std::vector<int64_t>> lod, std::span<const std::byte> bytes,
+            const parser::LazyFile* lazy_file)
+      : name_(name),
+        dtype_(dtype),
+        shape_(std::move(shape)),
+        lod_(std::move(lod)),
+        bytes_(bytes),
+        lazy_file_(lazy_file) {}
   std::string_view name_;
   DataType dtype_;
   std::vector<int64_t> shape_;
   std::vector<std::vector<int64_t>> lod_;
   std::span<const std::byte> bytes_;
+  const parser::LazyFile* lazy_file_;  // Null if the bytes are in memory.
 };
 
 template <typename Visitor>

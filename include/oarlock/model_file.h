@@ -34,8 +34,8 @@ struct LoadOptions {
   // The weights' file, or the folder with a file for each. If empty, they are looked for beside the
   // program.
   std::string weights_path;
-  // Files are mapped, so they must not be changed in place or cut short while the model lives. This
-  // reads them into memory instead.
+  // By default a weight is read from its file when it is needed, which is an Error if the file has
+  // been overwritten by then. This reads the whole files at once, and keeps them in memory.
   bool copy = false;
 
   // Room for later options, as in Limits.

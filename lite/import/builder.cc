@@ -1,11 +1,9 @@
 #include "lite/import/builder.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "lite/import/expansions/expansion.h"
 #include "lite/import/unread_attributes.h"
-#include "model_parser/resident_pages.h"
 
 namespace oarlock::ir {
 namespace {
@@ -78,14 +76,11 @@ ConstantPtr ImportWeight(const ModelFile& file, std::string_view name,
     Fail(ErrorCode::kInvalidModel, "the weights lack '{}'", name);
   }
   return Constant::Lazy(param->dtype(), Shape(param->shape()), [file, param](void* destination) {
-    const std::span<const std::byte> bytes = param->bytes();
-    if (param->dtype() == DataType::kBool) {
-      std::transform(bytes.begin(), bytes.end(), static_cast<bool*>(destination),
-                     [](std::byte byte) { return byte != std::byte{0}; });
-    } else {
-      std::memcpy(destination, bytes.data(), bytes.size());
+    param->CopyTo(destination);
+    if (param->dtype() != DataType::kBool) return;
+    for (uint8_t& byte : std::span(static_cast<uint8_t*>(destination), param->byte_size())) {
+      byte = byte != 0 ? 1 : 0;
     }
-    DropResidentPages(file, bytes);
   });
 }
 

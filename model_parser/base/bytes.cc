@@ -3,20 +3,30 @@
 #include <algorithm>
 
 #include "model_parser/base/checks.h"
-#include "model_parser/platform/file.h"
+#include "model_parser/base/lazy_file.h"
 
 namespace oarlock::parser {
 namespace {
 
-// Below this, reading is quicker than mapping, and a model with a file for each weight does not use
-// up the process's mappings.
-constexpr size_t kSmallestMapped = 16 << 10;
+// This much is always read. A file of this size is not worth a descriptor.
+constexpr size_t kStartSize = 16 << 10;
 
 std::shared_ptr<std::byte[]> Allocate(size_t size) {
   return std::make_unique_for_overwrite<std::byte[]>(size);
 }
 
+Bytes ReadStart(const LazyFile& file, size_t size) {
+  const auto memory = Allocate(size);
+  file.Read(0, {memory.get(), size});
+  return {{memory.get(), size}, memory};
+}
+
 }  // namespace
+
+ByteSpan Bytes::Fetch(ByteSpan part) const {
+  if (lazy_file != nullptr) lazy_file->Fetch(part);
+  return part;
+}
 
 Bytes CopyBytes(ByteSpan bytes) {
   const auto memory = Allocate(bytes.size());
@@ -25,16 +35,18 @@ Bytes CopyBytes(ByteSpan bytes) {
 }
 
 Bytes LoadFile(const std::string& path, bool copy, int64_t max_bytes) {
-  const platform::InputFile file(path);
-  const size_t size = file.Size();
-  CheckLimit(size, max_bytes, "the file's size", "max_file_bytes");
-  if (!copy && size >= kSmallestMapped) {
-    const std::shared_ptr<const void> mapping = file.Map(size);
-    return {{static_cast<const std::byte*>(mapping.get()), size}, mapping, true};
-  }
-  const auto memory = Allocate(size);
-  file.Read({memory.get(), size});
-  return {{memory.get(), size}, memory};
+  const auto file = std::make_shared<LazyFile>(path);
+  CheckLimit(file->size(), max_bytes, "the file's size", "max_file_bytes");
+  if (copy || file->size() <= kStartSize || !file->CanStayOpen())
+    return ReadStart(*file, file->size());
+  const ByteSpan view = file->Reserve();
+  file->Fetch(view.first(kStartSize));
+  return {view, file, file.get()};
+}
+
+Bytes LoadFileStart(const std::string& path) {
+  const LazyFile file(path);
+  return ReadStart(file, std::min(file.size(), kStartSize));
 }
 
 size_t ByteReader::ReadCount(size_t item_size) {

@@ -33,29 +33,42 @@ void AppendNumber(std::vector<std::byte>& file, T value) {
   std::memcpy(&file[file.size() - sizeof(T)], &value, sizeof(T));
 }
 
+class LazyFile;
+
 struct Bytes {
+  // Returns `part`, which lies in `view`, once it can be read.
+  ByteSpan Fetch(ByteSpan part) const;
+
   ByteSpan view;
   std::shared_ptr<const void> owner;  // Null if the bytes are borrowed.
-  bool mapped = false;
+  // If not null, the bytes are this file's, and only those that were fetched can be read.
+  const LazyFile* lazy_file = nullptr;
 };
 
 // The copy is aligned for any number.
 Bytes CopyBytes(ByteSpan bytes);
 
-// Maps a regular file, or reads it if it is small or `copy` is set. Errors leave the path out.
+// Opens a regular file. If it is large and `copy` is not set, the result is as a rule lazy, with
+// only the start fetched that tells what kind of file it is. Errors leave the path out.
 Bytes LoadFile(const std::string& path, bool copy, int64_t max_bytes);
+// Only that start.
+Bytes LoadFileStart(const std::string& path);
 
 // Reads little-endian values at any alignment. Reading past the end is an Error about `subject`.
 class ByteReader {
  public:
-  ByteReader(ByteSpan bytes, std::string_view subject) : bytes_(bytes), subject_(subject) {}
+  ByteReader(ByteSpan bytes, std::string_view subject) : ByteReader(Bytes{bytes}, subject) {}
+  ByteReader(Bytes bytes, std::string_view subject) : bytes_(std::move(bytes)), subject_(subject) {}
 
-  size_t left() const { return bytes_.size() - offset_; }
+  size_t left() const { return bytes_.view.size() - offset_; }
 
-  ByteSpan Take(uint64_t size) {
+  ByteSpan Take(uint64_t size) { return bytes_.Fetch(Skip(size).view); }
+
+  // As Take(), but leaves the bytes unfetched. The result borrows them.
+  Bytes Skip(uint64_t size) {
     if (size > left()) FailAtEnd(size);
     offset_ += size;
-    return bytes_.subspan(offset_ - size, size);
+    return {bytes_.view.subspan(offset_ - size, size), nullptr, bytes_.lazy_file};
   }
 
   template <typename T>
@@ -71,7 +84,7 @@ class ByteReader {
  private:
   [[noreturn]] void FailAtEnd(uint64_t wanted) const;
 
-  ByteSpan bytes_;
+  Bytes bytes_;
   std::string_view subject_;
   size_t offset_ = 0;
 };

@@ -16,8 +16,8 @@ using Field = flatbuffers::voffset_t;
 // is charged against a budget.
 class RawBuffer {
  public:
-  RawBuffer(ByteSpan bytes, std::string_view subject)
-      : bytes_(bytes), subject_(subject), budget_(kMaxUnfolding * bytes.size()) {}
+  RawBuffer(const Bytes& bytes, std::string_view subject)
+      : bytes_(bytes), subject_(subject), budget_(kMaxUnfolding * bytes.view.size()) {}
 
   [[noreturn]] void Damaged(std::string_view why) const {
     Invalid("{} is truncated or damaged: {}", subject_, why);
@@ -39,8 +39,12 @@ class RawBuffer {
 
   // The elements of a vector or string.
   ByteSpan Vector(size_t table, Field field, size_t element_size = 1) {
+    return bytes_.Fetch(UnfetchedVector(table, field, element_size).view);
+  }
+
+  Bytes UnfetchedVector(size_t table, Field field, size_t element_size = 1) {
     const size_t vector = Table(table, field);
-    return vector ? Elements(vector, element_size) : ByteSpan();
+    return {vector ? Elements(vector, element_size) : ByteSpan(), nullptr, bytes_.lazy_file};
   }
 
   // Refuses a vector or string that reaches past the end.
@@ -53,7 +57,7 @@ class RawBuffer {
   void ForEach(size_t table, Field field, Visit visit) {
     const ByteSpan offsets = Vector(table, field, sizeof(uint32_t));
     for (size_t i = 0; i < offsets.size(); i += sizeof(uint32_t)) {
-      visit(Follow(static_cast<size_t>(offsets.data() - bytes_.data()) + i));
+      visit(Follow(static_cast<size_t>(offsets.data() - bytes_.view.data()) + i));
     }
   }
 
@@ -66,16 +70,16 @@ class RawBuffer {
   static constexpr uint64_t kMaxUnfolding = 16;
 
   ByteSpan Slice(uint64_t position, uint64_t size) const {
-    if (position > bytes_.size() || size > bytes_.size() - position) {
+    if (position > bytes_.view.size() || size > bytes_.view.size() - position) {
       Damaged("an offset or length leads past its end");
     }
-    return bytes_.subspan(position, size);
+    return bytes_.view.subspan(position, size);
   }
 
   template <typename T>
   T At(uint64_t position) const {
     T value;
-    std::memcpy(&value, Slice(position, sizeof(T)).data(), sizeof(T));
+    std::memcpy(&value, bytes_.Fetch(Slice(position, sizeof(T))).data(), sizeof(T));
     return value;
   }
 
@@ -98,7 +102,7 @@ class RawBuffer {
     return elements;
   }
 
-  ByteSpan bytes_;
+  Bytes bytes_;
   std::string_view subject_;
   uint64_t budget_;
 };
@@ -109,7 +113,7 @@ bool IsAligned(ByteSpan bytes) { return reinterpret_cast<uintptr_t>(bytes.data()
 // aligned, and that a bool is 0 or 1.
 class ProgramScreen {
  public:
-  explicit ProgramScreen(ByteSpan bytes) : raw_(bytes, "the program") {}
+  explicit ProgramScreen(ByteSpan bytes) : raw_(Bytes{bytes}, "the program") {}
 
   void Run() {
     const size_t program = raw_.Root();
@@ -180,7 +184,8 @@ ParamDesc ReadParam(RawBuffer& raw, size_t param, const Limits& limits) {
   if (!offsets.empty()) lod.push_back(ToNumbers<int64_t>(offsets));
   return MakeLiteWeight(name, raw.Number<int32_t>(tensor, fb::ParamTensor::VT_DATA_TYPE),
                         ToNumbers<int64_t>(raw.Vector(tensor, fb::ParamTensor::VT_DIMS, 8)),
-                        std::move(lod), raw.Vector(tensor, fb::ParamTensor::VT_DATA), limits);
+                        std::move(lod), raw.UnfetchedVector(tensor, fb::ParamTensor::VT_DATA),
+                        limits);
 }
 
 }  // namespace
@@ -200,7 +205,7 @@ Bytes ReadFlatProgram(ByteSpan bytes) {
   return program;
 }
 
-std::vector<ParamDesc> ReadFlatWeights(ByteSpan bytes, const Limits& limits) {
+std::vector<ParamDesc> ReadFlatWeights(const Bytes& bytes, const Limits& limits) {
   RawBuffer raw(bytes, "the list of weights");
   std::vector<ParamDesc> params;
   raw.ForEach(raw.Root(), fb::Params::VT_PARAMS, [&](size_t param) {
@@ -210,7 +215,7 @@ std::vector<ParamDesc> ReadFlatWeights(ByteSpan bytes, const Limits& limits) {
   return params;
 }
 
-std::vector<ParamDesc> ReadFramedWeights(ByteSpan bytes, const Limits& limits) {
+std::vector<ParamDesc> ReadFramedWeights(const Bytes& bytes, const Limits& limits) {
   constexpr std::string_view kSubject = "the list of weights";
   ByteReader reader(bytes, kSubject);
   if (reader.Read<uint16_t>() != 0) Invalid("{} is damaged: its version is not 0", kSubject);
@@ -219,10 +224,10 @@ std::vector<ParamDesc> ReadFramedWeights(ByteSpan bytes, const Limits& limits) {
   CheckLimit(count, limits.max_variables, "the number of weights", "max_variables");
   std::vector<ParamDesc> params;
   while (params.size() < count) {
-    ByteReader frame(reader.Take(reader.Read<uint32_t>()), "a weight");
+    ByteReader frame(reader.Skip(reader.Read<uint32_t>()), "a weight");
     // The frame's header counts its own length field. Less than that wraps around and is refused.
     frame.Take(uint64_t{frame.Read<uint32_t>()} - sizeof(uint32_t));
-    RawBuffer raw(frame.Take(frame.left()), "a weight");
+    RawBuffer raw(frame.Skip(frame.left()), "a weight");
     params.push_back(ReadParam(raw, raw.Root(), limits));
   }
   return params;

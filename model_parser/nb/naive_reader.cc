@@ -138,8 +138,8 @@ ParamDesc ReadParam(ByteReader& reader, const Limits& limits) {
   if (reader.Read<uint32_t>() != 0) Invalid("weight '{}' is damaged: its version is not 0", name);
   const int32_t type = PaddleTypeOf(reader.Read<int32_t>());
   std::vector<int64_t> shape = ToNumbers<int64_t>(TakeList<int64_t>(reader));
-  return MakeLiteWeight(name, type, std::move(shape), std::move(lod), TakeList<std::byte>(reader),
-                        limits);
+  return MakeLiteWeight(name, type, std::move(shape), std::move(lod),
+                        reader.Skip(reader.ReadCount(1)), limits);
 }
 
 }  // namespace
@@ -157,7 +157,7 @@ Bytes ReadNaiveProgram(ByteSpan bytes, const Limits& limits) {
   return writer.Finish(reader.Read<int64_t>());
 }
 
-std::vector<ParamDesc> ReadNaiveWeights(ByteSpan bytes, const Limits& limits) {
+std::vector<ParamDesc> ReadNaiveWeights(const Bytes& bytes, const Limits& limits) {
   ByteReader reader(bytes, "the list of weights");
   const size_t count = reader.ReadCount(kCountSize);
   CheckLimit(count, limits.max_variables, "the number of weights", "max_variables");
@@ -166,7 +166,7 @@ std::vector<ParamDesc> ReadNaiveWeights(ByteSpan bytes, const Limits& limits) {
   return params;
 }
 
-ParamDesc ReadNaiveWeight(ByteSpan bytes, const Limits& limits) {
+ParamDesc ReadNaiveWeight(const Bytes& bytes, const Limits& limits) {
   ByteReader reader(bytes, "the weight");
   return ReadParam(reader, limits);
 }

@@ -2,11 +2,15 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <ctime>
+#include <memory>
 #include <system_error>
 
 #include "model_parser/base/fail.h"
@@ -18,36 +22,72 @@ namespace {
   Fail(ErrorCode::kIo, "cannot read the file: {}", std::generic_category().message(errno));
 }
 
+constexpr int64_t kSecond = 1'000'000'000;
+
+std::atomic<size_t> open_files{0};
+
+// Wraps around for a time that is centuries away.
+int64_t Nanoseconds(const timespec& time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * kSecond + time.tv_nsec);
+}
+
 }  // namespace
+
+bool FileStamp::IsTooRecent() const {
+  // Files are stamped from the coarse clock, and FAT rounds that to two seconds.
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return Nanoseconds(now) - (changed_ns % kSecond == 0 ? 2 * kSecond : 0) <= changed_ns;
+}
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
 InputFile::InputFile(const std::string& path)
-    : number_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : path_(path), number_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (number_ < 0) FailOnErrno();
+  struct stat status{};
+  if (fstat(number_, &status) != 0 || !S_ISREG(status.st_mode)) {
+    close(number_);
+    Fail(ErrorCode::kIo, "this is not a regular file");
+  }
+  inode_ = status.st_ino;
+  ++open_files;
 }
 
-InputFile::~InputFile() { close(number_); }
+InputFile::~InputFile() {
+  --open_files;
+  // A daemon closes every descriptor when it starts, and the number may be another file's by now.
+  struct stat status{};
+  if (fstat(number_, &status) != 0 || status.st_ino == inode_) close(number_);
+}
 
-size_t InputFile::Size() const {
+FileStamp InputFile::Stamp() const {
+  struct stat named{};
+  const bool has_name = stat(path_.c_str(), &named) == 0;
   struct stat status{};
   if (fstat(number_, &status) != 0) FailOnErrno();
-  if (!S_ISREG(status.st_mode)) Fail(ErrorCode::kIo, "this is not a regular file");
-  return static_cast<size_t>(status.st_size);
+  return {.content = {status.st_dev, status.st_ino, static_cast<size_t>(status.st_size),
+                      Nanoseconds(status.st_mtim)},
+          .entry = {status.st_nlink, status.st_mode, status.st_uid, status.st_gid,
+                    has_name && named.st_ino == status.st_ino},
+          .changed_ns = Nanoseconds(status.st_ctim)};
 }
 
-std::shared_ptr<const void> InputFile::Map(size_t size) const {
-  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, number_, 0);
-  if (start == MAP_FAILED) FailOnErrno();
-  return std::shared_ptr<void>(start, [size](void* mapping) { munmap(mapping, size); });
-}
-
-void InputFile::Read(std::span<std::byte> target) const {
-  while (!target.empty()) {
-    const ssize_t count = read(number_, target.data(), target.size());
-    if (count == 0) Fail(ErrorCode::kIo, "the file was truncated while it was being read");
+bool InputFile::Read(size_t offset, std::span<std::byte> target) const {
+  for (size_t done = 0; done < target.size();) {
+    const ssize_t count =
+        pread(number_, &target[done], target.size() - done, static_cast<off_t>(offset + done));
+    if (count == 0) return false;
     if (count < 0 && errno != EINTR) FailOnErrno();
-    if (count > 0) target = target.subspan(static_cast<size_t>(count));
+    if (count > 0) done += static_cast<size_t>(count);
   }
+  return true;
+}
+
+bool InputFile::AreTooManyOpen() {
+  // select() takes only the first 1024 descriptors, however high the limit is.
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return open_files > std::min<rlim_t>(limit.rlim_cur, 1024) / 4;
 }
 
 // libstdc++'s directory_iterator would end the process on std::bad_alloc.

@@ -2,13 +2,43 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace oarlock::platform {
 
+// What the file system says of a file, for noticing that it has changed.
+struct FileStamp {
+  // These change with the bytes, although a program such as `cp -p` can set the time back.
+  struct Content {
+    uint64_t device;
+    uint64_t inode;
+    size_t size;
+    int64_t modified_ns;
+    bool operator==(const Content&) const = default;
+  };
+  // Deleting, renaming, chmod and chown change these and leave the bytes alone.
+  struct Entry {
+    uint64_t links;
+    uint32_t mode;
+    uint32_t user;
+    uint32_t group;
+    bool is_at_path;
+    bool operator==(const Entry&) const = default;
+  };
+
+  // Whether the file system's clock has yet to tick since the last change, so that one more change
+  // might leave the stamp as it is.
+  bool IsTooRecent() const;
+
+  Content content;
+  Entry entry;
+  int64_t changed_ns;  // The time of any change, which no program can set.
+};
+
+// A regular file, open for reading. Any thread may call it.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
@@ -16,14 +46,18 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
-  // Anything but a regular file is an Error.
-  size_t Size() const;
-  // The first `size` bytes, read-only. The mapping outlives this object.
-  std::shared_ptr<const void> Map(size_t size) const;
-  void Read(std::span<std::byte> target) const;
+  const std::string& path() const { return path_; }
+  FileStamp Stamp() const;
+  // Returns false if the file ends before `target` is full.
+  bool Read(size_t offset, std::span<std::byte> target) const;
+
+  // Whether so many of these are open that keeping more could leave the app short of descriptors.
+  static bool AreTooManyOpen();
 
  private:
+  std::string path_;
   int number_;
+  uint64_t inode_ = 0;
 };
 
 // The names in a folder, in no order; none if it cannot be read.

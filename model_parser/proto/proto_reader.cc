@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "model_parser/base/checks.h"
 #include "model_parser/base/paddle_types.h"
@@ -124,7 +125,30 @@ bool Matches(VarDesc var, DataType dtype, std::span<const int64_t> shape) {
   return (var.dtype() == dtype || quantised) && ShapeMatches(*declared, shape);
 }
 
-ParamDesc ReadRecord(ByteReader& reader, VarDesc var, const Limits& limits) {
+// The variables that ops write. The program declares the shape that the last write gives, which for
+// a cache that grows is not the stored one. They are listed only if some weight does not match.
+class WrittenNames {
+ public:
+  explicit WrittenNames(ProgramDesc program) : program_(program) {}
+
+  bool Contains(std::string_view name) {
+    if (names_.empty()) {
+      for (const BlockDesc block : program_.blocks()) {
+        for (const OpDesc op : block.ops()) {
+          // Other slots hold such things as batch_norm's statistics, which inference leaves alone.
+          names_.insert(op.Output("Out").begin(), op.Output("Out").end());
+        }
+      }
+    }
+    return names_.contains(name);
+  }
+
+ private:
+  ProgramDesc program_;
+  std::set<std::string_view> names_;
+};
+
+ParamDesc ReadRecord(ByteReader& reader, VarDesc var, WrittenNames& written, const Limits& limits) {
   const auto read_version = [&] {
     if (reader.Read<uint32_t>() != 0) Invalid("weight '{}' is damaged at its start", var.name());
   };
@@ -139,15 +163,16 @@ ParamDesc ReadRecord(ByteReader& reader, VarDesc var, const Limits& limits) {
   const DataType dtype = About(var.name(), [&] { return FromPaddleType(tensor.data_type); });
   const std::span<const int64_t> shape = tensor.dims;
   const size_t size = WeightSize(var.name(), dtype, shape, limits);
-  if (!Matches(var, dtype, shape)) {
+  if (!Matches(var, dtype, shape) && !(var.dtype() == dtype && written.Contains(var.name()))) {
     const std::optional<DataType> declared = var.dtype();
     Invalid("the weights do not match the program: '{}' is stored as {} {} but declared as {} {}",
             var.name(), dtype, shape, declared ? NameOf(*declared) : "another type",
             var.shape().value_or(shape));
   }
+  const Bytes data = reader.Skip(size);
   return detail::DescAccess::Make<ParamDesc>(var.name(), dtype,
                                              std::vector<int64_t>(shape.begin(), shape.end()),
-                                             std::move(lod), reader.Take(size));
+                                             std::move(lod), data.view, data.lazy_file);
 }
 
 }  // namespace
@@ -172,16 +197,17 @@ Bytes ReadProtoProgram(ByteSpan bytes, const Limits& limits) {
   return writer.Finish(program.version.version);
 }
 
-std::vector<ParamDesc> ReadProtoWeights(ByteSpan bytes, std::span<const VarDesc> vars,
-                                        const Limits& limits) {
+std::vector<ParamDesc> ReadProtoWeights(const Bytes& bytes, std::span<const VarDesc> vars,
+                                        ProgramDesc program, const Limits& limits) {
   ByteReader reader(bytes, "the weights file");
+  WrittenNames written(program);
   std::vector<ParamDesc> params;
   for (const VarDesc var : vars) {
     if (reader.left() == 0) {
       Invalid("the weights are truncated or do not match the program: it has {}, and the file {}",
               vars.size(), params.size());
     }
-    params.push_back(ReadRecord(reader, var, limits));
+    params.push_back(ReadRecord(reader, var, written, limits));
   }
   if (reader.left() > 0) {
     Invalid("the weights do not match the program: {} bytes follow the {} that it has",

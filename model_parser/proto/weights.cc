@@ -29,18 +29,18 @@ size_t WeightSize(std::string_view name, DataType dtype, std::span<const int64_t
 }
 
 ParamDesc MakeLiteWeight(std::string_view name, int32_t paddle_type, std::vector<int64_t> shape,
-                         std::vector<std::vector<int64_t>> lod, ByteSpan data,
+                         std::vector<std::vector<int64_t>> lod, const Bytes& data,
                          const Limits& limits) {
   const DataType dtype = About(name, [&] { return FromPaddleType(paddle_type); });
   // Paddle-Lite saves a tensor's whole buffer: none if it was never filled, and too much if it
   // shrank.
-  if (shape.empty() && data.empty()) shape = {0};
+  if (shape.empty() && data.view.empty()) shape = {0};
   const size_t size = WeightSize(name, dtype, shape, limits);
-  if (data.size() < size) {
-    Invalid("weight '{}' has {} bytes, but its shape needs {}", name, data.size(), size);
+  if (data.view.size() < size) {
+    Invalid("weight '{}' has {} bytes, but its shape needs {}", name, data.view.size(), size);
   }
   return detail::DescAccess::Make<ParamDesc>(name, dtype, std::move(shape), std::move(lod),
-                                             data.first(size));
+                                             data.view.first(size), data.lazy_file);
 }
 
 }  // namespace oarlock::parser

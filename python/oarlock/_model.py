@@ -62,8 +62,8 @@ class Model:
 
     `source` is a path (the program's file, the weights' file, their folder or their shared prefix)
     or the program's bytes. `weights` is of the same kind, and is needed only if they cannot be
-    found from `source`. Files are mapped unless `copy` is set; bytes are always copied. `limits`
-    changes bounds such as "max_arena_bytes".
+    found from `source`. Weights are read from their file when they are needed, or at once if
+    `copy` is set; bytes are always copied. `limits` changes bounds such as "max_arena_bytes".
     """
 
     def __init__(

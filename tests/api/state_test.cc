@@ -1,5 +1,7 @@
 // Models that write a persistable variable. The sequences of results are those that Paddle
 // Inference gives for such programs: 2.6 for protobuf, and 3.3 for JSON.
+#include <algorithm>
+
 #include "lite/api/session_access.h"
 #include "oarlock/c_api.h"
 #include "tests/support/allocations.h"
@@ -96,8 +98,11 @@ TEST_CASE("state is kept however it is written") {
                           Op("assign", "y", "g")})) == Floats{1, 10, 1, 10});
   }
   SECTION("as a cache that grows") {
-    Session session(ToModel(
-        Program({{"concat", {{"X", {"h", "x"}}}, {{"Out", {"y"}}}}, Op("assign", "y", "h")})));
+    build::Program program =
+        Program({{"concat", {{"X", {"h", "x"}}}, {{"Out", {"y"}}}}, Op("assign", "y", "h")});
+    // Paddle declares the shape after the write.
+    std::ranges::find(program.blocks[0].vars, "h", &build::Var::name)->shape = {2};
+    Session session(ToModel(program));
     Step(session, {2});
     CHECK(Step(session, {3, 4}) == Floats{1, 2, 3, 4});
   }

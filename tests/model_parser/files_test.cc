@@ -6,11 +6,9 @@
 
 #include <csignal>
 #include <fstream>
-#include <numeric>
 
 #include "model_parser/base/checks.h"
 #include "model_parser/platform/atomic_file.h"
-#include "model_parser/resident_pages.h"
 #include "tests/support/catch.h"
 #include "tests/support/samples.h"
 
@@ -182,21 +180,6 @@ TEST_CASE("a weight's name does not lead out of the folder") {
   CHECK_ERROR(open("../outside"), kInvalidModel, "leads out");
   CHECK_ERROR(open("layer/../../outside"), kInvalidModel, "leads out");
   CHECK_ERROR(open("layer/b..c\0x"s), kInvalidModel, "leads out");
-}
-
-TEST_CASE("weights survive dropped pages, and a copy survives its file") {
-  std::vector<int32_t> values(100'000);
-  std::iota(values.begin(), values.end(), 1);
-  build::Program program;
-  program.AddWeight("w", {100'000}, values);
-  const Folder folder;
-  const bool copy = GENERATE(false, true);
-  const ModelFile model = ModelFile::Open(folder.Write("m.nb", WriteNb(program)), {.copy = copy});
-  DropResidentPages(model, model.params()[0].bytes());
-  DropResidentPages(model, std::as_bytes(std::span(values)));
-  if (copy) folder.Write("m.nb", {});
-  CHECK((parser::ToNumbers<int32_t>(model.params()[0].bytes()) == values));
-  CHECK(values[50'000] == 50'001);
 }
 
 TEST_CASE("a .nb file cannot hold more weights than it can count") {

@@ -43,21 +43,29 @@ def field(number, value):
     return bytes([number << 3 | 2]) + length + value
 
 
-def one_op_model(op_type, element_type, input_slots=(b"X",)):
-    """x -> op -> y in PaddlePaddle's protobuf format, with no shape declared."""
+def op(kind, target, **sources):
+    """An op in PaddlePaddle's protobuf format, with a keyword for each input slot."""
+    parts = [field(1, field(1, slot.encode()) + field(2, name)) for slot, name in sources.items()]
+    parts += [field(2, field(1, b"Out") + field(2, target)), field(3, kind)]
+    if kind in (b"feed", b"fetch"):
+        parts.append(field(4, field(1, b"col") + field(2, 0) + field(3, 0)))
+    return field(4, b"".join(parts))
 
-    def op(kind, source, target, source_slots=(b"X",)):
-        slots = [field(1, field(1, slot) + field(2, source)) for slot in source_slots]
-        slots.append(field(2, field(1, b"Out") + field(2, target)))
-        column = field(4, field(1, b"col") + field(2, 0) + field(3, 0))
-        return field(4, b"".join(slots) + field(3, kind) + column)
 
-    tensor = field(1, 7) + field(3, field(1, field(1, element_type)))
-    x = field(3, field(1, b"x") + field(2, tensor))
-    ops = op(b"feed", b"feed", b"x") + op(op_type, b"x", b"y", input_slots)
-    ops += op(b"fetch", b"y", b"fetch")
+def program(variables, ops):
     no_parent = bytes([2 << 3, *[255] * 9, 1])
-    return oarlock.Model(field(1, field(1, 0) + no_parent + x + ops))
+    return field(1, field(1, 0) + no_parent + b"".join(variables + ops))
+
+
+def one_op_model(op_type, element_type, input_slots=("X",)):
+    """x -> op -> y, with no shape declared."""
+    tensor = field(1, 7) + field(3, field(1, field(1, element_type)))
+    ops = [
+        op(b"feed", b"x", X=b"feed"),
+        op(op_type, b"y", **dict.fromkeys(input_slots, b"x")),
+        op(b"fetch", b"fetch", X=b"y"),
+    ]
+    return oarlock.Model(program([field(3, field(1, b"x") + field(2, tensor))], ops))
 
 
 @pytest.mark.parametrize(
@@ -168,24 +176,19 @@ def test_plain_numbers_take_the_models_type_if_they_fit():
 
 
 def test_state_is_kept_until_it_is_reset():
-    def op(kind, target, **sources):
-        slots = [field(1, field(1, slot.encode()) + field(2, n)) for slot, n in sources.items()]
-        slots.append(field(2, field(1, b"Out") + field(2, target)))
-        column = field(4, field(1, b"col") + field(2, 0) + field(3, 0))
-        return field(4, b"".join(slots) + field(3, kind) + (column if kind[0:2] == b"fe" else b""))
-
     one_float = field(1, 5) + field(2, 1)
     tensor = field(2, field(1, 7) + field(3, field(1, one_float)))
-    block = [
-        field(1, 0) + bytes([2 << 3, *[255] * 9, 1]),
+    variables = [
         field(3, field(1, b"x") + tensor),
         field(3, field(1, b"total") + tensor + field(3, 1)),
+    ]
+    ops = [
         op(b"feed", b"x", X=b"feed"),
         op(b"elementwise_add", b"total", X=b"x", Y=b"total"),
         op(b"fetch", b"fetch", X=b"total"),
     ]
     weights = struct.pack("<16xI4sf", len(one_float), one_float, 10)
-    session = oarlock.Session(oarlock.Model(field(1, b"".join(block)), weights))
+    session = oarlock.Session(oarlock.Model(program(variables, ops), weights))
     assert [session.run({"x": [x]})[0].item() for x in (1, 2, 3)] == [11, 13, 16]
     session.reset_state()
     assert session.run({"x": [1]})[0].item() == 11

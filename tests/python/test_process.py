@@ -4,11 +4,12 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from test_package import NB, one_op_model
+from test_package import NB, check, one_op_model
 
 import oarlock
 
@@ -41,7 +42,7 @@ LARGE = {"x": np.zeros((6000, 6000), np.float32)}
 
 
 def slow_session(**options):
-    return oarlock.Session(one_op_model(b"matmul_v2", 5, [b"X", b"Y"]), use_simd=False, **options)
+    return oarlock.Session(one_op_model(b"matmul_v2", 5, ["X", "Y"]), use_simd=False, **options)
 
 
 def works(session):
@@ -170,6 +171,22 @@ def test_threads_are_capped_and_memory_is_returned():
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         assert [oarlock.Session(session.model, n).num_threads for n in (0, 10)] == [1, 1]
     """)
+
+
+@pytest.mark.parametrize("change", ["overwrite", "truncate"])
+def test_a_changed_file_gives_the_old_answers_or_an_error(tmp_path, change):
+    path, old = tmp_path / "digits.nb", NB.read_bytes()
+    path.write_bytes(old)
+    time.sleep(0.05)  # A file that was written a moment ago is read whole.
+    model, copied = oarlock.Model(path), oarlock.Model(path, copy=True)
+    warm, cold = oarlock.Session(model), oarlock.Session(model)
+    check(warm)
+    path.write_bytes(old[:16384] + bytes(len(old) - 16384) if change == "overwrite" else b"")
+    check(warm)
+    check(oarlock.Session(copied))
+    for use in (lambda: check(cold), lambda: check(oarlock.Session(model)), lambda: model.weights):
+        with pytest.raises(oarlock.FileError, match="has changed"):
+            use()
 
 
 def test_bad_options():

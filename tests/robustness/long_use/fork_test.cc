@@ -127,6 +127,22 @@ TEST_CASE("a fork does not catch another thread packing shared weights", FORK_TA
   }
 }
 
+TEST_CASE("a child does not repeat its parent's random numbers", FORK_TAGS) {
+  build::Program program;
+  program.AddOp(
+      {"uniform_random", {}, {{"Out", {"y"}}}, {{"shape", std::vector<int64_t>{8}}, {"dtype", 5}}});
+  program.AddOutput("y");
+  Session session(ToModel(program));
+  session.Run();
+  const Folder folder;
+  const auto draw = [&] {
+    session.Run();
+    return OutputBits(session)[0].second;
+  };
+  CHECK(HoldsInChild([&] { return !folder.Write("child", draw()).empty(); }));
+  CHECK((draw() != folder.Read("child")));
+}
+
 TEST_CASE("a session has no more threads than the cores that it is allowed") {
   const Model model = ToModel(ConvProgram());
   const int allowed = platform::AllowedCores();

@@ -91,7 +91,8 @@ class Inspect {
         totals_.weight_bytes = CheckedAdd(totals_.weight_bytes, listed.weight_bytes);
       }
     }
-    for (const ParamDesc& param : model.params()) totals_.weight_bytes += std::ssize(param.bytes());
+    for (const ParamDesc& param : model.params())
+      totals_.weight_bytes += static_cast<int64_t>(param.byte_size());
   }
 
   Json ToJson(const Model& model) const {

@@ -55,7 +55,7 @@ void ModelFlags::AddTo(std::vector<Flag>& flags) {
        {"--model_file", "FILE", "The program, in the place of MODEL", set_path, "Model"},
        {"--param_file", "PATH", "The weights, if they are not found beside the program",
         Into(options.weights_path), "Model"},
-       {"--load_by_copy", "", "Read the files instead of mapping them, since they may change",
+       {"--load_by_copy", "", "Read the whole files at once, since they may change",
         Into(options.copy), "Model"},
        {"--limit", "NAME=N", "Change a limit, such as max_arena_bytes",
         [this](const std::string& text) { SetLimit(options.limits, text); }, "Model"}});

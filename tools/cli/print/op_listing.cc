@@ -64,7 +64,8 @@ int64_t WeightBytes(const ModelFile& model, OpDesc op) {
   int64_t bytes = 0;
   for (const SlotDesc slot : op.inputs()) {
     for (const std::string_view name : slot.arguments()) {
-      if (const ParamDesc* param = model.FindParam(name)) bytes += std::ssize(param->bytes());
+      if (const ParamDesc* param = model.FindParam(name))
+        bytes += static_cast<int64_t>(param->byte_size());
       const std::optional<VarDesc> var = model.program().block(0).FindVar(name);
       if (model.has_weights() || !var || !var->persistable() || !var->dtype() || !var->shape() ||
           std::ranges::any_of(*var->shape(), [](int64_t dim) { return dim < 0; })) {

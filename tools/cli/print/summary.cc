@@ -36,7 +36,7 @@ struct Census {
       }
     }
     for (const ParamDesc& param : model.params()) {
-      weight_bytes += std::ssize(param.bytes());
+      weight_bytes += static_cast<int64_t>(param.byte_size());
       ++weight_types[std::string(NameOf(param.dtype()))];
     }
   }
