@@ -37,7 +37,7 @@ struct Value {
   std::string name;
   ConstantPtr constant;  // Null unless this is a weight or was folded.
   Type type;             // As InferTypes() left it. Read it with Graph::TypeOf().
-  // Only for a model's inputs, and only where the file declares them.
+  // What the file declares, for a model's inputs. A custom op's outputs have the `dtype` too.
   std::optional<DataType> dtype;
   std::optional<Shape> shape;  // -1 stands for an open dimension.
   // Marks a delegate's NHWC copy of the NCHW value of the same name.

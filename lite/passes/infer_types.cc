@@ -29,7 +29,12 @@ class Inference {
  private:
   void ApplyRule(Graph& graph, const Node& node) const {
     const ops::OpDef* op = ops::FindOp(node.type.value());
-    if (op == nullptr) return;
+    if (op == nullptr) {
+      for (const Operand& output : node.outputs) {
+        graph.values[output.value].type.dtype = graph.values[output.value].dtype;
+      }
+      return;
+    }
     ops::TypeContext context(graph, node, op->FirstInput(), certainty_);
     try {
       op->types(context);

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "lite/ops/registry.h"
+#include "lite/passes/infer_types.h"
 #include "model_parser/program_builder.h"
 #include "oarlock/oarlock.h"
 #include "tests/support/catch.h"
@@ -373,6 +374,17 @@ TEST_CASE("every rewritten op becomes ops that run") {
       CHECK((type == "if" || type == "while" || ops::FindOp(type) != nullptr));
     }
   }
+}
+
+TEST_CASE("the layers after a custom op have the type that the file declares for its output") {
+  Program program = WithFilter({Unary("custom", "x", "made"), Conv({}, "made")});
+  std::erase_if(program.blocks[0].vars, [](const build::Var& var) { return var.name == "made"; });
+  const DataType dtype = GENERATE(DataType::kFloat32, DataType::kFloat64);
+  program.blocks[0].vars.push_back({"made", dtype, {1, 2, 1, 1}});
+  ir::Graph graph = ir::Import(
+      ModelFile::FromBytes(build::WriteProto(program), build::WriteProtoWeights(program)));
+  ir::InferTypes(graph, ops::Certainty::kCertain);
+  CHECK(graph.TypeOf(graph.outputs[0]) == ir::Type{dtype, 4});
 }
 
 }  // namespace

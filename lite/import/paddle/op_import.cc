@@ -222,12 +222,17 @@ bool OpImport::IsWanted(std::string_view slot, std::string_view variable) {
 
 OpImport::Outputs OpImport::AddOutputs(Node& node) {
   NameSteps(desc.type());
+  // A custom op has no type rule, so the file must tell. A .nb file's types are not reliable.
+  const bool is_custom = ops::FindOp(node.type.value()) == nullptr && !scope.source.is_lite();
   Outputs written;
   for (const SlotDesc slot : desc.outputs()) {
     for (const std::string_view variable : slot.arguments()) {
       if (!IsWanted(slot.name(), variable)) continue;
       node.outputs.push_back({context().Str(slot.name()), scope.AddValue(variable)});
       written.emplace_back(variable, node.outputs.back().value);
+      if (const auto declared = is_custom ? scope.source.FindVar(block, variable) : std::nullopt) {
+        scope.graph.values[node.outputs.back().value].dtype = declared->dtype();
+      }
     }
   }
   return written;
