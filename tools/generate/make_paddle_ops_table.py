@@ -14,6 +14,9 @@ from paddle.base import core, framework
 from paddle.base.proto import framework_pb2
 
 TABLE = Path(__file__).resolve().parents[2] / "lite/convert/paddle_ops.inc"
+HEADING = (
+    "// Written by tools/generate/make_paddle_ops_table.py from PaddlePaddle 2.6's op definitions."
+)
 
 WRITTEN_TOO = {"conditional_block", "depthwise_conv2d", "select_input", "shuffle_channel", "while"}
 WRITTEN_TOO |= {f"{m}_interp" for m in ("bicubic", "bilinear", "linear", "nearest", "trilinear")}
@@ -58,9 +61,7 @@ def attrs(proto: Any) -> str:
 def main(oarlock: str) -> None:
     listing = json.loads(subprocess.check_output([oarlock, "ops", "--json"]))
     wanted = ({op["type"] for op in listing["kernels"]} | WRITTEN_TOO) - NOT_WRITTEN
-    lines = [
-        "// Written by tools/generate/make_paddle_ops_table.py from PaddlePaddle 2.6's op definitions."
-    ]
+    lines = [HEADING]
     for proto in sorted(framework.get_all_op_protos(), key=lambda proto: proto.type):
         if proto.type in wanted:
             fields = [proto.type, slots(proto.inputs), slots(proto.outputs), attrs(proto)]

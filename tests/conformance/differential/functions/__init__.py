@@ -13,6 +13,7 @@ def calls() -> Iterator[Call]:
     yield from matrices.linear_algebra()
     yield from numbers.elements()
     yield from numbers.statistics()
+    yield from numbers.scalars()
     yield from matrices.matrices()
     yield from layers.layers()
     yield from layers.losses()

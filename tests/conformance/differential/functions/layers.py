@@ -181,3 +181,21 @@ def losses() -> Iterator[Call]:
     )
     if PADDLE3:
         yield call("log_target", lambda x, y: F.kl_div(x, y, "none", True), logits, q)
+    yield call(
+        "composed losses",
+        lambda x, y, n: [
+            F.cross_entropy(x, n, label_smoothing=0.1),
+            F.sigmoid_focal_loss(x, y),
+            F.margin_ranking_loss(x, y, y.sign()),
+            F.multi_margin_loss(x, n),
+            F.multi_label_soft_margin_loss(x, y),
+            F.poisson_nll_loss(x, y, full=True),
+            F.soft_margin_loss(x, y.sign()),
+            F.triplet_margin_loss(x, y, x * y),
+            F.hinge_embedding_loss(x, y.sign()),
+            F.npair_loss(x, y, n),
+            F.dice_loss(y, n.unsqueeze(1)),
+        ],
+        *(logits, p, labels),
+        record=False,
+    )

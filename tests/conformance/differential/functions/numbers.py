@@ -165,6 +165,14 @@ def statistics() -> Iterator[Call]:
     )
 
 
+def scalars() -> Iterator[Call]:
+    """Each function is given a tensor without axes."""
+    for name in ("cummax", "erfinv", "logcumsumexp", "median", "mode", "nanmedian"):
+        yield call(f"0-D {name}", getattr(paddle, name), f32(0.5), record=False)
+    for name in ("allclose", "dist", "equal_all", "heaviside", "isclose", "kron"):
+        yield call(f"0-D {name}", getattr(paddle, name), f32(0.5), f32(-2), record=False)
+
+
 def moments(name: str, draw: Callable[..., Any], *row: float) -> Call:
     """Compares a random op by the type and the first two moments of its draws for many rows."""
 

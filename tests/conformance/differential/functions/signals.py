@@ -1,13 +1,16 @@
 """Fourier transforms, frames and complex numbers."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 from unittest import mock
 
 import paddle
 import paddle.nn.functional as F
-from paddle import fft, signal
+from paddle import fft, nn, signal
 
+from differential.case import Recipe
+from differential.networks import network
 from differential.functions.call import PADDLE3, Call, call
 from differential.values import integers, reals
 
@@ -154,3 +157,23 @@ def complex_numbers() -> Iterator[Call]:
         yield case("assignment", lambda z, w, x: parts(paddle.static.setitem(z, 0, w)))
         yield case("imaginary unit", lambda z, w, x: parts(paddle.exp(1j * x), z * (2 - 1j) + 3j))
         yield case("powers", lambda z, w, x: parts(z.sqrt(), z.log(), z.square(), z**2, z**0.3))
+
+
+class Enhancer(nn.Layer):  # type: ignore[misc]
+    """Masks a spectrum and turns it back into sound, as a speech enhancer does."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.window = self.create_parameter([16], default_initializer=nn.initializer.Uniform(0.5, 1))
+        self.mask = nn.Conv1D(9, 9, 1)
+
+    def forward(self, x: Any) -> Any:
+        spectrum = windowed(signal.stft, x, 16, 4, window=self.window)
+        masked = spectrum * F.sigmoid(self.mask(spectrum.abs()))
+        return windowed(signal.istft, masked, 16, 4, window=self.window)
+
+
+def networks() -> Iterator[Recipe]:
+    yield network("enhancer", Enhancer, [reals(1, 40)], [reals(3, 40)], record=True)
+    mfcc = partial(paddle.audio.features.MFCC, 8000, 8, 64, n_mels=12, f_min=0.0)
+    yield network("mfcc", mfcc, [reals(1, 200)], [reals(2, 200)], record=False)
