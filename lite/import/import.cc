@@ -12,8 +12,9 @@
 namespace oarlock::ir {
 namespace {
 
-std::array<std::span<const Rule>, 5> RuleTables() {
-  return {ControlFlowRules(), FusionRules(), OldOpRules(), QuantizationRules(), VersionRules()};
+std::array<std::span<const Rule>, 6> RuleTables() {
+  return {AttentionRules(), ControlFlowRules(),  FusionRules(),
+          OldOpRules(),     QuantizationRules(), VersionRules()};
 }
 
 void AddInputs(Scope& scope) {

@@ -31,8 +31,7 @@ TEST_CASE("an op that runs in one format runs in the other") {
     if (in_protobuf != in_json) in_one.insert(old_name);
     if (in_protobuf && in_json) ++in_both;
   }
-  // Paddle 2.6 writes these only on a GPU.
-  CHECK(in_one == Names{"flash_attn", "memory_efficient_attention"});
+  CHECK(in_one == Names());
   CHECK(in_both > 300);
 }
 

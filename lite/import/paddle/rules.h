@@ -14,6 +14,7 @@ struct Rule {
   void (*apply)(OpImport& op);
 };
 
+std::span<const Rule> AttentionRules();
 std::span<const Rule> ControlFlowRules();
 std::span<const Rule> FusionRules();
 std::span<const Rule> OldOpRules();

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lite/import/attention.h"
 #include "lite/import/expansions/expansion.h"
 #include "lite/import/pir/pir_op.h"
 #include "lite/import/resize_form.h"
@@ -119,50 +120,25 @@ void RmsNorm(PirOp& op) {
   op.Return(op.HasOperand(1) ? op.Binary("elementwise_mul", normal, op.Tensor(1)) : normal);
 }
 
-// Where a causal mask's diagonal lies if there are not as many queries as keys.
-enum class Diagonal { kFromFirstKey, kToLastKey };
-
-ValueId HideLaterKeys(PirOp& op, ValueId scores, Diagonal diagonal) {
-  Context& context = op.context();
-  const bool from_first = diagonal == Diagonal::kFromFirstKey;
-  ValueId visible = op.Emit("fill_any_like", {{"X", scores}}, {{"value", context.Int(1)}});
-  visible = op.Emit("tril_triu", {{"X", visible}}, {{"lower", context.Bool(from_first)}});
-  if (!from_first) visible = op.Emit("flip", {{"X", visible}}, {{"axis", context.Ints({2, 3})}});
-  return op.Binary("elementwise_add", scores, op.Emit("log", {{"X", visible}}));
-}
-
-// The first three operands are the queries, keys and values, as [batch, position, head, feature].
-// A negative `scale` stands for the usual one.
-void Attend(PirOp& op, size_t mask, double scale, Diagonal diagonal) {
-  const auto swap_heads = [&](ValueId x) { return op.Transpose(x, {0, 2, 1, 3}); };
-  const auto keys_or_values = [&](size_t index) {
-    const int64_t heads = op.Dim(0, 2);
-    const int64_t shared = op.Dim(index, 2);
-    if (shared <= 0 || heads <= shared) return swap_heads(op.Tensor(index));
-    return op.Emit("repeat_interleave", {{"X", swap_heads(op.Tensor(index))}},
-                   {{"Repeats", op.context().Int(heads / shared)}, {"dim", op.context().Int(1)}});
+std::array<AttentionInput, 3> AttentionInputs(const PirOp& op) {
+  const auto read = [&](size_t index) {
+    return AttentionInput{op.Tensor(index), op.operand(index).shape};
   };
-  if (scale < 0 && op.Dim(0, 3) <= 0) Fail(ErrorCode::kUnsupported, "a head has no declared size");
-  if (scale < 0) scale = 1 / std::sqrt(static_cast<double>(op.Dim(0, 3)));
-
-  const ValueId queries = op.Scale(swap_heads(op.Tensor(0)), scale);
-  ValueId scores = op.Product(queries, keys_or_values(1), false, true);
-  if (op.HasOperand(mask)) scores = op.Binary("elementwise_add", scores, op.Tensor(mask));
-  if (op.Take<bool>("causal")) scores = HideLaterKeys(op, scores, diagonal);
-  const ValueId weights = op.Emit("softmax", {{"X", scores}}, {{"axis", op.context().Int(-1)}});
-  op.Return(swap_heads(op.Product(weights, keys_or_values(2))));
+  return {read(0), read(1), read(2)};
 }
 
-void FlashAttention(PirOp& op) { Attend(op, 4, -1, Diagonal::kToLastKey); }
+void Flash(PirOp& op) {
+  op.Return(FlashAttention(op, AttentionInputs(op), op.HasOperand(4) ? op.Tensor(4) : kNoValue));
+}
 
-void EfficientAttention(PirOp& op) {
+void Efficient(PirOp& op) {
   for (const size_t index : {4, 5, 6, 7}) {
     if (op.HasOperand(index)) Fail(ErrorCode::kUnsupported, "packed sequences are not supported");
   }
-  Attend(op, 3, op.Take<double>("scale"), Diagonal::kFromFirstKey);
+  op.Return(
+      EfficientAttention(op, AttentionInputs(op), op.HasOperand(3) ? op.Tensor(3) : kNoValue));
 }
 
-constexpr std::string_view kAttention = "transpose2 scale matmul_v2 softmax";
 constexpr std::string_view kMoments = "reduce_mean elementwise_sub square elementwise_mul";
 
 constexpr PirRewrite kRewrites[] = {
@@ -172,12 +148,12 @@ constexpr PirRewrite kRewrites[] = {
     {"dequantize_linear", "dequantize_linear", DequantizeLinear},
     {"equal", "equal", [](PirOp& op) { Equality(op, "equal"); }},
     {"fc", "mul elementwise_add", FullyConnected},
-    {"flash_attn", kAttention, FlashAttention},
+    {"flash_attn", kAttention, Flash},
     {"full", "fill_constant", Full},
     {"full_int_array", "assign_value", FullIntArray},
     {"linear_interp", "linear_interp_v2", [](PirOp& op) { Resize(op, "linear_interp_v2"); }},
     {"masked_fill", "cast where", MaskedFill},
-    {"memory_efficient_attention", kAttention, EfficientAttention},
+    {"memory_efficient_attention", kAttention, Efficient},
     {"nearest_interp", "nearest_interp_v2", [](PirOp& op) { Resize(op, "nearest_interp_v2"); }},
     {"not_equal", "not_equal", [](PirOp& op) { Equality(op, "not_equal"); }},
     {"rms_norm", "square reduce_mean scale rsqrt elementwise_mul", RmsNorm},

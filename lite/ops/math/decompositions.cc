@@ -2,7 +2,8 @@
 
 // The matrices are small, and Eigen's vector code would double this file's size and build time.
 #define EIGEN_DONT_VECTORIZE
-// By default Eigen takes up to 128 KB at a time from the stack, which is all that some threads have.
+// By default Eigen takes up to 128 KB at a time from the stack, which is all that some threads
+// have.
 #define EIGEN_STACK_ALLOCATION_LIMIT 8192
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>

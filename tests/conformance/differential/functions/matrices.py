@@ -102,7 +102,17 @@ def linear_algebra() -> Iterator[Call]:
 
     matrices = (reals(70, 70, dtype="float64"), reals(70, 40, dtype="float64"))
     yield call("large", large, *matrices, record=False)
-    yield call("rank deficient", lambda a, b: [linalg.lstsq(a, b, 1e-5, "gelsd")[0], linalg.pinv(a, 1e-5), linalg.matrix_rank(a)], f32([[1, 2], [2, 4], [3, 6]]), reals(3, 1), record=False)
+    yield call(
+        "rank deficient",
+        lambda a, b: [
+            linalg.lstsq(a, b, 1e-5, "gelsd")[0],
+            linalg.pinv(a, 1e-5),
+            linalg.matrix_rank(a),
+        ],
+        f32([[1, 2], [2, 4], [3, 6]]),
+        reals(3, 1),
+        record=False,
+    )
     yield call("vectors", linalg.solve, regular(3), reals(3, 3), record=False)
     if PADDLE3:
         yield call("svdvals", lambda a: [linalg.svdvals(a), linalg.cond(a)], regular(2))

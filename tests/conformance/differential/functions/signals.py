@@ -10,8 +10,8 @@ import paddle.nn.functional as F
 from paddle import fft, nn, signal
 
 from differential.case import Recipe
-from differential.networks import network
 from differential.functions.call import PADDLE3, Call, call
+from differential.networks import network
 from differential.values import integers, reals
 
 
@@ -164,7 +164,9 @@ class Enhancer(nn.Layer):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.window = self.create_parameter([16], default_initializer=nn.initializer.Uniform(0.5, 1))
+        self.window = self.create_parameter(
+            [16], default_initializer=nn.initializer.Uniform(0.5, 1)
+        )
         self.mask = nn.Conv1D(9, 9, 1)
 
     def forward(self, x: Any) -> Any:

@@ -1,7 +1,10 @@
 """Paddle's public functions in protobuf models, and the ops that no such function writes."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
+
+import paddle
 
 from differential.case import Recipe
 from differential.functions import calls
@@ -76,8 +79,28 @@ def others() -> Iterator[Recipe]:
         yield program(name, draw, [reals(2, 1)], atol=0.03)
 
 
+def attention() -> Iterator[Recipe]:
+    """Paddle runs these ops only on a GPU. Two heads of queries share one of keys and values."""
+
+    def attend(q: Any, k: Any, v: Any, mask: Any, scale: float) -> Any:
+        q, k, v = (x.transpose([0, 2, 1, 3]) for x in (q, k, v))
+        later = paddle.full([3, 3], -1e9).triu(1)
+        scores = paddle.matmul(q, k, transpose_y=True) * scale + mask + later
+        return (paddle.nn.functional.softmax(scores) @ v).transpose([0, 2, 1, 3])
+
+    arrays = (reals(1, 3, 2, 4), reals(1, 3, 1, 4), reals(1, 3, 1, 4), reals(1, 2, 3, 3))
+    for name, slots, attrs, output in (
+        ("flash_attn", "q k v attn_mask", {}, "out"),
+        ("memory_efficient_attention", "query key value bias", {"scale": 0.3}, "output"),
+    ):
+        inputs = dict(zip(slots.split(), arrays, strict=True))
+        equivalent = partial(attend, scale=attrs.get("scale", 0.5))
+        yield foreign_op(name, inputs, attrs | {"causal": True}, output, equivalent)
+
+
 def cases() -> Iterator[Recipe]:
     for call in calls():
         yield program(call.name, call.build, call.inputs, record=call.record, atol=call.atol)
     yield from recommendation()
     yield from others()
+    yield from attention()

@@ -1,0 +1,27 @@
+// Paddle's attention ops for GPUs, as products and a softmax.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "lite/import/op_builder.h"
+
+namespace oarlock::ir {
+
+// As in ImportedOp.
+inline constexpr std::string_view kAttention = "transpose2 scale matmul_v2 softmax";
+
+// Queries, keys or values, as [batch, position, head, feature].
+struct AttentionInput {
+  ValueId value;
+  std::optional<std::span<const int64_t>> declared_shape;
+};
+
+// Each adds the steps for the op of its name, and returns the result. The inputs are the queries,
+// the keys and the values. `mask` is added to the scores unless it is kNoValue.
+ValueId FlashAttention(OpBuilder& op, const std::array<AttentionInput, 3>& inputs, ValueId mask);
+ValueId EfficientAttention(OpBuilder& op, const std::array<AttentionInput, 3>& inputs,
+                           ValueId mask);
+
+}  // namespace oarlock::ir
