@@ -11,7 +11,7 @@ from pathlib import Path
 from paddle.base import core, framework
 
 TABLE = Path(__file__).resolve().parents[2] / "tests/data/op_names.txt"
-HEADER = "include/paddle/fluid/pir/dialect/operator/ir/pd_op.h"
+HEADER = Path("include") / "paddle/fluid/pir/dialect/operator/ir/pd_op.h"  # In the package.
 
 # Paddle 3 names an op after its kernel, except for these.
 RENAMED = {"determinant": "det", "slogdeterminant": "slogdet", "lookup_table": "embedding"}
