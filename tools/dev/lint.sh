@@ -23,7 +23,7 @@ git ls-files -z '*.py' ':!tests' | xargs -0 $linters/bin/mypy
 
 # Sources that the build leaves out, the Python module and the fuzzers, borrow a neighbour's flags.
 flags=(
-  -w -DFUZZ_FORMATS='\"nb\"'
+  -w -I"$PWD" -I"$PWD/include" -DFUZZ_FORMATS='\"nb\"'
   -isystem"$($linters/bin/python -c 'import nanobind; print(nanobind.include_dir())')"
   -isystem"$($linters/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 )
