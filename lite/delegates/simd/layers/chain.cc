@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "lite/core/cancellation.h"
 #include "lite/delegates/simd/layers/packing.h"
@@ -27,6 +28,14 @@ struct Stage {
   bool broadcasts = false;          // The residual has another.
   Shape output;                     // Channels last, after the residual.
   int64_t slots = 0;                // Of its rows, when streamed.
+};
+
+// A chain's stages in one session.
+struct ChainState : runtime::KernelState {
+  std::vector<Stage> stages;
+  // Both count the shapes that the chain has been given. The stages are for the first count.
+  int64_t staged_for = 0;
+  int64_t shapes_seen = 0;
 };
 
 // Sums of pixels, one for each task.
@@ -248,15 +257,26 @@ class Chain : public Operator {
   void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor* input = input_ != ir::kNoValue ? &op.tensor(input_) : nullptr;
     Shape shape = input != nullptr ? input->shape : Shape{0, 0, 0, 0};
-    const std::span<Stage> stages = op.Scratch<Stage>(std::ssize(layers_));
+    ChainState& state = op.State<ChainState>();
+    const int64_t shape_number = op.Keep([&] { return ++state.shapes_seen; });
+    const bool shapes_hold = std::exchange(state.staged_for, 0) == shape_number;
+    state.stages.resize(layers_.size());
+    const std::span<Stage> stages = state.stages;
     for (size_t i = 0; i < layers_.size(); ++i) {
-      shape =
-          std::construct_at(&stages[i], StageOf(op, settings.budgets, layers_[i], shape))->output;
+      if (!shapes_hold || !stages[i].schedule.is_reusable) {
+        stages[i] = StageOf(op, settings.budgets, layers_[i], shape);
+      }
+      const ir::ValueId residual = layers_[i].post_ops.residual();
+      if (residual != ir::kNoValue && !stages[i].broadcasts) {
+        stages[i].residual = op.tensor(residual).data<float>();
+      }
+      shape = stages[i].output;
       if (i > 0 && layers_[i].layer->WantsGaps() && stages[i - 1].schedule.can_leave_gaps &&
           layers_[i - 1].post_ops.residual() == ir::kNoValue) {
         stages[i - 1].schedule.out_gap = stages[i].schedule.in_gap = kCacheLine;
       }
     }
+    state.staged_for = shape_number;
     float* out =
         layers_.empty() ? nullptr : op.Output("Out", DataType::kFloat32, shape).data<float>();
     float* means = nullptr;
@@ -315,8 +335,6 @@ class Chain : public Operator {
       if (stage.broadcasts) {
         stage.output = ChannelsLast(ops::BroadcastShapes(shape, ChannelsFirst(residual.shape)).out);
         stage.post_ops = fused.post_ops.BeforeResidual();
-      } else {
-        stage.residual = residual.data<float>();
       }
     }
     // The limit holds for an image that is streamed as for one that is stored.

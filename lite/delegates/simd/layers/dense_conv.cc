@@ -103,6 +103,12 @@ class DenseConv : public Layer {
     schedule.weights = packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
                                    [&](float* packed) { Pack(packed); });
     const int64_t runs_across = RunsAcross(g);
+    if (g.h.kernel * runs_across == 1) {
+      static constexpr int64_t kOnlyRun = 0;
+      schedule.table = &kOnlyRun;
+      schedule.is_reusable = true;
+      return schedule;
+    }
     const std::span<int64_t> runs = op.Scratch<int64_t>(g.h.kernel * runs_across);
     for (int64_t i = 0; i < std::ssize(runs); ++i) {
       runs[i] = i / runs_across * padded.per_tap * padded.row_size +

@@ -29,6 +29,7 @@ class DepthwiseConv : public Layer {
     if (op.computing()) {
       schedule.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
                                      [&](float* packed) { Pack(g.taps(), packed); });
+      schedule.is_reusable = true;
     }
     return schedule;
   }

@@ -20,7 +20,7 @@ struct RowRange {
   int64_t end;
 };
 
-// How a layer runs at one input shape. It lasts for one call of the kernel.
+// How a layer runs at one input shape. It lasts for one call of the kernel, unless it is reusable.
 struct Schedule {
   int64_t in_row_size() const { return geometry.w.in * (geometry.in_channels + in_gap); }
   int64_t out_row_size() const { return geometry.w.out * (geometry.out_channels + out_gap); }
@@ -42,6 +42,8 @@ struct Schedule {
   // Set only when computing.
   const float* weights = nullptr;
   const void* table = nullptr;
+  // It points at no tensor and no scratch memory, so it serves every run at this shape.
+  bool is_reusable = false;
 };
 
 struct Band {

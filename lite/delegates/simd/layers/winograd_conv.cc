@@ -82,6 +82,7 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
     schedule.weights =
         points_[m / 4].Get(op, block.points * g.in_channels * block.out_size,
                            [&](float* packed) { PackPoints(filter, block, packed); });
+    schedule.is_reusable = true;
   }
   return true;
 }
