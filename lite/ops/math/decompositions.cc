@@ -106,17 +106,17 @@ void FactorQr(Matrix a, Matrix q, Matrix r) {
 // The tall one of `a` and its transpose is Q R, which leaves only the square R to decompose.
 void FactorSvd(Matrix a, Matrix u, std::span<double> s, Matrix vh) {
   const bool wide = a.columns > a.rows;
-  const int64_t side = std::ssize(s);
+  const int64_t shorter = std::ssize(s);
   Dense tall = wide ? Transposed(Load(a)) : Load(a);
   Dense left = Reflect(tall, wide ? vh.rows : u.columns);
   const Eigen::JacobiSVD<Dense, Eigen::NoQRPreconditioner> svd(
-      tall.topRows(side), Eigen::ComputeFullU | Eigen::ComputeFullV);
+      tall.topRows(shorter), Eigen::ComputeFullU | Eigen::ComputeFullV);
   if (svd.info() != Eigen::Success) {  // The squares of the elements overflowed.
     std::ranges::fill(s, std::numeric_limits<double>::quiet_NaN());
     return;
   }
-  left.leftCols(side) = Dense(left.leftCols(side).lazyProduct(svd.matrixU()));
-  std::copy_n(svd.singularValues().data(), side, s.begin());
+  left.leftCols(shorter) = Dense(left.leftCols(shorter).lazyProduct(svd.matrixU()));
+  std::copy_n(svd.singularValues().data(), shorter, s.begin());
   Save(wide ? svd.matrixV() : left, u);
   Save(Transposed(wide ? left : svd.matrixV()), vh);
 }

@@ -29,11 +29,11 @@ void SolveTriangular(Matrix a, Triangle triangle, Matrix b);
 bool FactorCholesky(Matrix a);
 
 // a = q r, where q has orthonormal columns and r is upper triangular. `q` has as many columns as
-// `a` has rows, or as its shorter side.
+// `a` has rows, or as its shorter dimension.
 void FactorQr(Matrix a, Matrix q, Matrix r);
 
 // a = u diag(s) vh, with `s` in falling order. `u` and `vh` are square, or else as narrow as the
-// shorter side of `a`, whose elements must be finite.
+// shorter dimension of `a`, whose elements must be finite.
 void FactorSvd(Matrix a, Matrix u, std::span<double> s, Matrix vh);
 
 // The rising eigenvalues of the symmetric `a`, of which the lower triangle is read. The

@@ -24,7 +24,7 @@ struct MatrixBatch {
   }
 
   int64_t count() const { return batch.size(); }
-  int64_t shorter_side() const { return std::min(rows, columns); }
+  int64_t shorter_dim() const { return std::min(rows, columns); }
   Matrix operator[](int64_t index) const {
     return {values.data() + index * rows * columns, rows, columns};
   }
@@ -58,7 +58,7 @@ inline void TransposeSquare(Matrix a) {
   }
 }
 
-// The order of a decomposition's work: the size of the first input times its shorter side.
+// The order of a decomposition's work: the size of the first input times its shorter dimension.
 double DecompositionCost(const CostContext& op);
 
 }  // namespace oarlock::ops

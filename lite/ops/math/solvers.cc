@@ -144,9 +144,9 @@ void Lu(OpContext& op) {
   const Tensor& x = RealInput(op, "X");
   if (!op.Attr<bool>("pivots", true)) Unsupported("it always pivots");
   const MatrixBatch shape(x.shape);
-  const int64_t side = shape.shorter_side();
+  const int64_t shorter = shape.shorter_dim();
   Tensor& out = op.Output("Out", x.dtype, x.shape);
-  Tensor& pivots = op.Output("Pivots", DataType::kInt32, shape.Each({side}));
+  Tensor& pivots = op.Output("Pivots", DataType::kInt32, shape.Each({shorter}));
   Tensor& infos =
       op.Output("Infos", DataType::kInt32,
                 op.Attr<bool>("scalar_infos", false) ? shape.batch : AtLeastVector(shape.batch));
@@ -163,8 +163,8 @@ void Lu(OpContext& op) {
     CopyStrided(DataType::kFloat64, size, a[i].data, size.Strides(), square[0].data, {n, 1});
     FactorLu(square.Start(0), swaps);
     CopyStrided(DataType::kFloat64, size, square[0].data, {n, 1}, a[i].data, size.Strides());
-    for (int64_t k = side - 1; k >= 0; --k) {
-      pivots.data<int32_t>()[i * side + k] = static_cast<int32_t>(swaps[k] + 1);
+    for (int64_t k = shorter - 1; k >= 0; --k) {
+      pivots.data<int32_t>()[i * shorter + k] = static_cast<int32_t>(swaps[k] + 1);
       if (a[i](k, k) == 0) infos.data<int32_t>()[i] = static_cast<int32_t>(k + 1);
     }
   }
@@ -174,23 +174,23 @@ void Lu(OpContext& op) {
 void LuUnpack(OpContext& op) {
   const Tensor& x = RealInput(op, "X");
   const MatrixBatch shape(x.shape);
-  const int64_t side = shape.shorter_side();
-  RequireShape(op.Input("Pivots"), shape.Each({side}), "Pivots");
+  const int64_t shorter = shape.shorter_dim();
+  RequireShape(op.Input("Pivots"), shape.Each({shorter}), "Pivots");
   Tensor& out_p = op.Output("Pmat", x.dtype, shape.Each({shape.rows, shape.rows}));
-  Tensor& out_l = op.Output("L", x.dtype, shape.Each({shape.rows, side}));
-  Tensor& out_u = op.Output("U", x.dtype, shape.Each({side, shape.columns}));
+  Tensor& out_l = op.Output("L", x.dtype, shape.Each({shape.rows, shorter}));
+  Tensor& out_u = op.Output("U", x.dtype, shape.Each({shorter, shape.columns}));
   if (!MustFill(op, out_p)) return;
   const MatrixBatch lu(op, x), p(op, out_p.shape), l(op, out_l.shape), u(op, out_u.shape);
   const Ints swaps = SwapsFromPivots(op, op.Input("Pivots"), lu.rows);
   for (int64_t i = 0; i < lu.count(); ++i) {
     for (int64_t row = 0; row < lu.rows; ++row) {
       p[i](row, row) = 1;
-      if (row < side) l[i](row, row) = 1;
+      if (row < shorter) l[i](row, row) = 1;
       for (int64_t column = 0; column < lu.columns; ++column) {
         (column < row ? l : u)[i](row, column) = lu[i](row, column);
       }
     }
-    for (int64_t k = side - 1; k >= 0; --k) SwapRows(p[i], k, swaps[i * side + k]);
+    for (int64_t k = shorter - 1; k >= 0; --k) SwapRows(p[i], k, swaps[i * shorter + k]);
   }
   Store(p.values, out_p);
   Store(l.values, out_l);
@@ -303,7 +303,7 @@ double DecompositionCost(const CostContext& op) {
   const Shape shape = op.Input(op.main_slot);
   return shape.rank() < 2
              ? 0
-             : 2 * PerElement(op) * static_cast<double>(MatrixBatch(shape).shorter_side());
+             : 2 * PerElement(op) * static_cast<double>(MatrixBatch(shape).shorter_dim());
 }
 
 std::span<const OpDef> SolverOps() {

@@ -17,22 +17,24 @@ MatrixBatch FiniteMatrices(OpContext& op, const Tensor& x) {
 }
 
 void RequireElements(const MatrixBatch& shape) {
-  Require(shape.shorter_side() > 0, "a matrix has no elements");
+  Require(shape.shorter_dim() > 0, "a matrix has no elements");
 }
 
 double Epsilon(DataType type) { return type == DataType::kFloat64 ? DBL_EPSILON : FLT_EPSILON; }
 
 struct Svd {
   Svd(OpContext& op, const MatrixBatch& a, bool full)
-      : side(a.shorter_side()),
-        u(op, a.Each({a.rows, full ? a.rows : side})),
-        vh(op, a.Each({full ? a.columns : side, a.columns})),
-        values(Zeros(op, a.count() * side)) {
+      : shorter(a.shorter_dim()),
+        u(op, a.Each({a.rows, full ? a.rows : shorter})),
+        vh(op, a.Each({full ? a.columns : shorter, a.columns})),
+        values(Zeros(op, a.count() * shorter)) {
     for (int64_t i = 0; i < a.count(); ++i) FactorSvd(a.Start(i), u[i], ValuesOf(i), vh[i]);
   }
-  std::span<double> ValuesOf(int64_t index) const { return values.subspan(index * side, side); }
+  std::span<double> ValuesOf(int64_t index) const {
+    return values.subspan(index * shorter, shorter);
+  }
 
-  int64_t side;
+  int64_t shorter;
   MatrixBatch u;
   MatrixBatch vh;
   std::span<double> values;
@@ -43,10 +45,11 @@ void SingularValues(OpContext& op) {
   const MatrixBatch shape(x.shape);
   RequireElements(shape);
   const bool full = op.Attr<bool>("full_matrices", false);
-  const int64_t side = shape.shorter_side();
-  Tensor& u = op.Output("U", x.dtype, shape.Each({shape.rows, full ? shape.rows : side}));
-  Tensor& s = op.Output("S", x.dtype, shape.Each({side}));
-  Tensor& vh = op.Output("VH", x.dtype, shape.Each({full ? shape.columns : side, shape.columns}));
+  const int64_t shorter = shape.shorter_dim();
+  Tensor& u = op.Output("U", x.dtype, shape.Each({shape.rows, full ? shape.rows : shorter}));
+  Tensor& s = op.Output("S", x.dtype, shape.Each({shorter}));
+  Tensor& vh =
+      op.Output("VH", x.dtype, shape.Each({full ? shape.columns : shorter, shape.columns}));
   if (!MustFill(op, s)) return;
   const Svd svd(op, FiniteMatrices(op, x), full);
   Store(svd.u.values, u);
@@ -61,7 +64,7 @@ void Qr(OpContext& op) {
   RequireElements(shape);
   const std::string_view mode = op.Attr<std::string>("mode", "reduced");
   Require(mode == "reduced" || mode == "complete" || mode == "r", "the mode {} is not known", mode);
-  const int64_t inner = mode == "complete" ? shape.rows : shape.shorter_side();
+  const int64_t inner = mode == "complete" ? shape.rows : shape.shorter_dim();
   const Shape q_shape = shape.Each({shape.rows, inner});
   Tensor& out_q = op.Output("Q", x.dtype, mode == "r" ? Shape{0} : q_shape);
   Tensor& out_r = op.Output("R", x.dtype, shape.Each({inner, shape.columns}));
@@ -129,7 +132,7 @@ void MatrixRank(OpContext& op) {
   const double rounding = Epsilon(x.dtype) * static_cast<double>(std::max(a.rows, a.columns));
   const std::span<int64_t> ranks = op.Scratch<int64_t>(a.count());
   for (int64_t i = 0; i < a.count(); ++i) {
-    const Floats values = all.subspan(i * a.shorter_side(), a.shorter_side());
+    const Floats values = all.subspan(i * a.shorter_dim(), a.shorter_dim());
     const double atol = atols.empty() ? op.Attr<double>("tol", 0) : atols[i];
     const bool rounds = default_if_zero ? atol == 0 : by_default;
     const double rtol = !rtols.empty() ? rtols[i] : rounds ? rounding : 0;
@@ -143,7 +146,7 @@ void MatrixRank(OpContext& op) {
 int64_t AddShortestSolution(const Svd& svd, int64_t index, double cutoff, Matrix b, Matrix x) {
   const Floats s = svd.ValuesOf(index);
   int64_t rank = 0;
-  for (; rank < svd.side && s[rank] > cutoff * s[0]; ++rank) {
+  for (; rank < svd.shorter && s[rank] > cutoff * s[0]; ++rank) {
     for (int64_t column = 0; column < b.columns; ++column) {
       double weight = 0;
       for (int64_t row = 0; row < b.rows; ++row) weight += svd.u[index](row, rank) * b(row, column);
@@ -186,7 +189,7 @@ void LeastSquares(OpContext& op) {
   Store(residuals, op.Output("Residuals", x.dtype, has_residuals ? a.Each({b.columns}) : Shape{0}));
   Store(ranks, op.Output("Rank", DataType::kInt32, driver == "gels" ? Shape{0} : a.batch));
   Store(svd.values,
-        op.Output("SingularValues", x.dtype, has_values ? a.Each({svd.side}) : Shape{0}));
+        op.Output("SingularValues", x.dtype, has_values ? a.Each({svd.shorter}) : Shape{0}));
 }
 
 // For an op that gives matrices, and a vector of values for each.

@@ -48,10 +48,10 @@ void Embed(OpContext& op, const Tensor& x, int64_t row_axis, int64_t column_axis
   const int rows = NormalizeAxis(row_axis, shape.rank() + 1);
   const int columns = NormalizeAxis(column_axis, shape.rank() + 1);
   Require(rows != columns, "the two axes are the same");
-  const int64_t side = shape.back() + std::abs(Offset(op));
+  const int64_t dim = shape.back() + std::abs(Offset(op));
   shape.Erase(shape.rank() - 1);
-  shape.Insert(std::min(rows, columns), side);
-  shape.Insert(std::max(rows, columns), side);
+  shape.Insert(std::min(rows, columns), dim);
+  shape.Insert(std::max(rows, columns), dim);
   Tensor& out = op.Output("Out", x.dtype, shape);
   if (!MustFill(op, out)) return;
   CopyStrided({out.size()}, AsElement(op, others, x.dtype), {0}, out);
