@@ -166,6 +166,13 @@ TEST_CASE("a node that lacks an operand is declined") {
   CHECK(ReasonOf(net, GENERATE(from_range(Delegates()))) == "it has no input Y");
 }
 
+TEST_CASE("an axis that shifts a vector past a single number is refused, as by the reference") {
+  Net net(1);
+  net.Op("elementwise_mul", {{"X", net.Weights({1})}, {"Y", net.x}}, {{"axis", net.c.Int(1)}});
+  CHECK_ERROR(Runner(net.graph, OptionsFor()).Run({2}), kInvalidInput, "cannot be broadcast");
+  CHECK_ERROR(Runner(net.graph, With("simd")).Run({2}), kInvalidInput, "cannot be broadcast");
+}
+
 TEST_CASE("an axis that shifts one image against another is not lost with the layout") {
   Net net;
   const ir::ValueId y = net.Op("conv2d", {{"Input", net.x}, {"Filter", net.Weights({3, 3, 1, 1})}});

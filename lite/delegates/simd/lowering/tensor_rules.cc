@@ -211,8 +211,11 @@ std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x) {
     return std::nullopt;
   } else if (view.node.type.value().starts_with("elementwise_")) {
     const Constant* other = view.Weights(view.Input("X") == x ? "Y" : "X");
+    // Between equal ranks, the axis shifts Y, and what is left of Y must still fit.
+    const auto axis = view.Attr<int64_t>("axis", -1);
+    const int shift = view.Input("X") != x && axis != -1 && axis != 0 ? 1 : 0;
     if (other != nullptr && other->shape().size() == 1 &&
-        other->shape().rank() <= view.graph.TypeOf(x).rank.value_or(0)) {
+        other->shape().rank() + shift <= view.graph.TypeOf(x).rank.value_or(0)) {
       if (const auto map = ir::AsChannelAffine(view.graph, view.node, x)) {
         const bool adds = view.node.Is("elementwise_add") || view.node.Is("elementwise_sub");
         unary = {ops::Unary::kScale, map->factors[0], adds ? map->offsets[0] : kNoOffset};
