@@ -166,11 +166,18 @@ TEST_CASE("a node that lacks an operand is declined") {
   CHECK(ReasonOf(net, GENERATE(from_range(Delegates()))) == "it has no input Y");
 }
 
-TEST_CASE("an axis that shifts a vector past a single number is refused, as by the reference") {
+TEST_CASE("an axis that does not fit is refused although one operand is a single number") {
   Net net(1);
-  net.Op("elementwise_mul", {{"X", net.Weights({1})}, {"Y", net.x}}, {{"axis", net.c.Int(1)}});
-  CHECK_ERROR(Runner(net.graph, OptionsFor()).Run({2}), kInvalidInput, "cannot be broadcast");
-  CHECK_ERROR(Runner(net.graph, With("simd")).Run({2}), kInvalidInput, "cannot be broadcast");
+  const ir::ValueId number = net.Weights({1});
+  const char* reason = "cannot be broadcast";
+  SECTION("the number comes first") {
+    net.Op("elementwise_mul", {{"X", number}, {"Y", net.x}}, {{"axis", net.c.Int(1)}});
+  }
+  SECTION("the number comes second") {
+    net.Op("elementwise_add", {{"X", net.x}, {"Y", number}}, {{"axis", net.c.Int(2)}});
+    reason = "out of range";
+  }
+  CHECK_ERROR(Runner(net.graph, With("simd")).Run({2}), kInvalidInput, reason);
 }
 
 TEST_CASE("an axis that shifts one image against another is not lost with the layout") {

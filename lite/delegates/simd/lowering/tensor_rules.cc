@@ -198,6 +198,16 @@ void LowerRnn(Lowering& lowering, const NodeView& view) {
   lowering.AddStep(Renamed(lowering, view, "WeightList"), MakeRnn(view.node, std::move(weights)));
 }
 
+// Whether `shape` holds one number that the node's broadcast spreads over `x`, whatever the
+// dimensions of `x` are. Between equal ranks, an axis would shift one operand against the other.
+bool IsSpreadOver(const NodeView& view, const Shape& shape, const ir::Type& x) {
+  const int rank = x.rank.value_or(0);
+  const auto axis = view.Attr<int64_t>("axis", -1);
+  if (shape.size() != 1) return false;
+  if (axis == -1 || axis == 0) return shape.rank() <= rank;
+  return shape.rank() < rank && axis > 0 && axis <= rank;
+}
+
 }  // namespace
 
 std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x) {
@@ -211,11 +221,7 @@ std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x) {
     return std::nullopt;
   } else if (view.node.type.value().starts_with("elementwise_")) {
     const Constant* other = view.Weights(view.Input("X") == x ? "Y" : "X");
-    // Between equal ranks, the axis shifts Y, and what is left of Y must still fit.
-    const auto axis = view.Attr<int64_t>("axis", -1);
-    const int shift = view.Input("X") != x && axis != -1 && axis != 0 ? 1 : 0;
-    if (other != nullptr && other->shape().size() == 1 &&
-        other->shape().rank() + shift <= view.graph.TypeOf(x).rank.value_or(0)) {
+    if (other != nullptr && IsSpreadOver(view, other->shape(), view.graph.TypeOf(x))) {
       if (const auto map = ir::AsChannelAffine(view.graph, view.node, x)) {
         const bool adds = view.node.Is("elementwise_add") || view.node.Is("elementwise_sub");
         unary = {ops::Unary::kScale, map->factors[0], adds ? map->offsets[0] : kNoOffset};
