@@ -104,7 +104,7 @@ std::vector<double> ToReals(ir::Attribute value, std::string_view name) {
 
 bool HasWord(std::string_view text, std::string_view word) {
   return text.find(word) != std::string_view::npos &&
-         std::ranges::count(SplitWords(text), word) > 0;
+         !FindWord(text, [&](std::string_view each) { return each == word; }).empty();
 }
 
 std::optional<PaddleOp> FindPaddleOp(std::string_view type, ir::Context& context) {

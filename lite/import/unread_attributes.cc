@@ -6,6 +6,7 @@
 
 #include "lite/ir/data_layout.h"
 #include "lite/ops/registry.h"
+#include "model_parser/base/text.h"
 
 namespace oarlock::ir {
 namespace {
@@ -93,16 +94,6 @@ constexpr Harmless kHarmless[] = {
 };
 // clang-format on
 
-template <typename Predicate>
-bool AnyWord(std::string_view words, Predicate holds) {
-  while (!words.empty()) {
-    const std::string_view word = words.substr(0, words.find(' '));
-    if (holds(word)) return true;
-    words.remove_prefix(std::min(word.size() + 1, words.size()));
-  }
-  return false;
-}
-
 bool HasValue(Attribute value, std::string_view text) {
   if (const auto flag = value.As<BoolAttribute>()) return text == (flag.value() ? "1" : "0");
   if (const auto word = value.As<StrAttribute>()) return text == word.value();
@@ -121,8 +112,8 @@ bool IsListed(std::string_view type, std::string_view name, Attribute value) {
     return word.empty() || (word[0] == '=' && HasValue(value, word.substr(1)));
   };
   return std::ranges::any_of(kHarmless, [&](const Harmless& row) {
-    return row.attributes.find(name) != std::string_view::npos && AnyWord(row.types, is_type) &&
-           AnyWord(row.attributes, is_attribute);
+    return row.attributes.find(name) != std::string_view::npos &&
+           !FindWord(row.types, is_type).empty() && !FindWord(row.attributes, is_attribute).empty();
   });
 }
 

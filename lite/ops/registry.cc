@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lite/ops/families.h"
+#include "model_parser/base/text.h"
 
 namespace oarlock::ops {
 namespace {
@@ -72,12 +73,8 @@ std::vector<OpDef> CollectOps() {
 
 // The word of `slots` that names `slot`, with its mark; empty if there is none.
 std::string_view FindSlot(std::string_view slots, std::string_view slot) {
-  while (!slots.empty()) {
-    const std::string_view word = slots.substr(0, slots.find(' '));
-    if (word.substr(0, word.find('#')) == slot) return word;
-    slots.remove_prefix(std::min(word.size() + 1, slots.size()));
-  }
-  return {};
+  return FindWord(slots,
+                  [&](std::string_view word) { return word.substr(0, word.find('#')) == slot; });
 }
 
 }  // namespace

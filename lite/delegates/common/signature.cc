@@ -1,8 +1,7 @@
 #include "lite/delegates/common/signature.h"
 
-#include <algorithm>
-
 #include "lite/ops/common/broadcast.h"
+#include "model_parser/base/text.h"
 
 namespace oarlock::delegates {
 namespace {
@@ -31,10 +30,8 @@ std::string CheckRankAtMost(std::string_view what, const ir::Type& type, int mos
 }
 
 std::string CheckSignature(const NodeView& view, const Signature& signature) {
-  for (std::string_view rest = signature.inputs; !rest.empty();) {
-    const bool is_first = rest.size() == signature.inputs.size();
-    std::string_view slot = rest.substr(0, rest.find(' '));
-    rest.remove_prefix(std::min(slot.size() + 1, rest.size()));
+  for (std::string_view slot : SplitWords(signature.inputs)) {
+    const bool is_first = slot.data() == signature.inputs.data();
     if (slot.ends_with('?')) {
       slot.remove_suffix(1);
     } else if (!view.Has(slot)) {
