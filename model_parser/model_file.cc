@@ -7,6 +7,7 @@
 #include "model_parser/base/lazy_file.h"
 #include "model_parser/base/reserved.h"
 #include "model_parser/locate.h"
+#include "model_parser/param_parts.h"
 #include "model_parser/platform/fork.h"
 #include "model_parser/program_index.h"
 #include "model_parser/readers.h"
@@ -237,12 +238,15 @@ std::span<const std::byte> ParamDesc::bytes() const {
   return bytes_;
 }
 
-void ParamDesc::CopyTo(void* destination) const {
+void ParamDesc::CopyTo(void* destination) const { CopyPart(*this, 0, byte_size(), destination); }
+
+void CopyPart(const ParamDesc& param, size_t offset, size_t size, void* destination) {
+  const std::span<const std::byte> part = param.bytes_.subspan(offset, size);
   auto* target = static_cast<std::byte*>(destination);
-  if (lazy_file_ == nullptr) {
-    std::ranges::copy(bytes_, target);
+  if (param.lazy_file_ == nullptr) {
+    std::ranges::copy(part, target);
   } else {
-    parser::About(lazy_file_->path(), [&] { lazy_file_->Copy(bytes_, target); });
+    parser::About(param.lazy_file_->path(), [&] { param.lazy_file_->Copy(part, target); });
   }
 }
 

@@ -240,6 +240,7 @@ class ParamDesc {
 
  private:
   friend struct detail::DescAccess;
+  friend void CopyPart(const ParamDesc& param, size_t offset, size_t size, void* destination);
   ParamDesc(std::string_view name, DataType dtype, std::vector<int64_t> shape,
             std::vector<std::vector<int64_t>> lod, std::span<const std::byte> bytes,
             const parser::LazyFile* lazy_file)

@@ -19,10 +19,13 @@ struct SessionOptions {
   DelegateParams delegates = {};
   // A run that takes longer ends in an Error with the code kCancelled. 0 sets no limit.
   int64_t time_limit_ms = 0;
+  // Makes the random ops that have no seed of their own repeatable. Each run draws other numbers,
+  // but sessions with one seed draw the same ones, run for run. With 0 they differ.
+  int64_t seed = 0;
 
   // Room for later options, each of which takes its place from this array, so that the struct keeps
   // its size. Leave it as it is: in such an option, 0 stands for its default.
-  int64_t reserved[15] = {};  // NOLINT(modernize-avoid-c-arrays)
+  int64_t reserved[14] = {};  // NOLINT(modernize-avoid-c-arrays)
 };
 
 // Runs a model. A session is for one thread at a time, and stays usable after an exception. Setting
@@ -64,7 +67,7 @@ class OARLOCK_API Session {
 
   // A model's state is the persistable variables that it writes, such as a streaming model's memory
   // of earlier chunks. Each run that succeeds leaves them to the next. This gives them the file's
-  // values again.
+  // values again, and starts the random numbers of SessionOptions::seed over.
   void ResetState();
 
   // Returns the working memory to the system, with the inputs and outputs, so the inputs must be

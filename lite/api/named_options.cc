@@ -45,7 +45,7 @@ T ParseInteger(std::string_view name, std::string_view text) {
 
 DelegateParams::Value ParseDelegateParam(std::string_view name, std::string_view text) {
   const auto providers = delegates::ProviderList::Registered();
-  std::string names = "num_threads, time_limit_ms, weights_path, copy";
+  std::string names = "num_threads, time_limit_ms, seed, weights_path, copy";
   for (const DelegateFlag& flag : providers.flags()) {
     names += ", " + flag.name;
     if (flag.name != name) continue;
@@ -73,6 +73,8 @@ void NamedOptions::Set(std::string_view name, std::string_view text) {
     session.num_threads = ParseInteger<int>(name, text);
   } else if (name == "time_limit_ms") {
     session.time_limit_ms = ParseInteger<int64_t>(name, text);
+  } else if (name == "seed") {
+    session.seed = ParseInteger<int64_t>(name, text);
   } else if (name == "weights_path") {
     weights_path = text;
   } else if (name == "copy") {

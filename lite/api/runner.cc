@@ -49,7 +49,9 @@ Runner::Runner(const PlannedModel& planned)
       pool_(ThreadsFor(planned.num_threads)),
       executor_(planned.plan, pool_, planned.limits),
       input_bytes_(planned.inputs.size()),
-      outputs_(planned.outputs.size()) {}
+      outputs_(planned.outputs.size()) {
+  executor_.Seed(planned.seed);
+}
 
 void Runner::TakeInputsOf(const Runner& broken) {
   for (size_t index = 0; index < input_bytes_.size(); ++index) {
@@ -161,7 +163,10 @@ const TensorView* Runner::output(size_t index) const {
   return has_outputs_ ? &outputs_[index].view.value() : nullptr;
 }
 
-void Runner::ResetState() { has_state_ = false; }
+void Runner::ResetState() {
+  has_state_ = false;
+  executor_.Seed(planned_.seed);
+}
 
 void Runner::Shrink() {
   has_outputs_ = false;

@@ -26,6 +26,7 @@ struct PlannedModel {
   Limits limits;
   int num_threads;
   int64_t time_limit_ms;
+  int64_t seed;
   runtime::Plan plan;
 
   std::span<const Port> callers_inputs() const {

@@ -30,8 +30,10 @@ std::vector<Port> PortsOf(const ir::Graph& graph, std::span<const ir::ValueId> i
 }
 
 std::shared_ptr<PlannedModel> PlanModel(const Model& model, ir::Graph graph,
-                                        const runtime::PlanOptions& options, int num_threads,
-                                        int64_t time_limit_ms) {
+                                        const runtime::PlanOptions& plan_options,
+                                        const SessionOptions& options) {
+  const int num_threads = options.num_threads;
+  const int64_t time_limit_ms = options.time_limit_ms;
   if (num_threads < 0 || num_threads > kMaxThreads) {
     Fail(ErrorCode::kInvalidInput, "num_threads must be from 0 to {}, not {}", kMaxThreads,
          num_threads);
@@ -44,10 +46,11 @@ std::shared_ptr<PlannedModel> PlanModel(const Model& model, ir::Graph graph,
       PlannedModel{.model = model,
                    .inputs = PortsOf(graph, graph.inputs),
                    .outputs = PortsOf(graph, graph.outputs),
-                   .limits = options.limits,
+                   .limits = plan_options.limits,
                    .num_threads = num_threads,
                    .time_limit_ms = time_limit_ms,
-                   .plan = runtime::BuildPlan(std::move(graph), options)});
+                   .seed = options.seed,
+                   .plan = runtime::BuildPlan(std::move(graph), plan_options)});
 }
 
 }  // namespace
@@ -95,9 +98,8 @@ Session::Session(const Model& model, const SessionOptions& options) {
   const platform::ForkGuard guard;
   model.RequireWeights();
   ir::StatefulGraph imported = ir::ImportWithState(model);
-  auto planned =
-      PlanModel(model, std::move(imported.graph), SessionAccess::PlanOptionsFor(model, options),
-                options.num_threads, options.time_limit_ms);
+  auto planned = PlanModel(model, std::move(imported.graph),
+                           SessionAccess::PlanOptionsFor(model, options), options);
   // The graph renames a variable that is written twice; callers know the file's names.
   std::ranges::copy(model.outputs(), planned->outputs.begin());
   planned->initial_state = std::move(imported.initial_state);
@@ -150,10 +152,10 @@ void Session::Shrink() {
 }
 
 Session SessionAccess::Make(const Model& model, ir::Graph graph,
-                            const runtime::PlanOptions& options, int num_threads,
-                            int64_t time_limit_ms) {
-  return Session(std::make_unique<Session::State>(
-      PlanModel(model, std::move(graph), options, num_threads, time_limit_ms)));
+                            const runtime::PlanOptions& plan_options,
+                            const SessionOptions& options) {
+  return Session(
+      std::make_unique<Session::State>(PlanModel(model, std::move(graph), plan_options, options)));
 }
 
 runtime::PlanOptions SessionAccess::PlanOptionsFor(const Model& model,

@@ -11,9 +11,10 @@ namespace oarlock {
 
 struct SessionAccess {
   // Runs `graph` in the place of the model's own, such as ir::Import(model) with other outputs.
-  // Inputs and outputs have the names of the graph's values.
-  static Session Make(const Model& model, ir::Graph graph, const runtime::PlanOptions& options,
-                      int num_threads, int64_t time_limit_ms = 0);
+  // Inputs and outputs have the names of the graph's values. The delegates are those of
+  // `plan_options`, not of `options`.
+  static Session Make(const Model& model, ir::Graph graph, const runtime::PlanOptions& plan_options,
+                      const SessionOptions& options = {});
   // What Session's constructor plans with.
   static runtime::PlanOptions PlanOptionsFor(const Model& model, const SessionOptions& options);
 

@@ -1,8 +1,11 @@
 #include "lite/core/constant.h"
-#include "model_parser/platform/fork.h"
 
+#include <atomic>
 #include <cmath>
 #include <cstring>
+
+#include "model_parser/platform/fork.h"
+#include "model_parser/platform/memory.h"
 
 namespace oarlock {
 namespace {
@@ -32,6 +35,55 @@ std::vector<To> Convert(const Constant& constant) {
 
 }  // namespace
 
+// Addresses for all of a constant's bytes, which are read a page at a time as they are asked for.
+class Constant::Parts {
+ public:
+  Parts(PartReader reader, int64_t size) : read(std::move(reader)), size_(size) {}
+
+  const void* Fetch(int64_t offset, int64_t size) {
+    if (!is_reserved_.load(std::memory_order_acquire)) Reserve();
+    for (int64_t page = offset / kPageSize; page * kPageSize < offset + size; ++page) {
+      if (!is_read_[page].load(std::memory_order_acquire)) ReadPages(page, offset + size);
+    }
+    return memory_.get() + offset;
+  }
+
+  const PartReader read;
+  std::atomic<const std::byte*> whole{nullptr};  // Set once data() holds all the bytes.
+
+ private:
+  static constexpr int64_t kPageSize = 4096;
+
+  void Reserve() {
+    const platform::ForkGuard guard;
+    const std::scoped_lock lock(mutex_);
+    if (is_reserved_) return;
+    is_read_ = std::vector<std::atomic<bool>>(size_ / kPageSize + 1);
+    memory_ = platform::ReservePages(size_ + Buffer::kSlack);
+    is_reserved_ = true;
+  }
+
+  // Reads from the page `first` on, up to the byte `end` or a page that is there already.
+  void ReadPages(int64_t first, int64_t end) {
+    const platform::ForkGuard guard;
+    const std::scoped_lock lock(mutex_);
+    int64_t past = first;
+    while (past * kPageSize < end && !is_read_[past]) ++past;
+    if (past == first) return;
+    const int64_t offset = first * kPageSize;
+    read(offset, std::min(past * kPageSize, size_) - offset, memory_.get() + offset);
+    for (int64_t page = first; page < past; ++page) is_read_[page] = true;
+  }
+
+  const int64_t size_;
+  std::mutex mutex_;
+  std::atomic<bool> is_reserved_{false};
+  std::shared_ptr<std::byte> memory_;
+  std::vector<std::atomic<bool>> is_read_;  // For each page.
+};
+
+Constant::~Constant() = default;
+
 Constant::Constant(DataType dtype, const Shape& shape, Reader reader)
     : dtype_(dtype),
       shape_(shape),
@@ -40,6 +92,15 @@ Constant::Constant(DataType dtype, const Shape& shape, Reader reader)
 
 ConstantPtr Constant::Lazy(DataType dtype, const Shape& shape, Reader reader) {
   return std::make_shared<const Constant>(dtype, shape, std::move(reader));
+}
+
+ConstantPtr Constant::InParts(DataType dtype, const Shape& shape, PartReader reader) {
+  auto constant = std::make_shared<Constant>(dtype, shape, nullptr);
+  constant->parts_ = std::make_unique<Parts>(std::move(reader), constant->byte_size_);
+  constant->reader_ = [self = constant.get()](void* out) {
+    self->parts_->read(0, self->byte_size_, out);
+  };
+  return constant;
 }
 
 ConstantPtr Constant::Copy(DataType dtype, const Shape& shape, const void* elements) {
@@ -52,6 +113,11 @@ ConstantPtr Constant::Copy(DataType dtype, const Shape& shape, const void* eleme
 ConstantPtr Constant::Reshape(ConstantPtr source, const Shape& shape) {
   CheckSize(shape, source->shape().size());
   const DataType dtype = source->dtype();
+  if (source->has_cheap_parts()) {
+    return InParts(dtype, shape, [source](int64_t offset, int64_t size, void* out) {
+      source->CopyPart(offset, size, out);
+    });
+  }
   return Lazy(dtype, shape, [source = std::move(source)](void* out) { source->CopyTo(out); });
 }
 
@@ -74,14 +140,31 @@ std::vector<float> Constant::ToFloats() const { return Convert<float>(*this); }
 std::vector<int64_t> Constant::ToInts() const { return Convert<int64_t>(*this); }
 
 const void* Constant::data() const {
+  if (!reader_) return kept_.data();
   const platform::ForkGuard guard;
   const std::scoped_lock lock(mutex_);
   if (kept_.data() == nullptr) {
     Buffer elements(byte_size_);
     CopyTo(elements.data());
     kept_ = std::move(elements);
+    if (parts_ != nullptr) parts_->whole = kept_.data();
   }
   return kept_.data();
+}
+
+void Constant::CopyPart(int64_t offset, int64_t size, void* destination) const {
+  if (size == 0) return;
+  if (parts_ != nullptr && parts_->whole == nullptr) {
+    parts_->read(offset, size, destination);
+  } else {
+    std::memcpy(destination, Part(offset, size), size);
+  }
+}
+
+const void* Constant::Part(int64_t offset, int64_t size) const {
+  if (parts_ == nullptr) return static_cast<const std::byte*>(data()) + offset;
+  const std::byte* whole = parts_->whole;
+  return whole != nullptr ? whole + offset : parts_->Fetch(offset, size);
 }
 
 void CheckWeightBytes(int64_t total, const Limits& limits) {

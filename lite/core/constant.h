@@ -22,8 +22,12 @@ class Constant {
  public:
   // Writes all the elements to aligned memory. It keeps alive whatever it reads.
   using Reader = std::function<void(void* destination)>;
+  // The same for the `size` bytes from `offset` on, which are whole elements. The destination is
+  // aligned only for their type.
+  using PartReader = std::function<void(int64_t offset, int64_t size, void* destination)>;
 
   static ConstantPtr Lazy(DataType dtype, const Shape& shape, Reader reader);
+  static ConstantPtr InParts(DataType dtype, const Shape& shape, PartReader reader);
   static ConstantPtr Copy(DataType dtype, const Shape& shape, const void* elements);
   template <typename T>
   static ConstantPtr Of(const Shape& shape, const std::vector<T>& elements) {
@@ -34,6 +38,7 @@ class Constant {
   static ConstantPtr Reshape(ConstantPtr source, const Shape& shape);
 
   Constant(DataType dtype, const Shape& shape, Reader reader);
+  ~Constant();
 
   DataType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
@@ -47,13 +52,25 @@ class Constant {
   // Aligned elements that are made at the first call and last as long as this object.
   const void* data() const;
 
+  // Whether a part costs no more than its own size, as with a weight in a file. Otherwise the next
+  // two call data().
+  bool has_cheap_parts() const { return parts_ != nullptr || !reader_; }
+  // Copies `size` bytes from `offset` on, which are whole elements, and keeps nothing.
+  void CopyPart(int64_t offset, int64_t size, void* destination) const;
+  // The address of those bytes, which last as long as this object. Only the pages that have been
+  // asked for take memory.
+  const void* Part(int64_t offset, int64_t size) const;
+
  private:
+  class Parts;
+
   static void CheckSize(const Shape& shape, size_t count);
 
   DataType dtype_;
   Shape shape_;
   int64_t byte_size_;
   Reader reader_;
+  std::unique_ptr<Parts> parts_;  // Null unless it was made by InParts().
   mutable std::mutex mutex_;
   mutable Buffer kept_;
 };

@@ -7,6 +7,7 @@
 
 #include "lite/core/constant.h"
 #include "lite/core/shape.h"
+#include "lite/core/tensor_array.h"
 
 namespace oarlock {
 
@@ -20,7 +21,7 @@ struct Tensor {
   // Where each sequence starts along axis 0, and then the total. Empty for an ordinary tensor.
   std::pmr::vector<int64_t> lod;
   // The members of a tensor array, whose own shape is [0].
-  std::pmr::vector<ConstantPtr> members;
+  TensorArray members;
 
   int rank() const { return shape.rank(); }
   int64_t size() const { return shape.size(); }

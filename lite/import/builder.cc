@@ -4,6 +4,7 @@
 
 #include "lite/import/expansions/expansion.h"
 #include "lite/import/unread_attributes.h"
+#include "model_parser/param_parts.h"
 
 namespace oarlock::ir {
 namespace {
@@ -75,13 +76,14 @@ ConstantPtr ImportWeight(const ModelFile& file, std::string_view name,
     if (!file.has_weights()) return MissingWeight(file, declared);
     Fail(ErrorCode::kInvalidModel, "the weights lack '{}'", name);
   }
-  return Constant::Lazy(param->dtype(), Shape(param->shape()), [file, param](void* destination) {
-    param->CopyTo(destination);
+  const auto read = [file, param](int64_t offset, int64_t size, void* destination) {
+    CopyPart(*param, offset, size, destination);
     if (param->dtype() != DataType::kBool) return;
-    for (uint8_t& byte : std::span(static_cast<uint8_t*>(destination), param->byte_size())) {
+    for (uint8_t& byte : std::span(static_cast<uint8_t*>(destination), size)) {
       byte = byte != 0 ? 1 : 0;
     }
-  });
+  };
+  return Constant::InParts(param->dtype(), Shape(param->shape()), read);
 }
 
 std::string Builder::UniqueName(std::string_view name) {

@@ -68,6 +68,16 @@ const Tensor* OpContext::OptionalInput(Name slot) const {
   return tensors.empty() ? nullptr : &tensors[0];
 }
 
+const void* OpContext::InputPart(const Tensor& input, int64_t first, int64_t /*count*/) {
+  return static_cast<const std::byte*>(input.bytes) + first * SizeOf(input.dtype);
+}
+
+Tensor& OpContext::OutputOver(Name slot, const Tensor& source, const Shape& shape) {
+  Tensor& out = Output(slot, source.dtype, shape);
+  out.members = source.members;
+  return out;
+}
+
 StepMemo::Answer OpContext::Ask(StepMemo::Question question, Name name) const {
   return HasMemo() ? memo_->Ask(*node_, question, name) : StepMemo::Search(*node_, question, name);
 }

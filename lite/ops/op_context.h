@@ -17,6 +17,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -94,6 +95,11 @@ class OpContext {
     return {Ask(StepMemo::Question::kInputs, slot).operands, tensors_};
   }
 
+  // The address of `count` elements of an input, from `first` on. An op with the trait
+  // kReadsInParts reaches its first input only through this, so that the rest of a weight can stay
+  // in its file.
+  virtual const void* InputPart(const Tensor& input, int64_t first, int64_t count);
+
   // Null if there is none.
   ir::Attribute FindAttr(Name name) const {
     return Ask(StepMemo::Question::kAttribute, name).attribute;
@@ -130,6 +136,10 @@ class OpContext {
   // Declares an output with the elements of the input `source` under another shape. Nothing is
   // left to compute, and as a rule nothing is copied.
   virtual Tensor& OutputView(Name slot, const Tensor& source, const Shape& shape) = 0;
+  // Declares an output that is a changed form of the input `source`, and starts with its members.
+  // If nothing else needs that input and its memory has room, the two get the same `bytes`, and the
+  // kernel must work in place. The kernel may not read the members of `source` afterwards.
+  virtual Tensor& OutputOver(Name slot, const Tensor& source, const Shape& shape);
   int64_t OutputCount(Name slot) const { return std::ssize(OutputOperands(slot)); }
 
   // The result of `derive()`, which must be called before the kernel returns from its shape rule
@@ -149,6 +159,9 @@ class OpContext {
 
   // A copy for a tensor array. It counts as the session's memory, and must not outlive the session.
   virtual ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) = 0;
+
+  // The next number of the session's sequence of seeds, if it was given one.
+  virtual std::optional<uint64_t> NextSeed() { return std::nullopt; }
 
   // Uninitialised aligned memory that lasts until the kernel returns.
   template <typename T>

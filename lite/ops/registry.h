@@ -25,6 +25,8 @@ enum Trait : uint8_t {
   // A constant matrix among its inputs is a learned weight. Two models are compared by matching
   // such layers.
   kLayer = 8,
+  // The kernel reads its first input only through OpContext::InputPart().
+  kReadsInParts = 16,
 };
 
 struct OpDef {

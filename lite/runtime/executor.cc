@@ -18,6 +18,8 @@ void* Executor::ResizeInput(int index, DataType dtype, const Shape& shape,
   return frame_->ResizeInput(index, dtype, shape, lod);
 }
 
+void Executor::Seed(int64_t seed) { workspace_->Seed(seed); }
+
 void Executor::Prepare() {
   workspace_->observer = nullptr;
   frame_->Prepare();
@@ -43,6 +45,8 @@ int64_t Executor::LargestNeed() const {
     largest = std::max(largest, frame_->input(i).byte_size());
   return largest;
 }
+
+Overheads Executor::overheads() const { return workspace_->overheads; }
 
 const Tensor& Executor::input(int index) const { return frame_->input(index); }
 const Tensor& Executor::output(int index) const { return frame_->output(index); }

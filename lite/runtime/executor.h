@@ -15,8 +15,15 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void Before(const Plan& plan, const Step& step) = 0;
-  // `tensors` is indexed by ValueId. Only the step's inputs and outputs are sure to hold values.
+  // `tensors` is indexed by ValueId. Only the step's outputs are sure to hold values; its inputs
+  // have their types and shapes, but the step may have taken over their memory and members.
   virtual void After(const Plan& plan, const Step& step, std::span<const Tensor> tensors) = 0;
+};
+
+// What an executor has done so far besides calling kernels, in regions too.
+struct Overheads {
+  int64_t plans = 0;         // How often a graph was sized and its memory laid out.
+  int64_t copied_bytes = 0;  // For views, and for the results of loops and branches.
 };
 
 // The running state of one plan: shapes, the arena and the kernels' states. It is for one thread,
@@ -33,6 +40,9 @@ class Executor {
                     std::span<const int64_t> lod = {});
   // Its `bytes` is null until it has been resized.
   const Tensor& input(int index) const;
+
+  // Starts the sequence of seeds for random ops that have none. With 0 there is no sequence.
+  void Seed(int64_t seed);
 
   // Infers shapes and plans memory if an input's shape has changed. Run() calls it.
   void Prepare();
@@ -51,6 +61,7 @@ class Executor {
   int64_t held_bytes() const;
   // The largest block among the inputs and what the last run needed: a measure of the runs' size.
   int64_t LargestNeed() const;
+  Overheads overheads() const;
 
  private:
   size_t input_count_;

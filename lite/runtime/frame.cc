@@ -150,6 +150,7 @@ void Frame::Prepare() {
   }
   swap_inputs();
   PlaceTensors();
+  ++workspace_.overheads.plans;
   prepared_ = true;
 }
 

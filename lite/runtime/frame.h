@@ -67,6 +67,7 @@ class Frame final : private KernelContext {
   ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
     return workspace_.NewMember(dtype, shape, elements);
   }
+  std::optional<uint64_t> NextSeed() override { return workspace_.NextSeed(); }
   std::shared_ptr<void> AllocateWeights(int64_t size) override {
     return workspace_.AllocateWeights(size);
   }

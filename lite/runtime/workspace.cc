@@ -66,7 +66,7 @@ void Workspace::ReleaseIdle() {
 }
 
 Tensor Workspace::NewTensor() {
-  return {.lod = std::pmr::vector<int64_t>(this), .members = std::pmr::vector<ConstantPtr>(this)};
+  return {.lod = std::pmr::vector<int64_t>(this), .members = TensorArray(this)};
 }
 
 ConstantPtr Workspace::NewMember(DataType dtype, const Shape& shape, const void* elements) {
@@ -109,6 +109,16 @@ std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {
   std::byte* bytes = slab_->data() + slab_used_;
   slab_used_ += size + (-size & (Buffer::kAlignment - 1));
   return {slab_, bytes};
+}
+
+void Workspace::Seed(int64_t seed) {
+  seed_ = seed != 0 ? std::optional<uint64_t>(seed) : std::nullopt;
+}
+
+std::optional<uint64_t> Workspace::NextSeed() {
+  // An odd step visits every number, and a large one keeps the sequences of nearby seeds apart.
+  if (seed_) *seed_ += 0x9E3779B97F4A7C15;
+  return seed_;
 }
 
 void Workspace::Borrow(Buffer& buffer, int64_t size) {

@@ -3,16 +3,16 @@
 #include <cstdint>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <vector>
 
 #include "lite/core/buffer.h"
 #include "lite/core/tensor.h"
 #include "lite/core/thread_pool.h"
+#include "lite/runtime/executor.h"
 #include "oarlock/limits.h"
 
 namespace oarlock::runtime {
-
-class Observer;
 
 // What the frames of one executor share. All their memory grows through it, within the limit. A
 // buffer is freed only on request, so a run that needs no more than an earlier one allocates
@@ -46,11 +46,16 @@ class Workspace : private std::pmr::memory_resource {
   // See KernelContext::AllocateWeights().
   std::shared_ptr<void> AllocateWeights(int64_t size);
 
+  // See Executor::Seed() and OpContext::NextSeed().
+  void Seed(int64_t seed);
+  std::optional<uint64_t> NextSeed();
+
   ThreadPool& pool;
   const Limits limits;
   Observer* observer = nullptr;
   int64_t loop_iterations = 0;
   int64_t largest_request = 0;  // To Scratch() or Borrow(), in this run.
+  Overheads overheads;
 
  private:
   void RequireRoom(int64_t size, int64_t in_use) const;
@@ -64,6 +69,7 @@ class Workspace : private std::pmr::memory_resource {
   std::vector<Buffer> idle_;  // By capacity.
   std::shared_ptr<Buffer> slab_;
   int64_t slab_used_ = 0;
+  std::optional<uint64_t> seed_;
 };
 
 }  // namespace oarlock::runtime

@@ -165,7 +165,7 @@ TEST_CASE("a tool can run an altered graph") {
   const Model model = ToModel(TinyProgram());
   ir::Graph graph = ir::Import(model);
   graph.outputs = {graph.nodes.front().Output("Out")};
-  Session session = SessionAccess::Make(model, graph, SessionAccess::PlanOptionsFor(model, {}), 1);
+  Session session = SessionAccess::Make(model, graph, SessionAccess::PlanOptionsFor(model, {}));
   session.SetInput("x", TensorView(kRows.data(), {1, 2}));
   SessionAccess::Prepare(session);
   const ir::ValueId output = SessionAccess::PlanOf(session).graph.outputs[0];

@@ -7,7 +7,8 @@
 
 namespace oarlock::ops {
 
-// Starts from the op's attribute `seed`. Without one, or with 0 or -1, each run gets new numbers.
-std::mt19937_64 Engine(const OpContext& op);
+// Starts from the op's attribute `seed`. Without one, or with 0 or -1, each call gets new numbers,
+// which follow from the session's seed if it has one.
+std::mt19937_64 Engine(OpContext& op);
 
 }  // namespace oarlock::ops

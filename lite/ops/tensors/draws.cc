@@ -241,9 +241,10 @@ void PermutationTypes(TypeContext& op) {
 
 }  // namespace
 
-Chance Engine(const OpContext& op) {
+Chance Engine(OpContext& op) {
   const auto seed = op.Attr<int64_t>("seed", 0);
   if (seed != 0 && seed != -1) return Chance(static_cast<uint64_t>(seed));
+  if (const std::optional<uint64_t> next = op.NextSeed()) return Chance(*next);
   // A generator of seeds would be copied by fork(), and the processes would then draw alike.
   thread_local std::random_device device;
   const uint64_t high = device();

@@ -123,7 +123,8 @@ void Meshgrid(OpContext& op) {
 void Flip(OpContext& op) {
   const Tensor& x = op.Input("X");
   if (IsArray(op, x)) {
-    op.Output("Out", x.dtype, x.shape).members.assign(x.members.rbegin(), x.members.rend());
+    TensorArray& flipped = op.Output("Out", x.dtype, x.shape).members;
+    for (int64_t i = std::ssize(x.members); i-- > 0;) flipped.push_back(x.members[i]);
     return;
   }
   const AxisSet axes = NormalizeAxes(IntsArgument(op, "axis"), x.rank());

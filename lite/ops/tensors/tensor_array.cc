@@ -16,15 +16,22 @@ void WriteToArray(OpContext& op) {
     Fail(ErrorCode::kLimit, "the array index {} is above max_loop_iterations, which is {}", index,
          limits.max_loop_iterations);
   }
-  auto& members = op.Output("Out", x.dtype, {0}).members;
-  if (const Tensor* array = op.OptionalInput("Array")) members = array->members;
-  if (index > std::ssize(members)) members.resize(index, op.NewMember(x.dtype, {0}, x.bytes));
-  if (index == std::ssize(members)) members.emplace_back();
-  members[index] = op.NewMember(x.dtype, x.shape, x.bytes);
+  const Tensor* array = op.OptionalInput("Array");
+  Tensor& out =
+      array != nullptr ? op.OutputOver("Out", *array, {0}) : op.Output("Out", x.dtype, {0});
+  out.dtype = x.dtype;
+  TensorArray& members = out.members;
+  if (index > std::ssize(members)) {
+    const ConstantPtr empty = op.NewMember(x.dtype, {0}, x.bytes);
+    while (index > std::ssize(members)) members.push_back(empty);
+  }
+  if (index == std::ssize(members)) {
+    members.push_back(op.NewMember(x.dtype, x.shape, x.bytes));
+  } else {
+    members.Replace(index, op.NewMember(x.dtype, x.shape, x.bytes));
+  }
 
-  int64_t bytes = 0;
-  for (const ConstantPtr& member : members) bytes += member->byte_size();
-  if (bytes > limits.max_tensor_bytes) {
+  if (const int64_t bytes = members.byte_size(); bytes > limits.max_tensor_bytes) {
     Fail(ErrorCode::kLimit, "a tensor array has {} bytes; max_tensor_bytes is {}", bytes,
          limits.max_tensor_bytes);
   }
@@ -45,9 +52,7 @@ void PopFromArray(OpContext& op) {
   const Tensor& array = op.Input("X");
   const int64_t index = NormalizeIndex(op.Attr<int64_t>("index"), std::ssize(array.members));
   OutputMember(op, *array.members[index]);
-  auto& rest = op.Output("Array", array.dtype, {0}).members;
-  rest = array.members;
-  rest.erase(rest.begin() + index);
+  op.OutputOver("Array", array, {0}).members.Erase(index);
 }
 
 void ArrayLength(OpContext& op) {

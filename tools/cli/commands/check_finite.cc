@@ -66,7 +66,7 @@ void RunCheckingFinite(Session& session, std::span<const analysis::Array> inputs
     // first run one by one, unless only a delegate knows some of them.
     if (model.UnsupportedOps().empty()) {
       Session plain = SessionAccess::Make(model, ir::Import(model),
-                                          {.limits = model.limits(), .optimize = false}, 1);
+                                          {.limits = model.limits(), .optimize = false});
       SetInputs(plain, inputs);
       SessionAccess::Run(plain, &checker);
     }

@@ -110,7 +110,7 @@ class Diff {
       return SessionAccess::Make(of, ir::Import(of),
                                  with_delegates ? SessionAccess::PlanOptionsFor(of, options)
                                                 : runtime::PlanOptions{of.limits()},
-                                 options.num_threads, options.time_limit_ms);
+                                 options);
     };
     Session second = make(other, true);
     Session first = make(model, !alone);

@@ -99,8 +99,7 @@ std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& op
     dumped.push_back({.name = graph.values[id].name});
   }
 
-  Session session = SessionAccess::Make(model, std::move(graph), plan_options, options.num_threads,
-                                        options.time_limit_ms);
+  Session session = SessionAccess::Make(model, std::move(graph), plan_options, options);
   SetInputs(session, inputs);
   RegionRecorder recorder(SessionAccess::PlanOf(session), patterns);
   SessionAccess::Run(session, &recorder);
