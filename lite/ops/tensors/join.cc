@@ -5,6 +5,7 @@
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/elements.h"
 #include "lite/ops/families.h"
+#include "lite/ops/tensors/geometry.h"
 
 namespace oarlock::ops {
 namespace {
@@ -120,39 +121,61 @@ void CopyPart(const Tensor& x, const AroundAxis& around, int64_t start, Tensor& 
 }
 
 // Into `num` equal parts, or into sections, of which one may be -1 for the rest.
+struct Sections {
+  Sections(OpContext& op, const Shape& x) : around(x, IntArgument(op, "AxisTensor", "axis", 0)) {
+    Require(x.rank() > 0, "a 0-D tensor cannot be split");
+    const int64_t num = op.Attr<int>("num", 0);
+    if (num <= 0) given = op.IntsFrom("SectionsTensor", "SectionsTensorList", "sections");
+    rest = around.length;
+    for (const int64_t section : given) {
+      Require(section >= -1 && section <= rest, "the sections do not fit a dimension of {}",
+              around.length);
+      rest -= std::max<int64_t>(section, 0);
+    }
+    Require(num > 0 ? around.length % num == 0
+                    : std::ranges::count(given, -1) == 1 ||
+                          (rest == 0 && std::ranges::count(given, -1) == 0),
+            "a dimension of {} cannot be split into these parts", around.length);
+    count = num > 0 ? num : std::ssize(given);
+    if (num > 0) rest /= num;
+  }
+
+  int64_t Length(int64_t index) const {
+    return given.empty() || given[index] < 0 ? rest : given[index];
+  }
+
+  AroundAxis around;
+  Ints given;
+  int64_t rest;  // The length of each part that is not given.
+  int64_t count;
+};
+
 void Split(OpContext& op) {
   const Tensor& x = op.Input("X");
-  Require(x.rank() > 0, "a 0-D tensor cannot be split");
-  const AroundAxis around(x.shape, IntArgument(op, "AxisTensor", "axis", 0));
-  const int64_t num = op.Attr<int>("num", 0);
-  const Ints sections =
-      num > 0 ? Ints() : op.IntsFrom("SectionsTensor", "SectionsTensorList", "sections");
-  int64_t rest = around.length;
-  for (const int64_t section : sections) {
-    Require(section >= -1 && section <= rest, "the sections do not fit a dimension of {}",
-            around.length);
-    rest -= std::max<int64_t>(section, 0);
-  }
-  Require(num > 0 ? around.length % num == 0
-                  : std::ranges::count(sections, -1) == 1 ||
-                        (rest == 0 && std::ranges::count(sections, -1) == 0),
-          "a dimension of {} cannot be split into these parts", around.length);
-  const int64_t count = std::min(num > 0 ? num : std::ssize(sections), op.OutputCount("Out"));
+  const Sections sections(op, x.shape);
+  const int axis = sections.around.axis;
+  const int64_t count = std::min(sections.count, op.OutputCount("Out"));
   Shape shape = x.shape;
-  for (int64_t i = 0, start = 0; i < count; start += shape[around.axis], ++i) {
-    shape[around.axis] = num > 0 ? rest / num : sections[i] < 0 ? rest : sections[i];
+  for (int64_t i = 0, start = 0; i < count; start += shape[axis], ++i) {
+    shape[axis] = sections.Length(i);
     Tensor& out = op.Output("Out", x.dtype, shape, i);
-    if (op.computing()) CopyPart(x, around, start, out);
+    if (op.computing()) CopyPart(x, sections.around, start, out);
   }
+}
+
+AroundAxis UnstackedAxis(OpContext& op, const Shape& x) {
+  Require(x.rank() > 0, "a 0-D tensor cannot be split");
+  const AroundAxis around(x, op.Attr<int>("axis", 0));
+  const int64_t outputs = std::ssize(op.node().outputs);
+  Require(outputs == around.length, "a dimension of {} cannot give {} outputs", around.length,
+          outputs);
+  return around;
 }
 
 void Unstack(OpContext& op) {
   const Name slot = op.Is("unstack") ? "Y" : "Out";
   const Tensor& x = op.Input("X");
-  Require(x.rank() > 0, "a 0-D tensor cannot be split");
-  const AroundAxis around(x.shape, op.Attr<int>("axis", 0));
-  Require(op.OutputCount(slot) == around.length, "a dimension of {} cannot give {} outputs",
-          around.length, op.OutputCount(slot));
+  const AroundAxis around = UnstackedAxis(op, x.shape);
   const Shape shape = ResultShape(op, DropAxes(x.shape, AxisSet().set(around.axis)));
   for (int64_t i = 0; i < around.length; ++i) {
     Tensor& out = op.Output(slot, x.dtype, shape, i);
@@ -234,6 +257,25 @@ void UnstackTypes(TypeContext& op) {
 }
 
 }  // namespace
+
+Selection PartSelection(OpContext& op, const Shape& x, int64_t output) {
+  Selection selection(x);
+  if (op.Is("split")) {
+    const Sections sections(op, x);
+    if (sections.count < std::ssize(op.node().outputs)) {
+      Fail(ErrorCode::kInvalidModel, "it has more Out outputs than it makes");
+    }
+    const int axis = sections.around.axis;
+    for (int64_t i = 0; i < output; ++i) selection.starts[axis] += sections.Length(i);
+    selection.counts[axis] = selection.out[axis] = sections.Length(output);
+  } else {
+    const int axis = UnstackedAxis(op, x).axis;
+    selection.starts[axis] = output;
+    selection.counts[axis] = 1;
+    selection.out = ResultShape(op, DropAxes(x, AxisSet().set(axis)));
+  }
+  return selection;
+}
 
 std::span<const OpDef> JoinOps() {
   static constexpr OpDef kOps[] = {

@@ -2,35 +2,19 @@
 
 #include "lite/ops/common/layout.h"
 #include "lite/ops/families.h"
+#include "lite/ops/tensors/geometry.h"
 
 namespace oarlock::ops {
 namespace {
 
-enum class PadMode : uint8_t { kConstant, kReflect, kEdge, kCircular };
-
-PadMode ReadPadMode(const OpContext& op) {
+Padding::Mode ReadPadMode(const OpContext& op) {
   const std::string_view name = op.Attr<std::string>("mode", "constant");
-  if (name == "constant") return PadMode::kConstant;
-  if (name == "reflect") return PadMode::kReflect;
-  if (name == "edge" || name == "replicate") return PadMode::kEdge;
-  if (name == "circular") return PadMode::kCircular;
+  if (name == "constant") return Padding::kConstant;
+  if (name == "reflect") return Padding::kReflect;
+  if (name == "edge" || name == "replicate") return Padding::kEdge;
+  if (name == "circular") return Padding::kCircular;
   Unsupported("the mode {} is not known", name);
 }
-
-// Negative amounts crop.
-struct Padding {
-  // Which input index an index outside the axis repeats.
-  int64_t Source(int64_t index, int64_t dim) const {
-    if (mode == PadMode::kReflect) return index < 0 ? -index : 2 * (dim - 1) - index;
-    if (mode == PadMode::kEdge) return index < 0 ? 0 : dim - 1;
-    return (index % dim + dim) % dim;
-  }
-
-  PadMode mode;
-  double value;
-  Shape before;
-  Shape after;
-};
 
 // Writes the output from `axis` inwards, and returns its end.
 template <typename T>
@@ -43,7 +27,7 @@ T* PadFrom(int axis, const Padding& padding, const Shape& in, const Shape& out, 
   for (int64_t i = -padding.before[axis]; i < end;) {
     const bool inside = i >= 0 && i < in[axis];
     const int64_t run = inside && innermost ? std::min(end, in[axis]) - i : 1;
-    if (!inside && padding.mode == PadMode::kConstant) {
+    if (!inside && padding.mode == Padding::kConstant) {
       to = std::fill_n(to, out_block, Convert<T>(padding.value));
     } else {
       const T* source = from + (inside ? i : padding.Source(i, in[axis])) * in_block;
@@ -55,42 +39,22 @@ T* PadFrom(int axis, const Padding& padding, const Shape& in, const Shape& out, 
   return to;
 }
 
-void ApplyPadding(OpContext& op, const Tensor& x, const Padding& padding) {
-  Shape shape = x.shape;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const int64_t before = CheckedSize(padding.before[axis], INT32_MIN, "a padding");
-    const int64_t after = CheckedSize(padding.after[axis], INT32_MIN, "a padding");
-    const int64_t most = std::max(before, after);
-    const int64_t least_dim = padding.mode == PadMode::kReflect ? most + 1 : 1;
-    Require(padding.mode == PadMode::kConstant || most <= 0 || shape[axis] >= least_dim,
-            "a dimension of {} is too short to be padded by {} in this mode", shape[axis], most);
-    shape[axis] = CheckedAdd(shape[axis], before + after);
-    Require(shape[axis] >= 0, "the paddings crop more than the dimension of {}", x.shape[axis]);
-  }
-  Tensor& out = op.Output("Out", x.dtype, shape);
-  if (!MustFill(op, out)) return;
-  Compute(op, x, out,
-          [&](const auto* from, auto* to) { PadFrom(0, padding, x.shape, shape, from, to); });
-}
-
-void Pad(OpContext& op) {
-  const Tensor& x = op.Input("X");
+Padding ReadPadding(OpContext& op, const Shape& x) {
   const Ints amounts = op.IntsAttr("paddings");
   Require(x.rank() > 0 && std::ssize(amounts) == 2 * int64_t{x.rank()},
           "{} paddings do not fit rank {}", amounts.size(), x.rank());
-  Padding padding{PadMode::kConstant,
+  Padding padding{Padding::kConstant,
                   op.computing() ? FloatArgument(op, "pad_value", "pad_value", 0) : 0};
   for (size_t i = 0; i < amounts.size(); i += 2) {
     padding.before.push_back(amounts[i]);
     padding.after.push_back(amounts[i + 1]);
   }
-  ApplyPadding(op, x, padding);
+  return padding;
 }
 
 // pad2d lists its pairs of paddings from the first spatial axis, and pad3d from the last.
-void PadImage(OpContext& op, int rank, Name value_attr) {
-  const Tensor& x = op.Input("X");
-  RequireRank(x, rank + 2, "X");
+Padding ReadImagePadding(OpContext& op, const Shape& x, int rank, Name value_attr) {
+  Require(x.rank() == rank + 2, "X must have rank {}, but its shape is {}", rank + 2, x);
   const Ints amounts = op.IntsFrom("Paddings", "", "paddings");
   Require(std::ssize(amounts) == 2 * int64_t{rank}, "{} paddings do not fit {} axes",
           amounts.size(), rank);
@@ -102,18 +66,43 @@ void PadImage(OpContext& op, int rank, Name value_attr) {
     padding.before[axis] = amounts[2 * i];
     padding.after[axis] = amounts[2 * i + 1];
   }
-  ApplyPadding(op, x, padding);
+  return padding;
+}
+
+void Pad(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const Padding padding = PaddingOf(op, x.shape);
+  Tensor& out = op.Output("Out", x.dtype, padding.out);
+  if (!MustFill(op, out)) return;
+  Compute(op, x, out,
+          [&](const auto* from, auto* to) { PadFrom(0, padding, x.shape, padding.out, from, to); });
 }
 
 }  // namespace
 
+Padding PaddingOf(OpContext& op, const Shape& x) {
+  Padding padding = op.Is("pad")     ? ReadPadding(op, x)
+                    : op.Is("pad2d") ? ReadImagePadding(op, x, 2, "pad_value")
+                                     : ReadImagePadding(op, x, 3, "value");
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const int64_t before = CheckedSize(padding.before[axis], INT32_MIN, "a padding");
+    const int64_t after = CheckedSize(padding.after[axis], INT32_MIN, "a padding");
+    const int64_t most = std::max(before, after);
+    const int64_t least_dim = padding.mode == Padding::kReflect ? most + 1 : 1;
+    Require(padding.mode == Padding::kConstant || most <= 0 || x[axis] >= least_dim,
+            "a dimension of {} is too short to be padded by {} in this mode", x[axis], most);
+    padding.out.push_back(CheckedAdd(x[axis], before + after));
+    Require(padding.out[axis] >= 0, "the paddings crop more than the dimension of {}", x[axis]);
+  }
+  return padding;
+}
+
 std::span<const OpDef> PadOps() {
   static constexpr OpDef kOps[] = {
       {"pad", "X pad_value; paddings pad_value", "Out", Pad, SameRank, MovesData},
-      {"pad2d", "X Paddings; paddings pad_value mode data_format", "Out",
-       [](OpContext& op) { PadImage(op, 2, "pad_value"); }, OfRank<4>, MovesData},
-      {"pad3d", "X Paddings; paddings mode value data_format", "Out",
-       [](OpContext& op) { PadImage(op, 3, "value"); }, OfRank<5>, MovesData},
+      {"pad2d", "X Paddings; paddings pad_value mode data_format", "Out", Pad, OfRank<4>,
+       MovesData},
+      {"pad3d", "X Paddings; paddings mode value data_format", "Out", Pad, OfRank<5>, MovesData},
   };
   return kOps;
 }

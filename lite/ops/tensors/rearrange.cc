@@ -5,6 +5,7 @@
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/families.h"
+#include "lite/ops/tensors/geometry.h"
 
 namespace oarlock::ops {
 namespace {
@@ -38,33 +39,31 @@ void ExpandTo(OpContext& op, const Tensor& x, const Shape& shape) {
 }
 
 // A dimension of -1 keeps the input's.
-void ExpandToDims(OpContext& op, Shape shape) {
-  const Tensor& x = op.Input("X");
+Shape WithOpenDims(const Shape& x, Shape shape) {
   const int added = shape.rank() - x.rank();
   Require(added >= 0, "the shape {} has fewer dimensions than the input", shape);
   for (int i = 0; i < x.rank(); ++i) {
-    if (shape[added + i] == -1) shape[added + i] = x.shape[i];
+    if (shape[added + i] == -1) shape[added + i] = x[i];
   }
-  ExpandTo(op, x, shape);
+  return shape;
 }
 
 void Expand(OpContext& op) {
-  ExpandToDims(op, Shape(op.IntsFrom("Shape", "expand_shapes_tensor", "shape")));
+  const Tensor& x = op.Input("X");
+  ExpandTo(op, x, ExpandedShape(op, x.shape));
 }
 
 void ExpandAs(OpContext& op) {
+  const Tensor& x = op.Input("X");
   const Tensor* y = op.OptionalInput("Y");
-  ExpandToDims(op, y != nullptr ? y->shape : Shape(op.IntsAttr("target_shape")));
+  ExpandTo(op, x,
+           WithOpenDims(x.shape, y != nullptr ? y->shape : Shape(op.IntsAttr("target_shape"))));
 }
 
-void TileBy(OpContext& op, const Tensor& x, const Shape& given) {
-  const Shape times = PadWithOnes(given, x.rank());
+void TileBy(OpContext& op, const Tensor& x, const Shape& times) {
   Shape filled = PadWithOnes(x.shape, times.rank());
   Shape shape = filled;
-  for (int i = 0; i < shape.rank(); ++i) {
-    Require(times[i] >= 0, "{} holds a negative number of repeats", given);
-    shape[i] = CheckedMul(shape[i], times[i]);
-  }
+  for (int i = 0; i < shape.rank(); ++i) shape[i] = CheckedMul(shape[i], times[i]);
   Tensor& out = op.Output("Out", x.dtype, shape);
   if (!op.computing() || out.size() == 0) return;
   // The input goes into one corner, which then grows along each axis in turn.
@@ -85,10 +84,8 @@ void TileBy(OpContext& op, const Tensor& x, const Shape& given) {
 }
 
 void Tile(OpContext& op) {
-  const bool own_slots = op.OptionalInput("RepeatTimes") || op.OptionalInput("repeat_times_tensor");
-  TileBy(op, op.Input("X"),
-         Shape(own_slots ? op.IntsFrom("RepeatTimes", "repeat_times_tensor", "")
-                         : IntsArgument(op, "repeat_times")));
+  const Tensor& x = op.Input("X");
+  TileBy(op, x, TileRepeats(op, x.shape));
 }
 
 // Fluid's expand_as repeats dimensions of any size, as tile does.
@@ -145,16 +142,8 @@ void Roll(OpContext& op) {
   const Tensor& x = op.Input("X");
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!op.computing() || x.size() == 0) return;
-  const Ints shifts = op.IntsFrom("ShiftsTensor", "", "shifts");
-  const Ints axes = op.IntsAttr("axis");
-  Require(shifts.size() == std::max<size_t>(axes.size(), 1), "{} shifts are given for {} axes",
-          shifts.size(), axes.size());
-  const Shape shape = axes.empty() ? Shape{x.size()} : AtLeastVector(x.shape);
-  Shape moves = Shape::Filled(shape.rank(), 0);
-  for (size_t i = 0; i < shifts.size(); ++i) {
-    const int axis = axes.empty() ? 0 : NormalizeAxis(axes[i], shape.rank());
-    moves[axis] = (moves[axis] + shifts[i] % shape[axis] + shape[axis]) % shape[axis];
-  }
+  const Shape shape = op.IntsAttr("axis").empty() ? Shape{x.size()} : AtLeastVector(x.shape);
+  const Shape moves = RollMoves(op, shape);
   // Each axis has a part that wraps around and a part that does not.
   const Shape strides = shape.Strides();
   for (int wrapped = 0; wrapped < 1 << shape.rank(); ++wrapped) {
@@ -276,6 +265,33 @@ void RepeatInterleaveTypes(TypeContext& op) {
 }
 
 }  // namespace
+
+Shape ExpandedShape(OpContext& op, const Shape& x) {
+  return WithOpenDims(x, Shape(op.IntsFrom("Shape", "expand_shapes_tensor", "shape")));
+}
+
+Shape TileRepeats(OpContext& op, const Shape& x) {
+  const bool own_slots = op.OptionalInput("RepeatTimes") || op.OptionalInput("repeat_times_tensor");
+  const Shape given(own_slots ? op.IntsFrom("RepeatTimes", "repeat_times_tensor", "")
+                              : IntsArgument(op, "repeat_times"));
+  for (const int64_t times : given) {
+    Require(times >= 0, "{} holds a negative number of repeats", given);
+  }
+  return PadWithOnes(given, x.rank());
+}
+
+Shape RollMoves(OpContext& op, const Shape& x) {
+  const Ints shifts = op.IntsFrom("ShiftsTensor", "", "shifts");
+  const Ints axes = op.IntsAttr("axis");
+  Require(shifts.size() == std::max<size_t>(axes.size(), 1), "{} shifts are given for {} axes",
+          shifts.size(), axes.size());
+  Shape moves = Shape::Filled(x.rank(), 0);
+  for (size_t i = 0; i < shifts.size(); ++i) {
+    const int axis = axes.empty() ? 0 : NormalizeAxis(axes[i], x.rank());
+    moves[axis] = (moves[axis] + shifts[i] % x[axis] + x[axis]) % x[axis];
+  }
+  return moves;
+}
 
 std::span<const OpDef> RearrangeOps() {
   static constexpr OpDef kOps[] = {

@@ -4,6 +4,7 @@
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/elements.h"
 #include "lite/ops/families.h"
+#include "lite/ops/tensors/geometry.h"
 
 namespace oarlock::ops {
 namespace {
@@ -14,66 +15,40 @@ int64_t ProductOfNonzeroDims(const Shape& shape) {
   return product;
 }
 
-// A dimension of -1 takes what is left, and a dimension of 0 copies the input's.
-Shape ResolveDims(const Shape& x, const Shape& wanted) {
-  Shape shape = wanted;
-  int open = -1;
-  for (int i = 0; i < shape.rank(); ++i) {
-    Require(shape[i] >= 0 || (shape[i] == -1 && open < 0), "{} is not a valid shape", wanted);
-    if (shape[i] == -1) shape[open = i] = 1;
-    if (shape[i] == 0 && i < x.rank()) shape[i] = x[i];
-  }
-  if (open >= 0) {
-    const int64_t total = shape.size() == 0 ? ProductOfNonzeroDims(x) : x.size();
-    shape[open] = total / ProductOfNonzeroDims(shape);
-  } else if (x.size() == 0 && shape.size() != 0) {
-    shape = wanted;  // The zeros were meant as sizes.
-  }
-  Require(shape.size() == x.size(), "the shape {} cannot become {}", x, wanted);
-  return shape;
-}
-
-void Reshape(OpContext& op) {
-  const Tensor& x = op.Input("X");
-  const Ints dims =
-      op.IntsFrom(op.Inputs("ShapeTensor").empty() ? "Shape" : "", "ShapeTensor", "shape");
-  op.OutputView("Out", x, ResultShape(op, ResolveDims(x.shape, Shape(dims))));
-}
-
 // An axis whose length is not 1 stays.
-void Squeeze(OpContext& op) {
-  const Tensor& x = op.Input("X");
+Shape Squeezed(OpContext& op, const Shape& x) {
   const Ints axes = IntsArgument(op, "axes");
   AxisSet dropped = axes.empty() ? AxisSet().set() : NormalizeAxes(axes, x.rank());
-  for (int i = 0; i < x.rank(); ++i) dropped[i] = dropped[i] && x.shape[i] == 1;
-  op.OutputView("Out", x, ResultShape(op, DropAxes(x.shape, dropped)));
+  for (int i = 0; i < x.rank(); ++i) dropped[i] = dropped[i] && x[i] == 1;
+  return ResultShape(op, DropAxes(x, dropped));
 }
 
-void Unsqueeze(OpContext& op) {
-  const Tensor& x = op.Input("X");
-  Shape shape = x.shape;
+Shape Unsqueezed(OpContext& op, Shape shape) {
   for (const int64_t axis : op.IntsFrom("AxesTensor", "AxesTensorList", "axes")) {
     shape.Insert(NormalizeAxis(axis, shape.rank() + 1), 1);
   }
-  op.OutputView("Out", x, shape);
+  return shape;
 }
 
-void FlattenToMatrix(OpContext& op) {
-  const Tensor& x = op.Input("X");
+Shape FlattenedToMatrix(OpContext& op, const Shape& x) {
   const int given = op.Attr<int>("axis", 1);
   const int axis = given == x.rank() ? given : NormalizeAxis(given, x.rank());
-  op.OutputView("Out", x, {x.shape.Product(0, axis), x.shape.Product(axis, x.rank())});
+  return {x.Product(0, axis), x.Product(axis, x.rank())};
 }
 
-void FlattenRange(OpContext& op) {
-  const Tensor& x = op.Input("X");
-  Shape shape = AtLeastVector(x.shape);
+Shape FlattenedRange(OpContext& op, const Shape& x) {
+  Shape shape = AtLeastVector(x);
   const int first = NormalizeAxis(op.Attr<int>("start_axis", 1), shape.rank());
   const int last = NormalizeAxis(op.Attr<int>("stop_axis", 1), shape.rank());
   Require(first <= last, "start_axis {} lies after stop_axis {}", first, last);
   shape[first] = shape.Product(first, last + 1);
   for (int i = last; i > first; --i) shape.Erase(i);
-  op.OutputView("Out", x, shape);
+  return shape;
+}
+
+void Reshape(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  op.OutputView("Out", x, ReshapedShape(op, x.shape));
 }
 
 void Identity(OpContext& op) {
@@ -175,15 +150,43 @@ void ScalarTypes(TypeContext& op) {
 
 }  // namespace
 
+Shape ResolveDims(const Shape& x, const Shape& wanted) {
+  Shape shape = wanted;
+  int open = -1;
+  for (int i = 0; i < shape.rank(); ++i) {
+    Require(shape[i] >= 0 || (shape[i] == -1 && open < 0), "{} is not a valid shape", wanted);
+    if (shape[i] == -1) shape[open = i] = 1;
+    if (shape[i] == 0 && i < x.rank()) shape[i] = x[i];
+  }
+  if (open >= 0) {
+    const int64_t total = shape.size() == 0 ? ProductOfNonzeroDims(x) : x.size();
+    shape[open] = total / ProductOfNonzeroDims(shape);
+  } else if (x.size() == 0 && shape.size() != 0) {
+    shape = wanted;  // The zeros were meant as sizes.
+  }
+  Require(shape.size() == x.size(), "the shape {} cannot become {}", x, wanted);
+  return shape;
+}
+
+Shape ReshapedShape(OpContext& op, const Shape& x) {
+  if (op.Is("squeeze2")) return Squeezed(op, x);
+  if (op.Is("unsqueeze2")) return Unsqueezed(op, x);
+  if (op.Is("flatten2")) return FlattenedToMatrix(op, x);
+  if (op.Is("flatten_contiguous_range")) return FlattenedRange(op, x);
+  const Ints dims =
+      op.IntsFrom(op.Inputs("ShapeTensor").empty() ? "Shape" : "", "ShapeTensor", "shape");
+  return ResultShape(op, ResolveDims(x, Shape(dims)));
+}
+
 std::span<const OpDef> ReshapeOps() {
   static constexpr OpDef kOps[] = {
       {"reshape2", "X Shape ShapeTensor; shape", "Out", Reshape, ReshapeTypes, MovesData},
-      {"squeeze2", "X axes; axes", "Out", Squeeze, SqueezeTypes, MovesData, kCanGiveScalar},
-      {"unsqueeze2", "X AxesTensor AxesTensorList; axes", "Out", Unsqueeze, UnsqueezeTypes,
+      {"squeeze2", "X axes; axes", "Out", Reshape, SqueezeTypes, MovesData, kCanGiveScalar},
+      {"unsqueeze2", "X AxesTensor AxesTensorList; axes", "Out", Reshape, UnsqueezeTypes,
        MovesData},
-      {"flatten2", "X; axis", "Out", FlattenToMatrix, OfRank<2>, MovesData},
-      {"flatten_contiguous_range", "X; start_axis stop_axis", "Out", FlattenRange,
-       FlattenRangeTypes, MovesData},
+      {"flatten2", "X; axis", "Out", Reshape, OfRank<2>, MovesData},
+      {"flatten_contiguous_range", "X; start_axis stop_axis", "Out", Reshape, FlattenRangeTypes,
+       MovesData},
       {"assign", "X", "Out", Identity, IdentityTypes, MovesData},
       {"cast", "X; out_dtype", "Out", Cast, CastTypes, MovesData},
       {"shape", "Input#; dtype", "Out", ShapeOf, ShapeTypes, MovesData},

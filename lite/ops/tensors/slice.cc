@@ -6,6 +6,7 @@
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/elements.h"
 #include "lite/ops/families.h"
+#include "lite/ops/tensors/geometry.h"
 
 namespace oarlock::ops {
 namespace {
@@ -180,6 +181,19 @@ void SliceTypes(TypeContext& op) {
 }
 
 }  // namespace
+
+Selection SliceSelection(OpContext& op, const Shape& x) {
+  const Window window = ReadWindow(
+      op, x, op.IntsFrom("StridesTensor", "StridesTensorList", "strides"), "decrease_axis");
+  Selection selection(window.shape);
+  selection.out = ResultShape(op, DropAxes(window.shape, window.dropped));
+  const Shape dense = x.Strides();
+  for (int axis = 0; axis < x.rank() && window.shape.size() > 0; ++axis) {
+    selection.starts[axis] = window.offset / dense[axis] % x[axis];
+    selection.steps[axis] = window.strides[axis] / dense[axis];
+  }
+  return selection;
+}
 
 std::span<const OpDef> SliceOps() {
   static constexpr OpDef kOps[] = {
