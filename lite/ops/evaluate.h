@@ -1,5 +1,9 @@
+// Running the reference kernel of a node on constants, one for each of its inputs. Both functions
+// give one result for each output, and let the kernel's Errors pass through.
 #pragma once
 
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "lite/ir/graph.h"
@@ -7,10 +11,15 @@
 
 namespace oarlock::ops {
 
-// Runs the reference kernel of a node whose inputs are all constants of `graph`, and gives one
-// result for each output. It is empty if a result has a LoD or is a tensor array, which a constant
-// cannot hold. The kernel's Errors pass through.
-std::vector<ConstantPtr> Evaluate(const ir::Graph& graph, const ir::Node& node,
+// Empty if a result has a LoD or is a tensor array, which a constant cannot hold. The inputs that
+// the kernel reads keep their elements afterwards, as after Constant::data().
+std::vector<ConstantPtr> Evaluate(const ir::Node& node, std::span<const ConstantPtr> inputs,
                                   const Limits& limits);
+
+// Only sizes the results, each of which runs the kernel whenever it is read, and keeps nothing.
+// Empty if their shapes depend on the values of a large input. `context` is the node's.
+std::vector<ConstantPtr> EvaluateLazily(const std::shared_ptr<ir::Context>& context,
+                                        const ir::Node& node, std::span<const ConstantPtr> inputs,
+                                        const Limits& limits);
 
 }  // namespace oarlock::ops

@@ -1,7 +1,6 @@
 #include "lite/runtime/control_flow.h"
 
-#include <array>
-#include <cstring>
+#include <utility>
 
 #include "lite/core/cancellation.h"
 #include "lite/runtime/frame.h"
@@ -9,65 +8,49 @@
 namespace oarlock::runtime {
 namespace {
 
-struct LoopState : KernelState {
-  struct Variable {
-    Tensor tensor;
-    Buffer buffer;
-  };
-  // An iteration reads one set and fills the other, since a result may be a view of any input.
-  std::array<std::vector<Variable>, 2> sets;
-};
-
 bool IsTrue(KernelContext& op, const Tensor& condition) { return op.FloatValue(condition) != 0; }
 
-void CopyContent(const Tensor& from, Tensor& to) {
-  to.lod = from.lod;
-  to.members = from.members;
-  std::memcpy(to.bytes, from.bytes, from.byte_size());
+// Binds the step's inputs X to those of `region` from `first` on. The outer frame then lets go of
+// the values that it needs no more, so that the region may overwrite them.
+void Enter(KernelContext& op, Frame& outer, Frame& region, size_t first) {
+  for (const Tensor& input : op.Inputs("X")) region.Bind(first++, input, outer.LeaseOf(input));
+  outer.DropLastReads();
 }
 
-void RunIf(KernelContext& op, std::span<const std::unique_ptr<Frame>> regions) {
+void RunIf(KernelContext& op, Frame& outer, std::span<const std::unique_ptr<Frame>> regions) {
   Frame& branch = *regions[IsTrue(op, op.Input("Cond")) ? 0 : 1];
-  for (size_t i = 0; const Tensor& input : op.Inputs("X")) branch.BorrowInput(i++, input);
-  branch.Run();
-  for (int64_t i = 0; i < op.OutputCount("Out"); ++i) {
-    const Tensor& result = branch.output(i);
-    CopyContent(result, op.Output("Out", result.dtype, result.shape, i));
-  }
+  Enter(op, outer, branch, 0);
+  branch.RunRegion();
+  outer.Adopt(branch.results());
 }
 
-void RunWhile(KernelContext& op, Frame& body, Workspace& workspace) {
-  const ops::TensorList initial = op.Inputs("Loop");
-  for (int64_t i = 0; i < initial.size(); ++i) body.BorrowInput(i, initial[i]);
-  for (size_t i = initial.size(); const Tensor& input : op.Inputs("X"))
-    body.BorrowInput(i++, input);
-
-  auto& state = op.State<LoopState>();
+void RunWhile(KernelContext& op, Frame& outer, Frame& body, Workspace& workspace) {
   bool again = IsTrue(op, op.Input("Cond"));
-  for (size_t turn = 0; again; turn ^= 1) {
+  // Between two turns, the variables are the body's results.
+  Handover& condition = body.results()[0];
+  const std::span<Handover> variables = body.results().subspan(1);
+  for (size_t i = 0; const Tensor& initial : op.Inputs("Loop")) {
+    variables[i].tensor = initial;
+    variables[i++].lease = outer.LeaseOf(initial);
+  }
+  Enter(op, outer, body, variables.size());
+  while (again) {
     if (++workspace.loop_iterations > op.limits().max_loop_iterations) {
       Fail(ErrorCode::kLimit, "the loop goes past max_loop_iterations, which is {}",
            op.limits().max_loop_iterations);
     }
     FailIfStopped();
-    body.Run();
-    again = IsTrue(op, body.output(0));
-    std::vector<LoopState::Variable>& next = state.sets[turn];
-    while (std::ssize(next) < initial.size()) next.push_back({workspace.NewTensor()});
-    for (size_t i = 0; i < next.size(); ++i) {
-      const Tensor& result = body.output(i + 1);
-      workspace.Grow(next[i].buffer, result.byte_size());
-      next[i].tensor.dtype = result.dtype;
-      next[i].tensor.shape = result.shape;
-      next[i].tensor.bytes = next[i].buffer.data();
-      CopyContent(result, next[i].tensor);
+    for (size_t i = 0; i < variables.size(); ++i) {
+      body.Bind(i, variables[i].tensor, std::move(variables[i].lease));
+      variables[i].Drop();
     }
-    for (size_t i = 0; i < next.size(); ++i) body.BorrowInput(i, next[i].tensor);
+    body.RunRegion();
+    workspace.ResetScratch();
+    again = IsTrue(op, condition.tensor);
+    condition.Drop();
   }
-  for (int64_t i = 0; i < initial.size(); ++i) {
-    const Tensor& last = body.input(i);
-    CopyContent(last, op.Output("Out", last.dtype, last.shape, i));
-  }
+  body.LeaveLoop();
+  outer.Adopt(variables);
 }
 
 }  // namespace
@@ -81,20 +64,12 @@ void CheckRegions(const ir::Node& node) {
   }
 }
 
-void ReleaseLoopVariables(KernelState* state, Workspace& workspace) {
-  if (state == nullptr) return;
-  for (std::vector<LoopState::Variable>& set : static_cast<LoopState*>(state)->sets) {
-    for (LoopState::Variable& variable : set) workspace.Release(variable.buffer);
-    set.clear();
-  }
-}
-
-void RunControlFlow(KernelContext& op, std::span<const std::unique_ptr<Frame>> regions,
-                    Workspace& workspace) {
+void RunControlFlow(KernelContext& op, Frame& outer,
+                    std::span<const std::unique_ptr<Frame>> regions, Workspace& workspace) {
   if (op.Is("if")) {
-    RunIf(op, regions);
+    RunIf(op, outer, regions);
   } else {
-    RunWhile(op, *regions[0], workspace);
+    RunWhile(op, outer, *regions[0], workspace);
   }
 }
 

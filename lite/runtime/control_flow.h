@@ -14,10 +14,8 @@ class Workspace;
 bool IsControlFlow(const ir::Node& node);
 // Refuses regions that do not take and give what their node does.
 void CheckRegions(const ir::Node& node);
-void RunControlFlow(KernelContext& op, std::span<const std::unique_ptr<Frame>> regions,
-                    Workspace& workspace);
-
-// `state` is that of an `if` or a `while`.
-void ReleaseLoopVariables(KernelState* state, Workspace& workspace);
+// `op` is the step that `outer` is running.
+void RunControlFlow(KernelContext& op, Frame& outer,
+                    std::span<const std::unique_ptr<Frame>> regions, Workspace& workspace);
 
 }  // namespace oarlock::runtime

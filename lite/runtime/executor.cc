@@ -27,6 +27,7 @@ void Executor::Prepare() {
 
 void Executor::Run(Observer* observer) {
   workspace_->observer = observer;
+  ++workspace_->runs;
   workspace_->loop_iterations = 0;
   workspace_->largest_request = 0;
   frame_->Run();

@@ -7,9 +7,10 @@
 #include "lite/ops/registry.h"
 #include "lite/passes/constant_operands.h"
 #include "lite/passes/fold_constants.h"
-#include "lite/passes/hoist.h"
 #include "lite/passes/infer_types.h"
+#include "lite/passes/loop_analysis.h"
 #include "lite/passes/passes.h"
+#include "lite/passes/regions.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/delegate.h"
 
@@ -63,8 +64,10 @@ int64_t RequireWeightsFit(const ir::Graph& graph, const Limits& limits, int64_t 
 
 void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes) {
   ir::RemoveIdentities(graph);
-  ir::HoistLoopInvariants(graph);
+  ir::SimplifyRegions(graph);
+  ir::MoveConstantsIntoRegions(graph);
   ir::FoldConstants(graph, limits);
+  ir::MoveConstantsIntoRegions(graph);
   RequireWeightsFit(graph, limits, other_weight_bytes);
   ir::InlineConstantOperands(graph);
   ir::MergeDuplicateNodes(graph, ir::IsRepeatable);
@@ -89,19 +92,62 @@ void FindUnsupported(ir::Graph& graph, std::set<std::string>& unsupported) {
   }
 }
 
+// Keeps a delegate from the nodes whose reference kernels update a loop's state in place.
+class SparingUpdates final : public Delegate {
+ public:
+  SparingUpdates(const Delegate& delegate, const std::vector<bool>& updates)
+      : delegate_(delegate), updates_(updates) {}
+
+  std::string_view name() const override { return delegate_.name(); }
+  std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
+    if (updates_[&node - graph.nodes.data()]) return "it updates a loop's variable in place";
+    return delegate_.ReasonToDecline(graph, node);
+  }
+  std::vector<Step> Compile(ir::Graph& graph,
+                            std::span<const Partition> partitions) const override {
+    return delegate_.Compile(graph, partitions);
+  }
+
+ private:
+  const Delegate& delegate_;
+  const std::vector<bool>& updates_;
+};
+
+void ApplyDelegatesInLoop(Plan& plan, PlanOptions options, const std::vector<bool>& is_invariant) {
+  const std::vector<bool> updates = ir::StateUpdates(plan.graph, is_invariant);
+  // The caller's options keep the delegates alive.
+  for (auto& delegate : options.delegates) {
+    delegate = std::make_shared<SparingUpdates>(*delegate, updates);
+  }
+  // As outputs, the invariant values are not fused into steps that run in each turn.
+  std::vector<ir::ValueId>& outputs = plan.graph.outputs;
+  const size_t count = outputs.size();
+  for (const ir::ValueId value : ir::InvariantFrontier(plan.graph, is_invariant)) {
+    outputs.push_back(value);
+  }
+  ApplyDelegates(plan, options);
+  outputs.resize(count);
+}
+
 // Of a graph and all its regions.
 struct Totals {
   std::set<std::string> unsupported;
   int64_t weight_bytes = 0;
 };
 
-Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
+Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& loop,
+           Totals& totals) {
   Clean(graph);
   if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
   totals.weight_bytes = RequireWeightsFit(graph, options.limits, totals.weight_bytes);
   ir::InferTypes(graph, options.certainty);
   Plan plan{.graph = std::move(graph)};
-  ApplyDelegates(plan, options);
+  const std::vector<bool> is_invariant = ir::InvariantValues(plan.graph, loop);
+  if (loop) {
+    ApplyDelegatesInLoop(plan, options, is_invariant);
+  } else {
+    ApplyDelegates(plan, options);
+  }
 
   PlanOptions inner = options;
   inner.partitioning.first_delegate_node_index = 0;
@@ -113,7 +159,8 @@ Plan Build(ir::Graph graph, const PlanOptions& options, Totals& totals) {
     const ir::Node& node = plan.graph.nodes[step.replaces[0]];
     CheckRegions(node);
     for (const ir::Graph& region : node.regions) {
-      step.regions.push_back(Build(region, inner, totals));
+      step.regions.push_back(
+          Build(region, inner, ir::LoopInputsOf(node, loop, is_invariant), totals));
     }
   }
   return plan;
@@ -125,7 +172,7 @@ Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
   ir::DeclareInputTypes(graph, options.certainty);
   Totals totals;
-  Plan plan = Build(std::move(graph), options, totals);
+  Plan plan = Build(std::move(graph), options, std::nullopt, totals);
   if (!totals.unsupported.empty()) {
     std::string list;
     for (const std::string& op : totals.unsupported) list += (list.empty() ? "" : ", ") + op;

@@ -11,11 +11,6 @@ namespace {
 
 int64_t Capacity(const Buffer& buffer) { return static_cast<int64_t>(buffer.capacity()); }
 
-auto FirstWithRoom(std::vector<Buffer>& buffers, int64_t size) {
-  return std::partition_point(buffers.begin(), buffers.end(),
-                              [&](const Buffer& buffer) { return Capacity(buffer) < size; });
-}
-
 }  // namespace
 
 void Workspace::RequireRoom(int64_t size, int64_t in_use) const {
@@ -33,6 +28,17 @@ void Workspace::Grow(Buffer& buffer, int64_t size) {
   total_bytes_ = others;
   buffer.Reserve(size);
   total_bytes_ += size;
+}
+
+// What a loop has outgrown will as a rule grow again in the next turn. It gets half as much again,
+// unless that would take much of what the limit leaves. Spare pages are never touched.
+void Workspace::GrowAhead(Buffer& buffer, int64_t size) {
+  if (loop_iterations > 0 && buffer.data() != nullptr && size > Capacity(buffer) &&
+      size <= (limits.max_arena_bytes - total_bytes_) / 4) {
+    Release(buffer);
+    size += size / 2;
+  }
+  Grow(buffer, size);
 }
 
 void Workspace::Release(Buffer& buffer) {
@@ -57,10 +63,9 @@ void Workspace::Fit(Buffer& buffer, int64_t size) {
 }
 
 void Workspace::ReleaseIdle() {
-  for (std::vector<Buffer>* buffers : {&scratch_, &idle_}) {
-    for (Buffer& buffer : *buffers) Release(buffer);
-    buffers->clear();
-  }
+  for (Buffer& buffer : scratch_) Release(buffer);
+  scratch_.clear();
+  buffers_.ReleaseIdle([&](Buffer& buffer) { Release(buffer); });
   scratch_used_ = 0;
   largest_request = 0;
 }
@@ -94,7 +99,7 @@ void Workspace::do_deallocate(void* bytes, size_t size, size_t alignment) {
 void* Workspace::Scratch(int64_t size) {
   largest_request = std::max(largest_request, size);
   if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
-  Grow(scratch_[scratch_used_], size);
+  GrowAhead(scratch_[scratch_used_], size);
   SetPoisoned(scratch_[scratch_used_], false);
   return scratch_[scratch_used_++].data();
 }
@@ -121,20 +126,12 @@ std::optional<uint64_t> Workspace::NextSeed() {
   return seed_;
 }
 
-void Workspace::Borrow(Buffer& buffer, int64_t size) {
+Lease Workspace::Borrow(int64_t size) {
   largest_request = std::max(largest_request, size);
-  if (buffer.data() == nullptr && !idle_.empty()) {
-    const auto best = std::min(FirstWithRoom(idle_, size), idle_.end() - 1);
-    buffer = std::move(*best);
-    idle_.erase(best);
-  }
-  Grow(buffer, size);
-}
-
-void Workspace::GiveBack(Buffer& buffer) {
-  if (buffer.data() == nullptr) return;
-  const auto place = FirstWithRoom(idle_, Capacity(buffer));
-  idle_.insert(place, std::move(buffer));
+  Lease lease = buffers_.Take(size);
+  GrowAhead(lease.buffer(), size);
+  SetPoisoned(lease.buffer(), false);
+  return lease;
 }
 
 }  // namespace oarlock::runtime

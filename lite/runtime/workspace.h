@@ -10,6 +10,7 @@
 #include "lite/core/tensor.h"
 #include "lite/core/thread_pool.h"
 #include "lite/runtime/executor.h"
+#include "lite/runtime/lease.h"
 #include "oarlock/limits.h"
 
 namespace oarlock::runtime {
@@ -39,9 +40,8 @@ class Workspace : private std::pmr::memory_resource {
   void* Scratch(int64_t size);
   void ResetScratch() { scratch_used_ = 0; }
 
-  // Buffers for tensors that are sized during the run go back and forth through these.
-  void Borrow(Buffer& buffer, int64_t size);
-  void GiveBack(Buffer& buffer);
+  // Memory for a tensor outside the arenas.
+  Lease Borrow(int64_t size);
 
   // See KernelContext::AllocateWeights().
   std::shared_ptr<void> AllocateWeights(int64_t size);
@@ -53,12 +53,14 @@ class Workspace : private std::pmr::memory_resource {
   ThreadPool& pool;
   const Limits limits;
   Observer* observer = nullptr;
-  int64_t loop_iterations = 0;
-  int64_t largest_request = 0;  // To Scratch() or Borrow(), in this run.
+  int64_t runs = 0;
+  int64_t loop_iterations = 0;  // In this run.
+  int64_t largest_request = 0;  // For scratch memory or a lease, in this run.
   Overheads overheads;
 
  private:
   void RequireRoom(int64_t size, int64_t in_use) const;
+  void GrowAhead(Buffer& buffer, int64_t size);
   void* do_allocate(size_t size, size_t alignment) override;
   void do_deallocate(void* bytes, size_t size, size_t alignment) override;
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
@@ -66,7 +68,7 @@ class Workspace : private std::pmr::memory_resource {
   int64_t total_bytes_ = 0;
   std::vector<Buffer> scratch_;
   size_t scratch_used_ = 0;
-  std::vector<Buffer> idle_;  // By capacity.
+  BufferPool buffers_;
   std::shared_ptr<Buffer> slab_;
   int64_t slab_used_ = 0;
   std::optional<uint64_t> seed_;

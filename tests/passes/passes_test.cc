@@ -54,27 +54,5 @@ TEST_CASE("batch norm and constant arithmetic fold into a convolution") {
   CheckPasses(net, {2, 4, 5, type == "conv2d" ? 6 : 2}, type + " elementwise_add");
 }
 
-TEST_CASE("a product that no iteration changes moves out of its loop") {
-  Net net(2);
-  Net body(2);
-  const ir::ValueId turn = body.graph.inputs.emplace_back(body.graph.AddValue("turn"));
-  const ir::ValueId fixed = body.graph.inputs.emplace_back(body.graph.AddValue("fixed"));
-  const auto product = [&](ir::ValueId x) {
-    return body.Op("matmul_v2", {{"X", x}, {"Y", body.Weights({3, 3})}});
-  };
-  const ir::ValueId invariant = product(fixed);
-  const ir::ValueId sum = body.Op("elementwise_add", {{"X", product(body.x)}, {"Y", invariant}});
-  const ir::ValueId next = body.Op("scale", {{"X", turn}}, {{"bias", body.c.Float(-1)}});
-  body.graph.outputs = {next, sum, next, body.Op("assign", {{"X", fixed}})};
-
-  const ir::ValueId three = net.Weights({1}, 3, 3);
-  net.Op("while", {{"Cond", three}, {"Loop", net.x}, {"Loop", three}, {"Loop", net.x}});
-  ir::Node& loop = net.graph.nodes.back();
-  loop.regions = {body.graph};
-  for (int i = 0; i < 2; ++i)
-    loop.outputs.push_back({net.c.Str("Out"), net.graph.AddValue("unused")});
-  CheckPasses(net, {2, 3}, "matmul_v2 while");
-}
-
 }  // namespace
 }  // namespace oarlock::runtime

@@ -44,7 +44,7 @@ void LookupTable(OpContext& op) {
   RequireRank(table, 2, "W");
   const int64_t width = table.shape[1];
   LookUp(op, kAsColumn, width, [&](int64_t id, void* row) {
-    std::memcpy(row, At(table, id * width), width * SizeOf(table.dtype));
+    std::memcpy(row, op.InputPart(table, id * width, width), width * SizeOf(table.dtype));
   });
 }
 
@@ -55,7 +55,8 @@ void LookupTableDequant(OpContext& op) {
   table.Expect(DataType::kFloat32);
   const int64_t width = 4 * CheckedSize(table.shape[1] - 2, 0, "the width of W less 2");
   LookUp(op, true, width, [&](int64_t id, void* row) {
-    const float* stored = table.data<float>() + id * table.shape[1];
+    const auto* stored =
+        static_cast<const float*>(op.InputPart(table, id * table.shape[1], table.shape[1]));
     const auto* levels = reinterpret_cast<const unsigned char*>(stored + 2);
     const float step = (stored[1] - stored[0]) / 256;
     std::transform(levels, levels + width, static_cast<float*>(row),
@@ -73,11 +74,11 @@ void LookupTypes(TypeContext& op) {
 std::span<const OpDef> EmbeddingOps() {
   static constexpr OpDef kOps[] = {
       {"lookup_table", "W Ids; padding_idx", "Out", LookupTable<true>, LookupTypes<0>, MovesData,
-       kLayer},
+       kLayer | kReadsInParts},
       {"lookup_table_dequant", "W Ids; padding_idx", "Out", LookupTableDequant, LookupTypes<0>,
-       MovesData, kLayer},
+       MovesData, kLayer | kReadsInParts},
       {"lookup_table_v2", "W Ids; padding_idx", "Out", LookupTable<false>, LookupTypes<1>,
-       MovesData, kLayer},
+       MovesData, kLayer | kReadsInParts},
   };
   return kOps;
 }

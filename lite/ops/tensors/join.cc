@@ -1,5 +1,6 @@
 // Ops that join tensors along an axis, or cut one into parts.
 #include <algorithm>
+#include <cstring>
 
 #include "lite/ops/common/arguments.h"
 #include "lite/ops/common/broadcast.h"
@@ -13,68 +14,117 @@ namespace {
 // The tensors in the slot X, or the members of the one array there.
 class Parts {
  public:
+  struct Part {
+    DataType dtype;
+    const Shape& shape;
+    const void* bytes;
+  };
+
   explicit Parts(const OpContext& op) : list_(op.Inputs("X")) {
     if (list_.size() == 1 && IsArray(op, list_[0])) members_ = list_[0].members;
     Require(size() > 0, "there is nothing to join");
   }
   int64_t size() const { return members_.empty() ? list_.size() : std::ssize(members_); }
-  Tensor operator[](int64_t i) const {
-    return members_.empty() ? Tensor{list_[i].dtype, list_[i].shape, list_[i].bytes}
-                            : ViewOf(*members_[i]);
+  Part operator[](int64_t i) const {
+    if (members_.empty()) return {list_[i].dtype, list_[i].shape, list_[i].bytes};
+    return {members_[i]->dtype(), members_[i]->shape(), members_[i]->data()};
   }
+  // Null for a member of an array.
+  const Tensor* TensorAt(int64_t i) const { return members_.empty() ? &list_[i] : nullptr; }
 
  private:
   TensorList list_;
   std::span<const ConstantPtr> members_;
 };
 
+// Copies `rows` runs of `size` bytes. The last goes first, so that rows can spread out in place.
+void CopyRows(int64_t rows, int64_t size, const void* source, int64_t source_step,
+              void* destination, int64_t destination_step) {
+  const auto* from = static_cast<const std::byte*>(source);
+  auto* to = static_cast<std::byte*>(destination);
+  if (size == 0) return;
+  for (int64_t row = rows; row-- > (from == to ? 1 : 0);) {
+    std::memmove(to + row * destination_step, from + row * source_step, size);
+  }
+}
+
+// Whether runs are so short and so many that a call for each would cost more than the copying.
+bool AreCrumbs(int64_t rows, int64_t width) { return rows > 4 && width < 8; }
+
 // Paddle-Lite's converter gives an axis to some tensors that had none. With `loose_scalars`, parts
 // that each hold one number therefore all count as having the lowest rank among them.
 std::optional<Shape> CommonScalarShape(const OpContext& op, const Parts& parts) {
   if (!op.Attr<bool>("loose_scalars", false)) return std::nullopt;
-  int rank = parts[0].rank();
+  int rank = parts[0].shape.rank();
   for (int64_t i = 0; i < parts.size(); ++i) {
-    if (parts[i].size() != 1) return std::nullopt;
-    rank = std::min(rank, parts[i].rank());
+    if (parts[i].shape.size() != 1) return std::nullopt;
+    rank = std::min(rank, parts[i].shape.rank());
   }
   return Shape::Filled(rank, 1);
 }
 
+struct Joined {
+  DataType type;
+  Shape shape;
+  int64_t first;  // The parts before this one are nothing.
+  int axis;
+};
+
 // Stacking is joining along a new dimension of 1. A part of shape [0] stands for nothing.
-Tensor& Join(OpContext& op, Name slot, const Parts& parts, int64_t any_axis, bool stack) {
+Joined SizeJoined(const OpContext& op, const Parts& parts, int64_t any_axis, bool stack) {
   const std::optional<Shape> common = CommonScalarShape(op, parts);
-  const auto shape_of = [&](const Tensor& part) {
+  const auto shape_of = [&](const Parts::Part& part) {
     Shape shape = common.value_or(part.shape);
     if (!stack) shape = AtLeastVector(shape);
     if (stack) shape.Insert(NormalizeAxis(any_axis, shape.rank() + 1), 1);
     return shape;
   };
-  const auto is_nothing = [&](const Tensor& part) { return !stack && part.shape == Shape{0}; };
+  const auto is_nothing = [&](const Parts::Part& part) {
+    return !stack && part.shape.rank() == 1 && part.shape[0] == 0;
+  };
   int64_t first = 0;
   while (first + 1 < parts.size() && is_nothing(parts[first])) ++first;
   Shape shape = shape_of(parts[first]);
   DataType type = parts[first].dtype;
   const int axis = NormalizeAxis(any_axis, shape.rank());
   for (int64_t i = first + 1; i < parts.size(); ++i) {
-    const Tensor part = parts[i];
+    const Parts::Part part = parts[i];
     if (is_nothing(part)) continue;
     const Shape dims = shape_of(part);
-    const AxisSet joined = AxisSet().set(axis);
-    Require(dims.rank() == shape.rank() && DropAxes(dims, joined) == DropAxes(shape, joined),
-            "the shapes {} and {} cannot be joined on axis {}", parts[first].shape, part.shape,
-            axis);
+    bool fits = dims.rank() == shape.rank();
+    for (int k = 0; fits && k < shape.rank(); ++k) fits = k == axis || dims[k] == shape[k];
+    Require(fits, "the shapes {} and {} cannot be joined on axis {}", parts[first].shape,
+            part.shape, axis);
     shape[axis] = CheckedAdd(shape[axis], dims[axis]);
     type = CommonType(type, part.dtype);
   }
-  Tensor& out = op.Output(slot, type, shape);
-  if (!op.computing() || out.size() == 0) return out;
+  return {type, shape, first, axis};
+}
+
+// A concat extends its first part in place if it may. Along an inner axis, all the rows of that
+// part but the first must then move apart.
+Tensor& Join(OpContext& op, Name slot, const Parts& parts, int64_t any_axis, bool stack) {
+  const auto [type, shape, first, axis] =
+      op.Keep([&] { return SizeJoined(op, parts, any_axis, stack); });
+  const Tensor* head = parts.TensorAt(first);
+  const bool extends = !stack && head != nullptr && head->dtype == type && head->members.empty();
+  Tensor& out = extends ? op.OutputOver(slot, *head, shape) : op.Output(slot, type, shape);
+  if (!op.computing() || shape.size() == 0) return out;
   const int64_t rows = shape.Product(0, axis);
-  const int64_t row_length = out.size() / rows;
+  const int64_t row_length = shape.Product(axis, shape.rank());
+  const auto size = static_cast<int64_t>(SizeOf(type));
   for (int64_t i = first, at = 0; i < parts.size(); ++i) {
-    const Tensor part = parts[i];
-    const int64_t width = part.size() / rows;
-    CopyStrided(type, {rows, width}, ElementsAs(op, part, type), {width, 1}, At(out, at),
-                {row_length, 1});
+    const Parts::Part part = parts[i];
+    const int64_t width = part.shape.size() / rows;
+    const void* source =
+        part.dtype == type
+            ? part.bytes
+            : ElementsAs(op, {part.dtype, part.shape, const_cast<void*>(part.bytes)}, type);
+    if (AreCrumbs(rows, width) && source != out.bytes) {
+      CopyStrided(type, {rows, width}, source, {width, 1}, At(out, at), {row_length, 1});
+    } else {
+      CopyRows(rows, width * size, source, width * size, At(out, at), row_length * size);
+    }
     at += width;
   }
   return out;
@@ -116,8 +166,14 @@ void ArrayToTensor(OpContext& op) {
 // Fills `out` with its share of each row of `x`, from `start` on the axis.
 void CopyPart(const Tensor& x, const AroundAxis& around, int64_t start, Tensor& out) {
   if (out.size() == 0) return;
-  CopyStrided({around.outer, out.size() / around.outer}, At(x, start * around.inner),
-              {around.length * around.inner, 1}, out);
+  const int64_t width = out.size() / around.outer;
+  const int64_t row_length = around.length * around.inner;
+  const std::byte* source = At(x, start * around.inner);
+  if (AreCrumbs(around.outer, width)) {
+    return CopyStrided({around.outer, width}, source, {row_length, 1}, out);
+  }
+  const auto size = static_cast<int64_t>(SizeOf(x.dtype));
+  CopyRows(around.outer, width * size, source, row_length * size, out.bytes, width * size);
 }
 
 // Into `num` equal parts, or into sections, of which one may be -1 for the rest.

@@ -109,9 +109,10 @@ Window AsAssigned(const Window& window, Ints new_axes) {
 
 void SetValue(OpContext& op) {
   const Tensor& x = op.Input("Input");
-  Tensor& out = op.Output("Out", x.dtype, x.shape);
+  Tensor& out = op.OutputOver("Out", x, x.shape);
+  out.members.clear();
   if (!op.computing() || x.size() == 0) return;
-  std::memcpy(out.bytes, x.bytes, x.byte_size());
+  if (out.bytes != x.bytes) std::memcpy(out.bytes, x.bytes, x.byte_size());
   const Window window = ReadWindow(
       op, x.shape, op.IntsFrom("StepsTensor", "StepsTensorList", "steps"), "decrease_axes");
   const Window target = AsAssigned(window, op.IntsAttr("none_axes"));

@@ -259,11 +259,18 @@ TEST_CASE("no memory that a model can multiply escapes the limits") {
   }
   SECTION("long tensor arrays of empty members") {
     program.AddWeight<int64_t>("far", {1}, {999'999});
+    // Each array is alive until the last is written.
     for (int i = 0; i < 1000; ++i) {
-      program.AddOp({"write_to_array", {{"X", {"x"}}, {"I", {"far"}}}, {{"Out", {"array"}}}});
+      program.AddOp({"write_to_array",
+                     {{"X", {"x"}}, {"I", {"far"}}},
+                     {{"Out", {"array" + std::to_string(i)}}}});
     }
-    program.AddOp({"lod_array_length", {{"X", {"array"}}}, {{"Out", {"y"}}}});
-    program.AddOutput("y");
+    for (int i = 0; i < 1000; ++i) {
+      const std::string length = "length" + std::to_string(i);
+      program.AddOp(
+          {"lod_array_length", {{"X", {"array" + std::to_string(i)}}}, {{"Out", {length}}}});
+      program.AddOutput(length);
+    }
     CheckRefused("max_arena_bytes", [&] { Run(program, kLimits); });
   }
   SECTION("a long LoD that each op hands on") {
