@@ -45,9 +45,10 @@ std::vector<Shape> InputShapes(const runtime::Plan& plan, const runtime::Step& s
 }  // namespace
 
 void Profiler::Before(const runtime::Plan& plan, const runtime::Step& step) {
+  const Clock::time_point announced = Clock::now();
   const auto [found, is_new] = record_of_.try_emplace(&step, records_.size());
   if (is_new) records_.push_back({.plan = &plan, .step = &step});
-  open_.push_back({.record = found->second});
+  open_.push_back({.record = found->second, .announced = announced});
   open_.back().start = Clock::now();
 }
 
@@ -58,14 +59,15 @@ void Profiler::After(const runtime::Plan& plan, const runtime::Step& step,
   open_.pop_back();
   call.duration = end - call.start;
   calls_.push_back(call);
-  if (!open_.empty()) open_.back().nested += call.duration;
 
-  Record& record = records_[call.record];
-  if (!record.outputs.empty()) return;
-  record.inputs = InputShapes(plan, step, tensors);
-  for (const ir::Operand& output : step.node.outputs) {
-    record.outputs.push_back(ShapeOf(plan, output.value, tensors));
+  if (Record& record = records_[call.record]; record.outputs.empty()) {
+    record.inputs = InputShapes(plan, step, tensors);
+    for (const ir::Operand& output : step.node.outputs) {
+      record.outputs.push_back(ShapeOf(plan, output.value, tensors));
+    }
   }
+  // A loop is not charged for the time that it takes to watch its steps.
+  if (!open_.empty()) open_.back().nested += Clock::now() - call.announced;
 }
 
 void Profiler::EndRun() {

@@ -59,6 +59,7 @@ class Profiler : public runtime::Observer {
  private:
   struct Call {
     size_t record;
+    Clock::time_point announced;  // Before the profiler's own work for this call.
     Clock::time_point start;
     Clock::duration duration{};
     Clock::duration nested{};
