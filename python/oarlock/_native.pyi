@@ -32,6 +32,7 @@ class Session:
         model: Model,
         num_threads: int,
         time_limit_ms: int,
+        seed: int,
         params: Sequence[tuple[str, bool | int | str]],
         /,
     ) -> None: ...

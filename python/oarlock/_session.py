@@ -54,6 +54,7 @@ class Session:
 
     `num_threads` is lowered to the cores that the process is allowed, and 0 asks for all of those.
     A run that takes longer than `time_limit_ms` raises CancelledError; 0 sets no limit.
+    A `seed` other than 0 makes the random ops repeatable.
     `delegate_params` have the names of the command line's flags, such as `use_xnnpack=True`, and
     delegates are applied in their order. Threads that share a session take turns; give each a
     clone() to run them side by side.
@@ -65,6 +66,7 @@ class Session:
         num_threads: int = 1,
         *,
         time_limit_ms: int = 0,
+        seed: int = 0,
         **delegate_params: bool | int | str | os.PathLike[str],
     ) -> None:
         if not isinstance(model, Model):
@@ -74,7 +76,7 @@ class Session:
             for name, value in delegate_params.items()
         ]
         self._model = model
-        self._native = _native.Session(model._native, num_threads, time_limit_ms, params)
+        self._native = _native.Session(model._native, num_threads, time_limit_ms, seed, params)
 
     @property
     def model(self) -> Model:

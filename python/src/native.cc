@@ -209,8 +209,9 @@ void CallInTurn(SharedSession& shared, bool is_main_thread) {
 }
 
 void MakeSession(SharedSession* self, const Model& model, int num_threads, int64_t time_limit_ms,
+                 int64_t seed,
                  const std::vector<std::pair<std::string, DelegateParams::Value>>& params) {
-  SessionOptions options{.num_threads = num_threads, .time_limit_ms = time_limit_ms};
+  SessionOptions options{.num_threads = num_threads, .time_limit_ms = time_limit_ms, .seed = seed};
   for (const auto& [name, value] : params) options.delegates.Set(name, value);
   const WithoutGil unlocked;
   new (self) SharedSession(Session(model, options));

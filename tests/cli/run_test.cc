@@ -40,6 +40,20 @@ TEST_CASE("Flags for pictures are refused where they would change nothing") {
   CheckRefused({"bench", kDigits, "--size", "64"}, "are for pictures");
 }
 
+TEST_CASE("--seed makes random ops repeatable") {
+  build::Program program;
+  program.AddOp({"randperm", {}, {{"Out", {"y"}}}, {{"n", 50}}});
+  program.AddOutput("y");
+  const Folder folder;
+  const std::string model = folder.Write("m", program);
+  const auto draw = [&](const char* seed) {
+    return Succeed({"run", model, "--seed", seed, "--top_k", "10"}).out;
+  };
+  CHECK(draw("7") == draw("7"));
+  CHECK(draw("7") != draw("8"));
+  CHECK(draw("0") != draw("0"));
+}
+
 TEST_CASE("Output that cannot be written is a failure") {
   std::ostream broken(nullptr);
   std::ostringstream err;

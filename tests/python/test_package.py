@@ -68,6 +68,15 @@ def one_op_model(op_type, element_type, input_slots=("X",)):
     return oarlock.Model(program([field(3, field(1, b"x") + field(2, tensor))], ops))
 
 
+def test_a_seed_makes_random_ops_repeatable():
+    def draw(**options):
+        session = oarlock.Session(one_op_model(b"bernoulli", 5), **options)
+        return session.run({"x": np.full(200, 0.5, np.float32)})[0].tolist()
+
+    assert draw(seed=7) == draw(seed=7) != draw(seed=8)
+    assert draw() != draw()
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -51,7 +51,7 @@ class Bench {
     timings.load = MillisecondsSince(start);
 
     const std::vector<analysis::Array> inputs =
-        inputs_.Make(InputsOf(session), session.model().limits());
+        inputs_.Make(InputsOf(session), session.model().limits(), session_.options.seed);
     SetInputs(session, inputs);
     timings.first_run = Time(session, 1, "first run")[0];
     Time(session, warmup_, "warming up");

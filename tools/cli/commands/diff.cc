@@ -159,7 +159,8 @@ class Diff {
     const std::vector<size_t> order = InputOrder(ports, other_ports);
     for (size_t i = 0; i < order.size(); ++i) Complete(ports[order[i]], other_ports[i]);
     if (!inputs_.has_files() && !inputs_.has_shapes()) ChoosePictureSizes(ports, console_);
-    const std::vector<analysis::Array> inputs = inputs_.Make(ports, first.model().limits());
+    const std::vector<analysis::Array> inputs =
+        inputs_.Make(ports, first.model().limits(), session_.options.seed);
     SetInputs(first, inputs);
     std::vector<analysis::Array> other_inputs;
     for (size_t i = 0; i < order.size(); ++i) {

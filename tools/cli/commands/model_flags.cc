@@ -72,6 +72,8 @@ void SessionFlags::AddTo(std::vector<Flag>& flags) {
                    Into(options.num_threads, 0)});
   flags.push_back({"--time_limit_ms", "N", "Fail if one run takes longer; 0 for no limit [0]",
                    [this](const std::string& text) { options.time_limit_ms = ParseInt(text); }});
+  flags.push_back({"--seed", "N", "For random inputs and, unless it is 0, for random ops [0]",
+                   [this](const std::string& text) { options.seed = ParseInt(text); }});
   const delegates::ProviderList providers = delegates::ProviderList::Registered();
   for (const DelegateFlag& flag : providers.flags()) {
     flags.push_back(FlagOf(flag, options.delegates));

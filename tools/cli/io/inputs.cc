@@ -200,17 +200,15 @@ void InputFlags::AddAllFlags(std::vector<Flag>& flags) {
   AddShapeFlags(flags);
   AddFileFlags(flags);
   AddLodFlag(flags);
-  flags.push_back({"--seed", "N", "For the random values of inputs without a file [0]",
-                   Into(seed_, 0), "Inputs"});
 }
 
-std::vector<analysis::Array> InputFlags::Make(std::span<const Port> ports,
-                                              const Limits& limits) const {
+std::vector<analysis::Array> InputFlags::Make(std::span<const Port> ports, const Limits& limits,
+                                              int64_t seed) const {
   const ValueOfPort files = Distribute(files_, ports, "--input");
   const ValueOfPort lods = Distribute(lods_, ports, "--lod");
   const ValueOfPort shapes = Distribute(shapes_, ports, "--input_shape",
                                         shapes_.size() < ports.size() ? files : ValueOfPort());
-  std::mt19937 random(static_cast<uint32_t>(seed_));
+  std::mt19937 random(static_cast<uint32_t>(seed));
   std::vector<analysis::Array> arrays;
   bool has_picture = false;
   for (size_t i = 0; i < ports.size(); ++i) {

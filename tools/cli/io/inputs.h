@@ -24,13 +24,14 @@ class InputFlags {
   // Lets inputs without a file be random.
   void AddShapeFlags(std::vector<Flag>& flags);
   void AddLodFlag(std::vector<Flag>& flags);
-  // The three above, and the seed of the random inputs.
+  // The three above.
   void AddAllFlags(std::vector<Flag>& flags);
 
   bool has_files() const { return !files_.empty(); }
   bool has_shapes() const { return !shapes_.empty(); }
-  // One array for each port.
-  std::vector<analysis::Array> Make(std::span<const Port> ports, const Limits& limits) const;
+  // One array for each port. `seed` is for the random ones.
+  std::vector<analysis::Array> Make(std::span<const Port> ports, const Limits& limits,
+                                    int64_t seed = 0) const;
 
  private:
   std::vector<std::string> files_;  // Each is [NAME=]VALUE.
@@ -38,7 +39,6 @@ class InputFlags {
   std::vector<std::string> lods_;
   PictureOptions picture_;
   bool random_allowed_ = false;
-  int seed_ = 0;
 };
 
 void SetInputs(Session& session, std::span<const analysis::Array> inputs);
