@@ -11,6 +11,11 @@ StepMemo::Answer StepMemo::Search(const ir::Node& node, Question question, Name 
 }
 
 void StepMemo::Seek(const ir::Node& node, Question question, Name name) {
+  // A question is often asked twice in a row, as for each output in one slot.
+  if (next_ > 0 && entries_[next_ - 1].Is(question, name)) {
+    --next_;
+    return;
+  }
   size_t found = 0;
   while (found < entries_.size() && !entries_[found].Is(question, name)) ++found;
   if (found == entries_.size()) {

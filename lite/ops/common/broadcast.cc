@@ -39,6 +39,16 @@ void CopyPlane(Plane plane, const std::byte* source, std::byte* destination) {
   }
 }
 
+// Whether both sides hold the elements of `shape` one after another.
+bool AreDense(const Shape& shape, const Shape& source_strides, const Shape& destination_strides) {
+  int64_t stride = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; stride *= shape[axis--]) {
+    if (shape[axis] == 1) continue;
+    if (source_strides[axis] != stride || destination_strides[axis] != stride) return false;
+  }
+  return true;
+}
+
 auto PlaneCopier(int64_t element_size) {
   if (element_size == 1) return &CopyPlane<1>;
   if (element_size == 2) return &CopyPlane<2>;
@@ -118,9 +128,15 @@ void StridedWalk::Next() {
 
 void CopyStrided(DataType dtype, const Shape& shape, const void* source,
                  const Shape& source_strides, void* destination, const Shape& destination_strides) {
-  const StridedWalk merged(shape, {source_strides, destination_strides});
-  if (merged.done()) return;
+  const int64_t count = shape.size();
+  if (count == 0) return;
   const auto size = static_cast<int64_t>(SizeOf(dtype));
+  // Setting up the walks would take longer than the small copies in a loop's body do.
+  if (AreDense(shape, source_strides, destination_strides)) {
+    std::memmove(destination, source, count * size);
+    return;
+  }
+  const StridedWalk merged(shape, {source_strides, destination_strides});
   const Shape& from = merged.strides(0);
   const Shape& to = merged.strides(1);
   Shape planes = merged.shape();
