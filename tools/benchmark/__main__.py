@@ -2,14 +2,12 @@
 
 import argparse
 import os
-import platform
-import re
 import sys
 from pathlib import Path
 
 from . import report
 from .chart import chart
-from .measure import LINE_COUNT, Bench, Entry
+from .measure import LINE_COUNT, Bench, Entry, positive
 from .model_files import ModelFiles
 from .report import Sheet, number
 from .workers import EngineError
@@ -26,12 +24,6 @@ from .workloads import (
 )
 
 EXTRAS = ["twins", "widths", "tenfold", "idle"]
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def parse_flags() -> argparse.Namespace:
@@ -119,11 +111,6 @@ def extra_sections(bench: Bench, flags: argparse.Namespace, sheet: Sheet) -> lis
     return sections
 
 
-def processor() -> str:
-    found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return found[1] if found else platform.machine()
-
-
 def main() -> int:
     flags = parse_flags()
     fill_weights = flags.fill_weights or flags.corpus.parent / "tools" / "fill_weights.py"
@@ -143,7 +130,7 @@ def main() -> int:
     sheet, on = sheets[fewest], report.thread_count(fewest)
     sections = [
         f"# Benchmark results\n\nWritten by `tools/benchmark/run.sh` in {flags.rounds} rounds on"
-        f" {processor()}, whose measured FMA peak is {peak:.0f} GFLOP/s a core.\n"
+        f" {report.processor()}, whose measured FMA peak is {peak:.0f} GFLOP/s a core.\n"
         "[benchmark.md](benchmark.md) gives the method.\n",
         f"![Speed of each engine]({flags.output.name}.svg)\n" if flags.output else "",
         *(report.latency(sheets[threads], threads, peak) for threads in sheets),

@@ -1,26 +1,79 @@
-"""Converts a protobuf model with the peers' own tools: convert.py FORM PREFIX TARGET SIDES...
+"""Converts a model with the peers' own tools: convert.py FORM PREFIX TARGET SHAPES...
 
+For ONNX, SHAPES are the inputs' in their order, such as 1,3,224,224.
 It runs in the environment that has the tool, which may be Python 3.7.
 """
 
 from __future__ import annotations
 
 import importlib
+import os
 import shutil
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 
-def to_onnx(prefix: str, target: str, dims: tuple[str, ...]) -> None:
+def nested_graphs(graph: Any) -> Iterator[Any]:
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from nested_graphs(attribute.g)
+
+
+def repair_loop(onnx: Any, outer: Any, loop: Any) -> None:
+    """Mends two faults in the loops that paddle2onnx writes.
+
+    A body's inputs have the names of values outside it, which OpenVINO refuses. And a value that is
+    declared a scalar may come out with the shape [1], which ONNX Runtime refuses.
+    """
+    body = loop.attribute[0].g
+    names = {port.name: port.name + ".carried" for port in body.input}
+    for graph in nested_graphs(body):
+        for port in [*graph.input, *graph.output]:
+            port.name = names.get(port.name, port.name)
+        for node in graph.node:
+            node.input[:] = [names.get(name, name) for name in node.input]
+        if graph is not body:
+            for port in graph.output:
+                port.type.tensor_type.ClearField("shape")
+
+    def as_scalar(owner: Any, position: int, name: str) -> str:
+        scalar = f"{name}.scalar{len(owner.node)}"
+        no_dims = onnx.helper.make_tensor(scalar + ".shape", onnx.TensorProto.INT64, [0], [])
+        owner.initializer.append(no_dims)
+        reshape = onnx.helper.make_node("Reshape", [name, no_dims.name], [scalar])
+        owner.node.insert(position, reshape)
+        return scalar
+
+    for port in body.output:
+        if not port.type.tensor_type.shape.dim:
+            port.name = as_scalar(body, len(body.node), port.name)
+    for index, port in enumerate(body.input):
+        if loop.input[index] and not port.type.tensor_type.shape.dim:
+            loop.input[index] = as_scalar(outer, list(outer.node).index(loop), loop.input[index])
+
+
+def to_onnx(prefix: str, target: str, shapes: tuple[str, ...]) -> None:
     paddle2onnx = importlib.import_module("paddle2onnx")
-    paddle2onnx.export(prefix + ".pdmodel", prefix + ".pdiparams", target, 16, verbose=False)
+    weights = prefix + ".pdiparams"
+    if os.path.exists(prefix + ".json"):
+        # Its optimiser installs further packages, and each engine folds constants itself.
+        paddle2onnx.export(prefix + ".json", weights, target, opset_version=17, optimize_tool=None)
+    else:
+        paddle2onnx.export(prefix + ".pdmodel", weights, target, 16, verbose=False)
     # ONNX Runtime holds an input to its declared shape, and is fastest when that is fixed.
     onnx = importlib.import_module("onnx")
     model = onnx.load(target)
-    for dim, extent in zip(model.graph.input[0].type.tensor_type.shape.dim, dims, strict=True):
-        dim.dim_value = int(extent)
+    for port, shape in zip(model.graph.input, shapes, strict=False):
+        for dim, extent in zip(port.type.tensor_type.shape.dim, shape.split(","), strict=True):
+            dim.dim_value = int(extent)
     model.graph.ClearField("value_info")
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
+    for loop in [node for node in model.graph.node if node.op_type == "Loop"]:
+        repair_loop(onnx, model.graph, loop)
     onnx.save(model, target)
 
 
@@ -47,9 +100,9 @@ def to_nb(prefix: str, target: str, place: str) -> None:
     opt.run()
 
 
-def main(form: str, prefix: str, target: str, *dims: str) -> None:
+def main(form: str, prefix: str, target: str, *shapes: str) -> None:
     if form == "onnx":
-        to_onnx(prefix, target, dims)
+        to_onnx(prefix, target, shapes)
     elif form == "json":
         to_json(prefix, target)
     else:

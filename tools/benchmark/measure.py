@@ -46,6 +46,12 @@ class Entry:
     shape: Shape
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
 def difference(model: str, outputs: Outputs, expected: Outputs) -> float:
     """The largest error, as a share of the largest expected value or of 0.01 if that is more.
 
@@ -86,7 +92,7 @@ class Bench:
             for _ in range(self.rounds):
                 for index, worker in list(workers.items()):
                     try:
-                        _take_turn(worker, results[index])
+                        take_turn(worker, results[index])
                     except EngineError as error:
                         results[index].failure = str(error)
                         del workers[index]
@@ -137,7 +143,7 @@ def _start(worker: Worker, shape: Shape, result: Result) -> None:
     result.added_mb = worker.peak_mb() - before
 
 
-def _take_turn(worker: Worker, result: Result) -> None:
+def take_turn(worker: Worker, result: Result) -> None:
     # A short run is slowed by caches that another engine has filled, so the first does not count.
     times = worker.ask("run", 1, freeze=False)
     more = int(TURN_MS / times[0])

@@ -42,7 +42,7 @@ class ModelFiles:
             print(f"{model}: converting to {form}", file=sys.stderr)
             script = Path(__file__).with_name("convert.py")
             command = [self.python(environment), script, form, self._protobuf(model), folder / name]
-            _fill(folder, [str(word) for word in [*command, *shape]])
+            fill(folder, [*map(str, command), ",".join(map(str, shape))])
         return folder / name
 
     def _protobuf(self, model: str) -> Path:
@@ -50,11 +50,11 @@ class ModelFiles:
         if model.startswith("graph-"):
             source, folder = folder, self.cache / "models" / model / "pb"
             if not folder.exists():
-                _fill(folder, [sys.executable, str(self.fill_weights), str(source), str(folder)])
+                fill(folder, [sys.executable, str(self.fill_weights), str(source), str(folder)])
         return folder / "inference"
 
 
-def _fill(folder: Path, command: list[str]) -> None:
+def fill(folder: Path, command: list[str]) -> None:
     """Runs a command that writes to `folder`, and keeps nothing of a failed attempt."""
     folder.mkdir(parents=True, exist_ok=True)
     try:

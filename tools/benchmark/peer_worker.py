@@ -9,12 +9,14 @@ import importlib
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any, Callable  # noqa: UP035
 
 import numpy as np
 
-Run = Callable[[Any], Any]  # From the input to a sequence of outputs.
+# From the inputs by name to a sequence of outputs. An empty name stands for the first input.
+Run = Callable[[Any], Any]
 
 
 def open_openvino(openvino: Any, model: str, threads: int) -> Run:
@@ -25,11 +27,16 @@ def open_openvino(openvino: Any, model: str, threads: int) -> Run:
         "NUM_STREAMS": 1,
     }
     core = openvino.Core()
-    network = core.read_model(model + ".pdmodel")
-    # It is fastest when it is compiled for one shape.
-    network.reshape([int(dim) for dim in os.environ["INPUT_SHAPE"].split()])
+    # It is fastest when it is compiled for one shape, which the ONNX files already declare.
+    if model.endswith(".onnx"):
+        network = core.read_model(model)
+    else:
+        network = core.read_model(model + ".pdmodel")
+        network.reshape([int(dim) for dim in os.environ["INPUT_SHAPE"].split()])
     request = core.compile_model(network, "CPU", settings).create_infer_request()
-    return lambda x: request.infer([x], share_inputs=True, share_outputs=True).to_tuple()
+    return lambda inputs: request.infer(
+        {name or 0: x for name, x in inputs.items()}, share_inputs=True, share_outputs=True
+    ).to_tuple()
 
 
 def open_onnxruntime(onnxruntime: Any, model: str, threads: int) -> Run:
@@ -38,23 +45,29 @@ def open_onnxruntime(onnxruntime: Any, model: str, threads: int) -> Run:
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    name = session.get_inputs()[0].name
-    return lambda x: session.run(None, {name: x})
+    first = session.get_inputs()[0].name
+    return lambda inputs: session.run(None, {name or first: x for name, x in inputs.items()})
 
 
-def open_paddle(inference: Any, model: str, threads: int) -> Run:
-    config = inference.Config(model + ".pdmodel", model + ".pdiparams")
+def open_paddle(inference: Any, model: str, threads: int, onednn: bool = True) -> Run:
+    program = model + (".json" if Path(model + ".json").exists() else ".pdmodel")
+    config = inference.Config(program, model + ".pdiparams")
     config.disable_glog_info()
-    config.enable_mkldnn()
+    if onednn:
+        config.enable_mkldnn()
+    else:
+        config.disable_mkldnn()
     if "avx512f" not in Path("/proc/cpuinfo").read_text():
         config.delete_pass("self_attention_fuse_pass")  # Its kernel assumes AVX-512.
     config.set_cpu_math_library_num_threads(threads)
     predictor = inference.create_predictor(config)
-    feed = predictor.get_input_handle(predictor.get_input_names()[0])
+    feeds = {name: predictor.get_input_handle(name) for name in predictor.get_input_names()}
+    feeds[""] = feeds[predictor.get_input_names()[0]]
     fetches = [predictor.get_output_handle(name) for name in predictor.get_output_names()]
 
-    def run(x: Any) -> list[Any]:
-        feed.copy_from_cpu(x)
+    def run(inputs: Any) -> list[Any]:
+        for name, x in inputs.items():
+            feeds[name].copy_from_cpu(x)
         predictor.run()
         return [fetch.copy_to_cpu() for fetch in fetches]
 
@@ -68,18 +81,19 @@ def open_lite(lite: Any, model: str, _threads: int) -> Run:
     predictor = lite.create_paddle_predictor(config)
     count = len(predictor.get_output_names())
 
-    def run(x: Any) -> list[Any]:
-        predictor.get_input(0).from_numpy(x)
+    def run(inputs: Any) -> list[Any]:
+        predictor.get_input(0).from_numpy(inputs[""])
         predictor.run()
         return [predictor.get_output(index).numpy() for index in range(count)]
 
     return run
 
 
-PEERS = {
+PEERS: dict[str, tuple[str, Callable[[Any, str, int], Run]]] = {
     "openvino": ("openvino", open_openvino),
     "onnxruntime": ("onnxruntime", open_onnxruntime),
     "paddle": ("paddle.inference", open_paddle),
+    "paddle-plain": ("paddle.inference", partial(open_paddle, onednn=False)),
     "lite": ("paddlelite.lite", open_lite),
 }
 
@@ -90,12 +104,16 @@ def main(engine: str, model: str, threads: str) -> None:
     os.dup2(2, 1)
     module_name, open_model = PEERS[engine]
     module = importlib.import_module(module_name)
+    inputs = {}
     for line in sys.stdin:
         command, *numbers = line.split()
         answer: list[float] = []
         if command == "input":
             shape = [int(dim) for dim in numbers]
-            x = np.fromfile("input.f32", np.float32, int(np.prod(shape))).reshape(shape)
+            inputs[""] = np.fromfile("input.f32", np.float32, int(np.prod(shape))).reshape(shape)
+        elif command == "array":
+            name, dtype, *dims = numbers
+            inputs[name] = np.fromfile(name + ".bin", dtype).reshape([int(dim) for dim in dims])
         elif command == "open":
             start = time.perf_counter()
             run = open_model(module, model, int(threads))
@@ -103,7 +121,7 @@ def main(engine: str, model: str, threads: str) -> None:
         elif command == "run":
             for _ in range(int(numbers[0])):
                 start = time.perf_counter()
-                outputs = run(x)
+                outputs = run(inputs)
                 answer.append(1000 * (time.perf_counter() - start))
         elif command == "save":
             values = np.concatenate([output.ravel() for output in outputs])

@@ -1,6 +1,9 @@
 """The results as Markdown."""
 
+import platform
+import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from statistics import geometric_mean
 
 from .measure import Result
@@ -22,6 +25,11 @@ def number(value: float | None) -> str:
 def table(title: str, header: list[str], rows: Iterable[list[str]]) -> str:
     lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
     return f"## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def processor() -> str:
+    found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else platform.machine()
 
 
 def thread_count(threads: int) -> str:

@@ -1,8 +1,10 @@
 // Runs Oarlock for the benchmark. workers.py describes the commands.
 #include <chrono>
+#include <cstddef>
 #include <exception>
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -11,6 +13,7 @@
 
 #include "oarlock/session.h"
 #include "tools/benchmark/fma_peak.h"
+#include "tools/benchmark/read_speed.h"
 
 namespace {
 
@@ -29,6 +32,12 @@ std::vector<float> AsFloats(const oarlock::TensorView& tensor) {
   });
 }
 
+struct Input {
+  oarlock::DataType dtype = oarlock::kDataTypeOf<float>;
+  std::vector<int64_t> shape;
+  std::vector<char> bytes;
+};
+
 class Worker {
  public:
   Worker(const std::string& engine, std::string model, int threads)
@@ -41,7 +50,12 @@ class Worker {
     std::string command;
     words >> command;
     if (command == "input") {
-      ReadInput(words);
+      ReadInput("", "float32", "input.f32", words);
+    } else if (command == "array") {
+      std::string name;
+      std::string dtype;
+      words >> name >> dtype;
+      ReadInput(name, dtype, name + ".bin", words);
     } else if (command == "open") {
       std::cout << Milliseconds([&] { session_.emplace(oarlock::Model::Load(model_), options_); });
     } else if (command == "run") {
@@ -52,6 +66,10 @@ class Worker {
       Save();
     } else if (command == "peak") {
       std::cout << oarlock::benchmark::MeasureFmaPeak();
+    } else if (command == "read") {
+      size_t bytes = 0;
+      words >> bytes;
+      std::cout << oarlock::benchmark::MillisecondsToRead(bytes);
     } else {
       throw std::runtime_error("unknown command " + command);
     }
@@ -59,19 +77,29 @@ class Worker {
   }
 
  private:
-  void ReadInput(std::istream& dims) {
-    shape_.clear();
-    size_t size = 1;
-    for (int64_t dim = 0; dims >> dim; size *= dim) shape_.push_back(dim);
-    input_.resize(size);
-    std::ifstream file("input.f32", std::ios::binary);
+  void ReadInput(const std::string& name, const std::string& dtype, const std::string& path,
+                 std::istream& dims) {
+    if (dtype != "float32" && dtype != "int64") throw std::runtime_error("unknown type " + dtype);
+    Input& input = inputs_[name];
+    input.dtype = dtype == "int64" ? oarlock::kDataTypeOf<int64_t> : oarlock::kDataTypeOf<float>;
+    input.shape.clear();
+    size_t size = oarlock::SizeOf(input.dtype);
+    for (int64_t dim = 0; dims >> dim; size *= dim) input.shape.push_back(dim);
+    input.bytes.resize(size);
+    std::ifstream file(path, std::ios::binary);
     file.exceptions(std::ios::failbit);
-    file.read(reinterpret_cast<char*>(input_.data()),
-              static_cast<std::streamsize>(size * sizeof(float)));
+    file.read(input.bytes.data(), static_cast<std::streamsize>(size));
   }
 
   void Run() {
-    session_.value().SetInput(0, oarlock::TensorView(input_.data(), shape_));
+    for (const auto& [name, input] : inputs_) {
+      const oarlock::TensorView view(input.dtype, input.bytes.data(), input.shape);
+      if (name.empty()) {
+        session_.value().SetInput(0, view);
+      } else {
+        session_.value().SetInput(name, view);
+      }
+    }
     session_.value().Run();
   }
 
@@ -89,8 +117,7 @@ class Worker {
   std::string model_;
   oarlock::SessionOptions options_;
   std::optional<oarlock::Session> session_;
-  std::vector<int64_t> shape_;
-  std::vector<float> input_;
+  std::map<std::string, Input> inputs_;  // An empty name stands for the model's first input.
 };
 
 }  // namespace

@@ -3,10 +3,12 @@
 A worker reads a command from each line, and answers with a line of numbers:
 
     input N C H W   takes the input from the start of input.f32
+    array NAME TYPE DIMS...   takes the input of that name from NAME.bin
     open            opens the model, and gives the milliseconds
     run COUNT       gives each run's milliseconds, from setting the input to having the outputs
     save            writes the outputs to outputs.f32, and gives their sizes
     peak            gives one core's FMA peak in GFLOP/s (Oarlock's worker only)
+    read BYTES      gives the milliseconds in which one core reads so much memory (likewise)
 """
 
 import math
@@ -17,6 +19,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +27,8 @@ from numpy.typing import NDArray
 from .workloads import Shape
 
 Outputs = list[NDArray[np.float32]]
+# OpenVINO reports its use to a server unless it runs in CI.
+NO_TELEMETRY = {"CI": "true", "ORT_DISABLE_TELEMETRY": "1"}
 
 
 class EngineError(Exception):
@@ -32,6 +37,7 @@ class EngineError(Exception):
 
 def describe_failure(status: int, log: bytes) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", log.decode(errors="replace"))
+    text = re.sub(r"(?<![\w/])/(?:[\w.+-]+/)+", "", text)  # The results name no local folder.
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     how = f"crashed with {signal.Signals(-status).name}" if status < 0 else "refused"
     return f"{how}: {lines[-1][:200]}" if lines else how
@@ -40,8 +46,8 @@ def describe_failure(status: int, log: bytes) -> str:
 class Worker:
     """It is frozen between commands, so that an engine's spinning threads disturb no other."""
 
-    def __init__(self, command: list[str], threads: int, shape: Shape) -> None:
-        """`shape` is the largest that the input will have."""
+    def __init__(self, command: list[str], threads: int, shape: Shape = ()) -> None:
+        """`shape` is the largest that the command `input` will ask for."""
         self._temporary = tempfile.TemporaryDirectory(prefix="oarlock-benchmark-")
         self._folder = Path(self._temporary.name)
         noise = np.random.default_rng(0).random(math.prod(shape), np.float32)
@@ -52,7 +58,7 @@ class Worker:
             self._process = subprocess.Popen(
                 [*command, str(threads)],
                 cwd=self._folder,
-                env=os.environ | settings,
+                env=os.environ | NO_TELEMETRY | settings,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -80,6 +86,11 @@ class Worker:
         if freeze:
             self._process.send_signal(signal.SIGSTOP)
         return [float(word) for word in answer.split()]
+
+    def give(self, inputs: dict[str, NDArray[Any]]) -> None:
+        for name, array in inputs.items():
+            array.tofile(self._folder / f"{name}.bin")
+            self.ask("array", name, array.dtype.name, *array.shape)
 
     def outputs(self) -> Outputs:
         ends = np.cumsum(self.ask("save"), dtype=int)

@@ -1,0 +1,1 @@
+"""Each module has `write(name, corpus, prefix)`, which writes a model and returns its inputs."""
