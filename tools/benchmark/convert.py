@@ -7,11 +7,14 @@ It runs in the environment that has the tool, which may be Python 3.7.
 from __future__ import annotations
 
 import importlib
-import os
+import json
 import shutil
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+UNUSED_ID = 10**8
 
 
 def nested_graphs(graph: Any) -> Iterator[Any]:
@@ -55,12 +58,49 @@ def repair_loop(onnx: Any, outer: Any, loop: Any) -> None:
             loop.input[index] = as_scalar(outer, list(outer.node).index(loop), loop.input[index])
 
 
+def narrow_scales(item: dict[str, Any]) -> dict[str, Any]:
+    """Paddle 3.3 writes a resize's scales as doubles, and paddle2onnx reads only floats."""
+    if item.get("N") == "scale" and item["AT"]["#"] == "0.a_array":
+        for scale in item["AT"]["D"]:
+            scale["#"] = "0.a_f32"
+    return item
+
+
+def expansion(operand: Any, result: Any) -> list[dict[str, Any]]:
+    """The ops that expand `operand` to the declared shape of `result`."""
+    dims = result["TT"]["D"][1]
+    shape_type = {"#": "0.t_dtensor", "D": [{"#": "0.t_i64"}, [len(dims)], "NCHW", [], 0]}
+    shape = {"%": UNUSED_ID + result["%"], "TT": shape_type}
+    attributes = [
+        {"N": "value", "AT": {"#": "0.a_array", "D": [{"#": "0.a_i64", "D": d} for d in dims]}},
+        {"N": "dtype", "AT": {"#": "1.a_dtype", "D": "int64"}},
+        {"N": "place", "AT": {"#": "1.a_place", "D": [1, 0, ""]}},
+    ]
+    return [
+        {"#": "1.full_int_array", "A": attributes, "I": [], "O": [shape], "OA": []},
+        {"#": "1.expand", "A": [], "I": [operand, {"%": shape["%"]}], "O": [result], "OA": []},
+    ]
+
+
+def convertible_copy(source: str, target: str) -> str:
+    """paddle2onnx also lacks broadcast_tensors, which stands between a combine and a split."""
+    program = json.loads(Path(source).read_text(), object_hook=narrow_scales)
+    ops = program["program"]["regions"][0]["blocks"][0]["ops"]
+    for index in reversed(range(len(ops))):
+        if ops[index]["#"] == "1.broadcast_tensors":
+            pairs = zip(ops[index - 1]["I"], ops[index + 1]["O"], strict=True)
+            ops[index - 1 : index + 2] = [op for pair in pairs for op in expansion(*pair)]
+    Path(target).write_text(json.dumps(program))
+    return target
+
+
 def to_onnx(prefix: str, target: str, shapes: tuple[str, ...]) -> None:
     paddle2onnx = importlib.import_module("paddle2onnx")
     weights = prefix + ".pdiparams"
-    if os.path.exists(prefix + ".json"):
+    if Path(prefix + ".json").exists():
         # Its optimiser installs further packages, and each engine folds constants itself.
-        paddle2onnx.export(prefix + ".json", weights, target, opset_version=17, optimize_tool=None)
+        program = convertible_copy(prefix + ".json", target + ".json")
+        paddle2onnx.export(program, weights, target, opset_version=17, optimize_tool=None)
     else:
         paddle2onnx.export(prefix + ".pdmodel", weights, target, 16, verbose=False)
     # ONNX Runtime holds an input to its declared shape, and is fastest when that is fixed.

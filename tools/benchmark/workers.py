@@ -38,7 +38,7 @@ class EngineError(Exception):
 def describe_failure(status: int, log: bytes) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", log.decode(errors="replace"))
     text = re.sub(r"(?<![\w/])/(?:[\w.+-]+/)+", "", text)  # The results name no local folder.
-    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    lines = [" ".join(line.split()) for line in text.splitlines() if re.search(r"\w", line)]
     how = f"crashed with {signal.Signals(-status).name}" if status < 0 else "refused"
     return f"{how}: {lines[-1][:200]}" if lines else how
 

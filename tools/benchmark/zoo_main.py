@@ -14,7 +14,7 @@ from .measure import positive
 from .report import Row, number
 from .workers import EngineError
 from .workloads import OARLOCK, Engine
-from .zoo_measure import DECODER, ENGINES, LONG_ENCODER, PADDLE, PLAIN_PADDLE, ZooBench
+from .zoo_measure import DECODER, ENGINES, LONG_ENCODER, ZooBench
 
 # The others are longer runs of two of these, and have tables of their own.
 TIMED = [model for model in MODELS if model.name not in (LONG_ENCODER, f"{DECODER}-320")]
@@ -53,16 +53,15 @@ def latency_table(
     rows, ratios = [], []
     for name, row in sheet.items():
         times = report.figures(row, lambda result: result.median_ms)
-        cells = {
-            engine: number(times[engine]) if engine in times else "fails" for engine in engines
-        }
-        if PLAIN_PADDLE in times:
-            cells[PADDLE] = f"({number(times[PLAIN_PADDLE])})"
+        cells = [
+            number(times.get(engine)) if engine in times or engine not in row else "fails"
+            for engine in engines
+        ]
         over_best = report.ratio(times.get(OARLOCK), report.best_peer(times))
         # Paddle alone is too weak a peer: on loops it can take ten times as long as the others.
         ratios += [over_best] if over_best and any(e.form == "onnx" for e in times) else []
         share = f"{shares[name]:.1%}" if name in shares else "-"
-        rows.append([name, *cells.values(), number(over_best), *[share] * bool(shares)])
+        rows.append([name, *cells, number(over_best), *[share] * bool(shares)])
     header = ["model", *(engine.title for engine in engines), "over fastest peer"]
     if ratios:
         mean = [f"geometric mean of {len(ratios)}", *[""] * len(engines)]
@@ -108,7 +107,6 @@ def main() -> int:
         f"# Results on the zoo\n\nWritten by `tools/benchmark/zoo.sh --seconds {flags.seconds}` on"
         f" {report.processor()}. [zoo.md](zoo.md) gives the models and the method.\n"
         "The mean leaves out a model that neither OpenVINO nor ONNX Runtime ran.\n"
-        "A time in brackets is Paddle's without oneDNN, with which it fails on that model.\n"
     ]
     sheets: dict[int, Sheet] = {}
     for threads in flags.threads:

@@ -28,6 +28,7 @@ ENGINES = [
     Engine("openvino", "OpenVINO", "onnx", "peers"),
     Engine("onnxruntime", "ONNX Runtime", "onnx", "peers"),
     PADDLE,
+    PLAIN_PADDLE,
 ]
 # A peer that takes this many times as long as another cannot be the fastest, and stops early.
 OUT_OF_THE_RACE = 1.5
@@ -58,13 +59,13 @@ class ZooBench:
         return Folder(self.zoo / name)
 
     def side_by_side(self, model: Model, engines: list[Engine], threads: int) -> Row:
-        """Where Paddle fails with oneDNN, the row also has PLAIN_PADDLE."""
+        """PLAIN_PADDLE is several times slower than PADDLE, so it runs only in its place."""
         row: Row = {}
         with ExitStack() as stack:
             workers: dict[Engine, Worker] = {}
-            waiting = list(engines)
-            while waiting:
-                engine = waiting.pop(0)
+            for engine in engines:
+                if engine == PLAIN_PADDLE and PADDLE in workers:
+                    continue
                 row[engine] = Result()
                 try:
                     worker = stack.enter_context(self._open(model.name, engine, threads))
@@ -73,7 +74,6 @@ class ZooBench:
                     workers[engine] = worker
                 except EngineError as error:
                     row[engine].failure = str(error)
-                    waiting += [PLAIN_PADDLE] * (engine == PADDLE)
             self._take_turns(workers, row)
         for engine, result in row.items():
             verdict = result.failure or f"{result.median_ms:.2f} ms"
