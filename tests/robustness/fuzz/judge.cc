@@ -12,6 +12,8 @@ using analysis::Array;
 
 // A value on the edge of a jump stays put in all of these rounds once in 16 million times.
 constexpr unsigned kDisturbedRounds = 24;
+// Before a value is reported, these many rounds look for a rare way in which noise moves it.
+constexpr unsigned kRoundsBeforeReport = 240;
 // The rounds are only a sample of how far a value can move.
 constexpr double kSpreadFactor = 4;
 
@@ -73,7 +75,7 @@ std::string Judge::CompareErrors(size_t run, const Run& tuned) {
     const auto flips = [&](const Trial& trial) {
       return trial[run].error.has_value() != reference.error.has_value();
     };
-    if (reference.unspecified || std::ranges::any_of(Disturbed(), flips)) return "";
+    if (reference.unspecified || std::ranges::any_of(Disturbed(kDisturbedRounds), flips)) return "";
   }
   return fmt::format("{}: {}",
                      tuned.error ? "the reference runs and the tuned path fails"
@@ -87,24 +89,31 @@ std::string Judge::CompareOutput(size_t run, size_t index, const Array& actual) 
 
   const std::vector<double> x = ToDoubles(expected);
   std::vector<double> spread(x.size());
-  for (const Trial& trial : Disturbed()) {
-    if (trial[run].error || !SameForm(trial[run].outputs[index], expected)) return "";
-    const std::vector<double> moved = ToDoubles(trial[run].outputs[index]);
-    for (size_t i = 0; i < x.size(); ++i) spread[i] = std::max(spread[i], Distance(x[i], moved[i]));
+  std::optional<size_t> at;
+  for (const unsigned rounds : {kDisturbedRounds, kRoundsBeforeReport}) {
+    for (const Trial& trial : Disturbed(rounds)) {
+      if (trial[run].error || !SameForm(trial[run].outputs[index], expected)) return "";
+      const std::vector<double> moved = ToDoubles(trial[run].outputs[index]);
+      for (size_t i = 0; i < x.size(); ++i)
+        spread[i] = std::max(spread[i], Distance(x[i], moved[i]));
+    }
+    if (!SameForm(expected, actual)) {
+      return fmt::format("output {} differs in type, shape or LoD: it is {} {}, not {} {}", index,
+                         actual.dtype, actual.shape, expected.dtype, expected.shape);
+    }
+    at = FirstOutlier(expected, actual, spread);
+    if (!at) return "";
   }
-  if (!SameForm(expected, actual)) {
-    return fmt::format("output {} differs in type, shape or LoD: it is {} {}, not {} {}", index,
-                       actual.dtype, actual.shape, expected.dtype, expected.shape);
-  }
-  const std::optional<size_t> at = FirstOutlier(expected, actual, spread);
-  if (!at) return "";
   return fmt::format("output {} differs in element {}: it is {}, not {}, which noise moves by {}",
                      index, *at, ToDoubles(actual)[*at], x[*at], spread[*at]);
 }
 
-const std::vector<Trial>& Judge::Disturbed() {
-  for (auto round = static_cast<unsigned>(disturbed_.size()); round < kDisturbedRounds; ++round) {
-    disturbed_.push_back(RunDisturbedTrial(model_, seed_, round));
+const std::vector<Trial>& Judge::Disturbed(unsigned rounds) {
+  for (auto round = static_cast<unsigned>(disturbed_.size()); round < rounds; ++round) {
+    // Strong noise can drown what weak noise would bring out, such as another largest class.
+    const double strength =
+        round < kDisturbedRounds ? 1 : std::ldexp(1, -static_cast<int>(round % 12));
+    disturbed_.push_back(RunDisturbedTrial(model_, seed_, round, strength));
   }
   return disturbed_;
 }

@@ -27,7 +27,7 @@ class Judge {
   std::string CompareErrors(size_t run, const Run& tuned);
   std::string CompareOutput(size_t run, size_t index, const analysis::Array& actual);
   // The trials are made when they are first needed, which is seldom.
-  const std::vector<Trial>& Disturbed();
+  const std::vector<Trial>& Disturbed(unsigned rounds);
 
   Model model_;
   size_t seed_;

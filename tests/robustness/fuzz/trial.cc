@@ -89,7 +89,8 @@ class RangeWatcher final : public Watcher {
 
 class Disturber final : public Watcher {
  public:
-  explicit Disturber(unsigned round) : round_(round), random_(round) {}
+  Disturber(unsigned round, double strength)
+      : round_(round), noise_(kNoise * strength), random_(round) {}
 
   void OnInput(analysis::Array& input) override {
     if (input.dtype == DataType::kFloat32) Disturb(input.values<float>(), 0);
@@ -120,12 +121,13 @@ class Disturber final : public Watcher {
     for (float& value : values) {
       if (!std::isfinite(value)) continue;
       const double direction = round_ < 2 ? 1.0 - 2 * round_ : share_(random_);
-      const double moved = value + direction * kNoise * std::min(std::abs(value) + least, kLargest);
+      const double moved = value + direction * noise_ * std::min(std::abs(value) + least, kLargest);
       value = static_cast<float>(std::clamp(moved, -kLargest, kLargest));
     }
   }
 
   unsigned round_;
+  double noise_;
   std::mt19937 random_;
   std::uniform_real_distribution<double> share_{-1, 1};
 };
@@ -182,8 +184,8 @@ Trial RunReferenceTrial(const Model& model, size_t seed) {
   return RunWatched(model, ReferenceOptions(), seed, &watcher);
 }
 
-Trial RunDisturbedTrial(const Model& model, size_t seed, unsigned round) {
-  Disturber disturber(round);
+Trial RunDisturbedTrial(const Model& model, size_t seed, unsigned round, double strength) {
+  Disturber disturber(round, strength);
   return RunWatched(model, ReferenceOptions(), seed, &disturber);
 }
 

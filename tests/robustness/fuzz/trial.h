@@ -32,7 +32,7 @@ Trial RunTrial(const Model& model, const SessionOptions& options, size_t seed);
 // With the reference kernels, and the only trial that tells whether a run is unspecified.
 Trial RunReferenceTrial(const Model& model, size_t seed);
 // With the reference kernels, and noise added to every float32 input and result. Rounds 0 and 1
-// move all values up and down, and later rounds move each at random.
-Trial RunDisturbedTrial(const Model& model, size_t seed, unsigned round);
+// move all values up and down, and later rounds move each at random. A `strength` of 1 is kNoise.
+Trial RunDisturbedTrial(const Model& model, size_t seed, unsigned round, double strength);
 
 }  // namespace oarlock::fuzz
