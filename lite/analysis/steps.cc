@@ -37,7 +37,7 @@ std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step) {
 }
 
 std::string RunnerOf(const runtime::Step& step) {
-  return step.delegate.empty() ? "reference" : step.delegate;
+  return step.kernel == nullptr ? "reference" : step.delegate;
 }
 
 bool HasValues(const Tensor& tensor) { return tensor.bytes != nullptr || tensor.size() == 0; }

@@ -7,6 +7,7 @@
 
 #include "lite/convert/lowering.h"
 #include "lite/import/state.h"
+#include "lite/passes/fusion.h"
 
 namespace oarlock::convert {
 namespace {
@@ -238,6 +239,7 @@ Files Convert(const ModelFile& model, const Options& options) {
     graph.values[graph.inputs[i]].dtype = input_types[i].dtype;
     graph.values[graph.inputs[i]].shape = input_types[i].shape;
   }
+  ir::ExpandFusedOps(graph);
   const Plan plan = runtime::BuildPlan(
       std::move(graph), {.limits = model.limits(), .certainty = ops::Certainty::kLikely});
   const ValueTypes types = FindValueTypes(plan, input_types, model.limits());

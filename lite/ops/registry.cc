@@ -36,6 +36,7 @@ std::vector<OpDef> CollectOps() {
       // Network layers.
       EmbeddingOps(),
       PadOps(),
+      AttentionOps(),
       SamplingOps(),
       ShuffleOps(),
       ConvOps(),

@@ -21,6 +21,10 @@ class Delegate {
   virtual ~Delegate() = default;
   virtual std::string_view name() const = 0;
 
+  // Whether it has kernels for the graph's own ops, such as scaled_attention. The first delegate in
+  // rank decides whether patterns of nodes are fused into those, or those are taken apart.
+  virtual bool TakesFusedOps() const { return false; }
+
   // Why the delegate will not run `node`; empty if it will.
   virtual std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const = 0;
 

@@ -7,6 +7,7 @@
 #include "lite/ops/registry.h"
 #include "lite/passes/constant_operands.h"
 #include "lite/passes/fold_constants.h"
+#include "lite/passes/fusion.h"
 #include "lite/passes/infer_types.h"
 #include "lite/passes/loop_analysis.h"
 #include "lite/passes/passes.h"
@@ -75,6 +76,18 @@ void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes
   ir::RemoveDeadNodes(graph);
 }
 
+bool FusesOps(const PlanOptions& options) {
+  return !options.delegates.empty() && options.delegates.front()->TakesFusedOps();
+}
+
+void Fuse(ir::Graph& graph, ops::Certainty certainty) {
+  const bool simplified = ir::SimplifyWhere(graph);
+  if (ir::FusePadding(graph) || simplified) ir::InferTypes(graph, certainty);
+  const bool merged = ir::MergeConvolutions(graph);
+  if (merged) ir::FoldIntoConvolutions(graph);
+  if (ir::FuseAttention(graph) || merged) ir::InferTypes(graph, certainty);
+}
+
 void NoteIfUnsupported(const ir::Node& node, std::set<std::string>& unsupported) {
   const std::string_view type = node.FileType();
   if (node.refusal) {
@@ -141,6 +154,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
   if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
   totals.weight_bytes = RequireWeightsFit(graph, options.limits, totals.weight_bytes);
   ir::InferTypes(graph, options.certainty);
+  if (options.optimize && options.fuse && FusesOps(options)) Fuse(graph, options.certainty);
   Plan plan{.graph = std::move(graph)};
   const std::vector<bool> is_invariant = ir::InvariantValues(plan.graph, loop);
   if (loop) {
@@ -170,6 +184,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
 
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
+  if (!options.delegates.empty() && !FusesOps(options)) ir::ExpandFusedOps(graph);
   ir::DeclareInputTypes(graph, options.certainty);
   Totals totals;
   Plan plan = Build(std::move(graph), options, std::nullopt, totals);

@@ -60,6 +60,7 @@ struct PlanOptions {
   std::vector<std::shared_ptr<const Delegate>> delegates;  // In rank order.
   PartitionOptions partitioning;
   ops::Certainty certainty = ops::Certainty::kCertain;  // Of the types. Delegates need kCertain.
+  bool fuse = true;  // Without it, optimising leaves each layer and each product a node of its own.
 };
 
 // All the ops that nothing can run are listed in one Error with the code kUnsupported.

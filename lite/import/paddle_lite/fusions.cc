@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lite/import/attention.h"
 #include "lite/import/expansions/expansion.h"
 #include "lite/import/paddle/rules.h"
 
@@ -300,11 +301,16 @@ void Attention(OpImport& op) {
                         {"ends", context.Ints({i + 1})},
                         {"decrease_axis", context.Ints({0})}});
   }
+  const int axis = op.Take<int>("softmax_axis");
+  if (!int8 && (axis == -1 || axis == 3)) {
+    return op.Finish("Out", EmitAttention(op, parts, op.Input("Residual"), op.Take<float>("scale"),
+                                          ops::Causal::kNo));
+  }
+  // The int8 kernel rounds the weights between the softmax and the second product.
   ValueId scores = MatMulV2(op, parts[0], parts[1], false, true);
   scores = op.Scale(scores, int8 ? scale("fc1_scale") : op.Take<float>("scale"));
   scores = op.Emit("elementwise_add", {{"X", scores}, {"Y", op.Input("Residual")}});
-  scores =
-      op.Emit("softmax", {{"X", scores}}, {{"axis", context.Int(op.Take<int>("softmax_axis"))}});
+  scores = op.Emit("softmax", {{"X", scores}}, {{"axis", context.Int(axis)}});
   if (int8) scores = QuantizeToInt8(op, scores, scale("calib1_scale"));
   op.Finish("Out", op.Scale(MatMulV2(op, scores, parts[2]), scale("fc2_scale")));
 }
@@ -434,7 +440,7 @@ constexpr Rule kRules[] = {
     {"depthwise_conv2d_transpose", "conv2d_transpose", Convolution},
     {"elementwise_mul", "elementwise_mul", Elementwise},
     {"fc", "mul matmul_v2 elementwise_add", FullyConnected},
-    {"fused_attention", "matmul_v2 elementwise_add reshape2 transpose2 slice scale softmax",
+    {"fused_attention", "matmul_v2 elementwise_add reshape2 transpose2 slice scaled_attention",
      Attention},
     {"fusion_elementwise_add_activation", "elementwise_add", Elementwise},
     {"fusion_elementwise_div_activation", "elementwise_div", Elementwise},

@@ -1,6 +1,5 @@
 // The PaddlePaddle 3 ops that become several graph ops, or whose form depends on their operands.
 #include <cmath>
-#include <numeric>
 
 #include "lite/import/attention.h"
 #include "lite/import/expansions/expansion.h"
@@ -111,13 +110,12 @@ ValueId Variance(PirOp& op) {
 }
 
 void RmsNorm(PirOp& op) {
-  Shape axes(op.Take<std::vector<int64_t>>("normalized_shape"));
-  std::iota(axes.begin(), axes.end(), -axes.rank());
-  const ValueId x = op.Tensor(0);
-  const ValueId power = op.Mean(op.Emit("square", {{"X", x}}), axes.dims(), true);
-  const ValueId factor = op.Emit("rsqrt", {{"X", op.Scale(power, 1, op.Take<double>("epsilon"))}});
-  const ValueId normal = op.Binary("elementwise_mul", x, factor);
-  op.Return(op.HasOperand(1) ? op.Binary("elementwise_mul", normal, op.Tensor(1)) : normal);
+  const int64_t axes = Shape(op.Take<std::vector<int64_t>>("normalized_shape")).rank();
+  op.Return(op.Emit(
+      "rms_normalize", {{"X", op.Tensor(0)}, {"Scale", op.HasOperand(1) ? op.Tensor(1) : kNoValue}},
+      op.context().Dictionary({{"begin_norm_axis", op.context().Int(-axes)},
+                               {"epsilon", op.context().Float(op.Take<double>("epsilon"))}}),
+      "Y"));
 }
 
 std::array<AttentionInput, 3> AttentionInputs(const PirOp& op) {
@@ -156,7 +154,7 @@ constexpr PirRewrite kRewrites[] = {
     {"memory_efficient_attention", kAttention, Efficient},
     {"nearest_interp", "nearest_interp_v2", [](PirOp& op) { Resize(op, "nearest_interp_v2"); }},
     {"not_equal", "not_equal", [](PirOp& op) { Equality(op, "not_equal"); }},
-    {"rms_norm", "square reduce_mean scale rsqrt elementwise_mul", RmsNorm},
+    {"rms_norm", "rms_normalize", RmsNorm},
     {"round", "round", Round},
     {"std", kMoments, [](PirOp& op) { op.Return(op.Emit("sqrt", {{"X", Variance(op)}})); }},
     {"trilinear_interp", "trilinear_interp_v2",

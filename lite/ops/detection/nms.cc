@@ -1,6 +1,7 @@
 // Non-maximum suppression.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <tuple>
 
@@ -18,6 +19,9 @@ struct Detection {
   int32_t label;
   int32_t box;  // Counted over the whole batch.
 };
+
+template <typename T>
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
 // The better score first, and then the order of the input. No score is NaN.
 constexpr auto kBetter = [](const auto& a, const auto& b) {
@@ -53,9 +57,9 @@ struct NmsInputs {
     images = shared_boxes ? scores.shape[0] : rows->count();
   }
 
-  // Appends the boxes of one class in one image that pass the threshold.
+  // Appends the boxes of one class in one image whose scores are above `low` and not above `high`.
   template <typename T>
-  Detection<T>* Candidates(int64_t image, int32_t label, Detection<T>* to) const {
+  Detection<T>* Candidates(int64_t image, int32_t label, T low, T high, Detection<T>* to) const {
     if (label == background) return to;
     const int64_t count = shared_boxes ? scores.shape[2] : rows->length(image);
     const int64_t step = shared_boxes ? 1 : classes;
@@ -64,7 +68,8 @@ struct NmsInputs {
     const int64_t first = shared_boxes ? (image * classes + label) * count : first_box;
     for (int64_t i = 0; i < count; ++i) {
       const T score = values[first + i * step];
-      if (score > threshold) *to++ = {score, label, static_cast<int32_t>(first_box + i * step)};
+      if (score > low && score <= high)
+        *to++ = {score, label, static_cast<int32_t>(first_box + i * step)};
     }
     return to;
   }
@@ -116,6 +121,7 @@ void Detect(OpContext& op, const NmsInputs& in, Name counts_slot, Select select)
 
 // A box's fate depends only on better ones. So all classes are taken together, best first from a
 // heap, and the work ends once the image has its keep_top_k: most candidates are never sorted.
+// Of many scores, only a band at the top is gathered at first, and a wider one if that runs out.
 template <typename T>
 class GreedySelector {
  public:
@@ -128,14 +134,20 @@ class GreedySelector {
 
   Detection<T>* operator()(int64_t image, Detection<T>* found) {
     std::fill(classes_.begin(), classes_.end(), Class{limit_});
-    Detection<T>* end = candidates_;
-    for (int32_t label = 0; label < in_.classes; ++label) end = in_.Candidates(image, label, end);
     const auto worse = [](const Detection<T>& a, const Detection<T>& b) { return kBetter(b, a); };
-    std::make_heap(candidates_, end, worse);
     int32_t count = 0;
-    while (end != candidates_ && count < in_.per_image) {
-      std::pop_heap(candidates_, end--, worse);
-      if (Keep(*end, count)) found[count++] = *end;
+    T high = kInfinity<T>;
+    for (int64_t wanted = kFirstBand; count < in_.per_image && high > in_.threshold; wanted *= 16) {
+      const T low = std::min(high, ScoreBelowBest(image, wanted));
+      Detection<T>* end = candidates_;
+      for (int32_t label = 0; label < in_.classes; ++label)
+        end = in_.Candidates(image, label, low, high, end);
+      std::make_heap(candidates_, end, worse);
+      while (end != candidates_ && count < in_.per_image) {
+        std::pop_heap(candidates_, end--, worse);
+        if (Keep(*end, count)) found[count++] = *end;
+      }
+      high = low;
     }
     std::sort(found, found + count, [&](const Detection<T>& a, const Detection<T>& b) {
       if (a.label != b.label) return a.label < b.label;
@@ -145,6 +157,24 @@ class GreedySelector {
   }
 
  private:
+  static constexpr int64_t kFirstBand = 4096;
+
+  // A score that about `wanted` of an image's exceed, by a sample of them. It is at least the
+  // threshold.
+  T ScoreBelowBest(int64_t image, int64_t wanted) const {
+    constexpr int64_t kSampleStep = 127;
+    const int64_t size = in_.scores.size() / in_.images;
+    if (!in_.shared_boxes || wanted > size / 4) return in_.threshold;
+    const T* scores = in_.scores.template data<T>() + image * size;
+    Detection<T>* end = candidates_;
+    for (int64_t i = 0; i < size; i += kSampleStep) {
+      if (scores[i] > in_.threshold) *end++ = {scores[i]};
+    }
+    if (wanted / kSampleStep >= end - candidates_) return in_.threshold;
+    std::nth_element(candidates_, candidates_ + wanted / kSampleStep, end, kBetter);
+    return candidates_[wanted / kSampleStep].score;
+  }
+
   // The kept boxes of a class form a list, from the latest.
   struct Kept {
     Box<T> box;
@@ -206,7 +236,10 @@ void MatrixNms(OpContext& op) {
     Detect<T>(op, in, "RoisNum", [&](int64_t image, Detection<T>* found) {
       Detection<T>* end = found;
       for (int32_t label = 0; label < in.classes; ++label) {
-        const int64_t size = SortBest(best, in.Candidates(image, label, best), in.per_class) - best;
+        const int64_t size =
+            SortBest(best, in.Candidates<T>(image, label, in.threshold, kInfinity<T>, best),
+                     in.per_class) -
+            best;
         for (int64_t i = 0; i < size; ++i) {
           const auto box = Box<T>::At(boxes, best[i].box);
           FailIfStopped();

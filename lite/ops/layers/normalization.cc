@@ -4,6 +4,7 @@
 
 #include "lite/ops/common/layout.h"
 #include "lite/ops/families.h"
+#include "lite/ops/layers/softmax.h"
 
 namespace oarlock::ops {
 namespace {
@@ -35,15 +36,15 @@ struct Affine {
 };
 
 // Standardises `run` consecutive values at a time, and then applies `affine`, whose index moves on
-// after each `repeat` values and wraps at `count`.
-template <typename T>
+// after each `repeat` values and wraps at `count`. Without `kCentres` the mean counts as 0.
+template <typename T, bool kCentres = true>
 void Standardize(std::span<const T> x, int64_t run, double epsilon, const Affine<T>& affine,
                  int64_t repeat, int64_t count, T* out) {
   int64_t index = 0;
   for (; !x.empty(); x = x.subspan(run)) {
     double mean = 0;
     for (const T value : x.first(run)) mean += value;
-    mean /= static_cast<double>(run);
+    mean = kCentres ? mean / static_cast<double>(run) : 0;
     double squares = 0;
     for (const T value : x.first(run)) squares += (value - mean) * (value - mean);
     const double factor = 1 / std::sqrt(squares / static_cast<double>(run) + epsilon);
@@ -82,17 +83,19 @@ void BatchNorm(OpContext& op) {
   });
 }
 
+template <bool kCentres>
 void LayerNorm(OpContext& op) {
   const Tensor& x = op.Input("X");
   const int axis = NormalizeAxis(op.Attr<int64_t>("begin_norm_axis", 1), x.rank());
   const int64_t width = x.shape.Product(axis, x.rank());
   const Tensor* scale = OptionalSizedInput(op, "Scale", width);
   const Tensor* bias = OptionalSizedInput(op, "Bias", width);
-  Tensor& out = op.Output("Y", x.dtype, x.shape);
+  const bool widens = !kCentres && scale != nullptr;
+  Tensor& out = op.Output("Y", widens ? CommonType(x.dtype, scale->dtype) : x.dtype, x.shape);
   if (!MustFill(op, out)) return;
   Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
-    Standardize<T>({values, values + x.size()}, width, Epsilon(op), {op, scale, bias}, 1, width,
-                   result);
+    Standardize<T, kCentres>({values, values + x.size()}, width, Epsilon(op), {op, scale, bias}, 1,
+                             width, result);
   });
 }
 
@@ -157,26 +160,10 @@ void Softmax(OpContext& op) {
   const AroundAxis around(x.shape, op.Attr<int64_t>("axis", -1));
   Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
-  const int64_t step = around.inner;
-  const int64_t end = around.length * step;
-  Compute<RealTypes>(op, x, out, [&]<typename T>(const T* values, T* result) {
-    // Paddle raises what lies further below the maximum to this.
-    constexpr T kFloor = -64;
+  Compute<RealTypes>(op, x, out, [&](const auto* values, auto* result) {
     for (int64_t row = 0; row < around.rows(); ++row) {
       const int64_t first = around.RowStart(row);
-      const T* from = values + first;
-      T* to = result + first;
-      T most = from[0];
-      for (int64_t i = 0; i < end; i += step) most = std::max(most, from[i]);
-      double sum = 0;
-      for (int64_t i = 0; i < end; i += step) {
-        const T shifted = std::max(from[i] - most, kFloor);
-        const T power = std::exp(shifted);
-        sum += power;
-        to[i] = kLog ? shifted : power;
-      }
-      const auto total = static_cast<T>(kLog ? std::log(sum) : sum);
-      for (int64_t i = 0; i < end; i += step) to[i] = kLog ? to[i] - total : to[i] / total;
+      SoftmaxRow<kLog>(values + first, around.length, around.inner, result + first);
     }
   });
 }
@@ -226,6 +213,12 @@ void Maxout(OpContext& op) {
   });
 }
 
+void RmsTypes(TypeContext& op) {
+  const ir::Type x = op.main();
+  op.AllOutputs(
+      WithDtype(x, op.Has("Scale") ? CommonDtype(x.dtype, op.Input("Scale").dtype) : x.dtype));
+}
+
 }  // namespace
 
 std::span<const OpDef> NormalizationOps() {
@@ -235,12 +228,14 @@ std::span<const OpDef> NormalizationOps() {
       {"group_norm", "X Scale Bias; epsilon groups data_layout", "Y", GroupNorm, SameShape,
        PerElement},
       {"instance_norm", "X Scale Bias; epsilon", "Y", InstanceNorm, SameShape, PerElement},
-      {"layer_norm", "X Scale Bias; epsilon begin_norm_axis", "Y", LayerNorm, SameShape,
+      {"layer_norm", "X Scale Bias; epsilon begin_norm_axis", "Y", LayerNorm<true>, SameShape,
        PerElement},
       {"log_softmax", "X; axis", "Out", Softmax<true>, SameShape, PerElement},
       {"lrn", "X; n k alpha beta data_format norm_region", "Out", Lrn, OfRank<4>, PerElement},
       {"maxout", "X; groups axis", "Out", Maxout, OfRank<4>, PerElement},
       {"prelu", "X Alpha; data_format mode", "Out", Prelu, SameShape, PerElement},
+      {"rms_normalize", "X Scale; epsilon begin_norm_axis", "Y", LayerNorm<false>, RmsTypes,
+       PerElement},
       {"softmax", "X; axis", "Out", Softmax<false>, SameShape, PerElement},
   };
   return kOps;

@@ -1,4 +1,6 @@
 // Reading images at computed positions.
+#include "lite/ops/layers/sampling.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -8,7 +10,6 @@
 #include "lite/ops/common/layout.h"
 #include "lite/ops/common/matrix_product.h"
 #include "lite/ops/families.h"
-#include "lite/ops/layers/conv.h"
 
 namespace oarlock::ops {
 namespace {
@@ -48,50 +49,14 @@ class Neighbours {
   int count_ = 1;
 };
 
-struct GridAttrs {
-  explicit GridAttrs(const OpContext& op) : align_corners(op.Attr<bool>("align_corners", true)) {
-    const std::string_view mode = op.Attr<std::string>("mode", "bilinear");
-    const std::string_view padding = op.Attr<std::string>("padding_mode", "zeros");
-    nearest = mode == "nearest";
-    reflect = padding == "reflection";
-    clamp = reflect || padding == "border";
-    if (!nearest && mode != "bilinear") Unsupported("the mode {} is not known", mode);
-    if (!clamp && padding != "zeros") Unsupported("the padding_mode {} is not known", padding);
-  }
-
-  // From a coordinate in which the image spans -1 to 1, to pixels.
-  template <typename T>
-  T Position(T coordinate, int64_t dim) const {
-    const T margin = align_corners ? 0 : 0.5;
-    const auto span = static_cast<T>(align_corners ? dim - 1 : dim);
-    T position = (coordinate + 1) * (span / 2) - margin;
-    if (reflect && span > 0) {
-      const T folded = std::fmod(std::abs(position + margin), 2 * span);
-      position = std::min(folded, 2 * span - folded) - margin;
-    }
-    if (clamp) position = std::min(std::max(position, T{0}), static_cast<T>(dim - 1));
-    return nearest ? std::round(position) : position;
-  }
-
-  bool align_corners;
-  bool nearest;
-  bool reflect;
-  bool clamp;
-};
-
 // The last axis of Grid holds x, y and, for volumes, z.
 void GridSampler(OpContext& op) {
   const GridAttrs attrs(op);
   const Tensor& x = op.Input("X");
   const Tensor& grid = op.Input("Grid");
-  const int rank = x.rank() - 2;
-  Require(rank == 2 || rank == 3, "X must have rank 4 or 5, but its shape is {}", x.shape);
-  Require(grid.rank() == x.rank() && grid.shape[0] == x.shape[0] && grid.shape.back() == rank,
-          "Grid {} does not fit X {}", grid.shape, x.shape);
-  const int64_t plane = CheckedSize(x.shape.Product(2, x.rank()), 1, "the size of an image");
+  const Shape shape = SampledShape(x.shape, grid.shape);
+  const int64_t plane = x.shape.Product(2, x.rank());
   const int64_t channels = x.shape[1];
-  Shape shape = grid.shape.Slice(0, rank + 1);
-  shape.Insert(1, channels);
   Tensor& out = op.Output("Output", x.dtype, shape);
   if (!MustFill(op, out)) return;
   const int64_t points = shape.Product(2, shape.rank());
@@ -180,12 +145,9 @@ void DeformableConv(OpContext& op) {
   const Tensor& offset = op.Input("Offset");
   const Tensor* mask = op.OptionalInput("Mask");
   const WindowGeometry g = ConvGeometry(attrs, x.shape, filter.shape);
-  const int64_t groups = SizeAttr(op, "deformable_groups", 1, 1);
-  Require(g.in_channels % groups == 0, "{} channels do not divide into {} deformable groups",
-          g.in_channels, groups);
+  const int64_t groups = DeformableGroups(
+      op, g, offset.shape, mask != nullptr ? std::optional(mask->shape) : std::nullopt);
   const int64_t taps = groups * g.taps();
-  RequireShape(offset, {g.batch, 2 * taps, g.h.out, g.w.out}, "Offset");
-  if (mask != nullptr) RequireShape(*mask, {g.batch, taps, g.h.out, g.w.out}, "Mask");
   Tensor& out = op.Output("Output", x.dtype, g.OutputShape());
   if (!MustFill(op, out)) return;
   const int64_t outputs = g.out_channels / attrs.groups;
@@ -219,6 +181,28 @@ void AffineGridTypes(TypeContext& op) {
 }
 
 }  // namespace
+
+Shape SampledShape(const Shape& x, const Shape& grid) {
+  const int rank = x.rank() - 2;
+  Require(rank == 2 || rank == 3, "X must have rank 4 or 5, but its shape is {}", x);
+  Require(grid.rank() == x.rank() && grid[0] == x[0] && grid.back() == rank,
+          "Grid {} does not fit X {}", grid, x);
+  RequireSize(x.Product(2, x.rank()), 1, "the size of an image");
+  Shape shape = grid.Slice(0, rank + 1);
+  shape.Insert(1, x[1]);
+  return shape;
+}
+
+int64_t DeformableGroups(const OpContext& op, const WindowGeometry& g, const Shape& offset,
+                         const std::optional<Shape>& mask) {
+  const int64_t groups = SizeAttr(op, "deformable_groups", 1, 1);
+  Require(g.in_channels % groups == 0, "{} channels do not divide into {} deformable groups",
+          g.in_channels, groups);
+  const int64_t taps = groups * g.taps();
+  RequireShape({.shape = offset}, {g.batch, 2 * taps, g.h.out, g.w.out}, "Offset");
+  if (mask) RequireShape({.shape = *mask}, {g.batch, taps, g.h.out, g.w.out}, "Mask");
+  return groups;
+}
 
 std::span<const OpDef> SamplingOps() {
   static constexpr OpDef kOps[] = {

@@ -11,17 +11,16 @@ namespace oarlock::ops {
 namespace {
 
 struct Images {
-  explicit Images(const OpContext& op)
-      : x(op.Input("X")), channels_last(IsChannelsLast(op.node().attrs, "data_format")) {
-    RequireRank(x, 4, "X");
-    const Shape shape = LogicalShape(x.shape, channels_last);
+  Images(const OpContext& op, const Shape& x)
+      : channels_last(IsChannelsLast(op.node().attrs, "data_format")) {
+    Require(x.rank() == 4, "X must have rank 4, but its shape is {}", x);
+    const Shape shape = LogicalShape(x, channels_last);
     n = shape[0];
     c = shape[1];
     h = shape[2];
     w = shape[3];
   }
 
-  const Tensor& x;
   bool channels_last;
   int64_t n, c, h, w;
 };
@@ -38,66 +37,69 @@ void Permute(const Tensor& x, const Shape& view, const Shape& order, Tensor& out
   CopyStrided(shape, x.bytes, strides, out);
 }
 
-void PixelShuffle(OpContext& op) {
-  const auto [x, channels_last, n, c, h, w] = Images(op);
+Shuffle PixelShuffle(const OpContext& op, const Shape& x) {
+  const auto [channels_last, n, c, h, w] = Images(op, x);
   const int64_t r = SizeAttr(op, "upscale_factor", 1, 1);
   Require(c % (r * r) == 0, "{} channels do not divide into squares of side {}", c, r);
   const int64_t left = c / (r * r);
-  Tensor& out = op.Output(
-      "Out", x.dtype, StoredShape({n, left, CheckedMul(h, r), CheckedMul(w, r)}, channels_last));
-  if (!MustFill(op, out)) return;
-  Permute(x, channels_last ? Shape{n, h, w, left, r, r} : Shape{n, left, r, r, h, w},
-          {0, 1, 4, 2, 5, 3}, out);
+  return {channels_last ? Shape{n, h, w, left, r, r} : Shape{n, left, r, r, h, w},
+          {0, 1, 4, 2, 5, 3},
+          StoredShape({n, left, CheckedMul(h, r), CheckedMul(w, r)}, channels_last)};
 }
 
-void PixelUnshuffle(OpContext& op) {
-  const auto [x, channels_last, n, c, h, w] = Images(op);
+Shuffle PixelUnshuffle(const OpContext& op, const Shape& x) {
+  const auto [channels_last, n, c, h, w] = Images(op, x);
   const int64_t r = SizeAttr(op, "downscale_factor", 1, 1);
   Require(h % r == 0 && w % r == 0, "{} by {} pixels do not divide into squares of side {}", h, w,
           r);
-  Tensor& out = op.Output("Out", x.dtype,
-                          StoredShape({n, CheckedMul(c, r * r), h / r, w / r}, channels_last));
-  if (!MustFill(op, out)) return;
-  Permute(x, channels_last ? Shape{n, h / r, r, w / r, r, c} : Shape{n, c, h / r, r, w / r, r},
-          {0, 1, 3, 5, 2, 4}, out);
+  return {channels_last ? Shape{n, h / r, r, w / r, r, c} : Shape{n, c, h / r, r, w / r, r},
+          {0, 1, 3, 5, 2, 4},
+          StoredShape({n, CheckedMul(c, r * r), h / r, w / r}, channels_last)};
+}
+
+Shuffle ChannelShuffle(const OpContext& op, const Shape& x) {
+  const int64_t groups = SizeAttr(op, "groups", 1);
+  const Images in(op, x);
+  Require(in.c % groups == 0, "{} channels do not divide into {} groups", in.c, groups);
+  const AroundAxis around(x, in.channels_last ? 3 : 1);
+  return {{around.outer, groups, in.c / groups, around.inner}, {0, 2, 1, 3}, x};
+}
+
+void ShuffleElements(OpContext& op) {
+  const Tensor& x = op.Input("X");
+  const Shuffle shuffle = ShuffleOf(op, x.shape);
+  Tensor& out = op.Output("Out", x.dtype, shuffle.out);
+  if (MustFill(op, out)) Permute(x, shuffle.parts, shuffle.order, out);
 }
 
 // Darknet's reorg layer. It moves the elements as if from channels to space, and then reads the
 // result with the shape of a move from space to channels.
 void SpaceToDepth(OpContext& op) {
-  const auto [x, channels_last, n, c, h, w] = Images(op);
+  const Tensor& x = op.Input("X");
+  const auto [channels_last, n, c, h, w] = Images(op, x.shape);
   const int64_t r = SizeAttr(op, "blocksize", 2, 2);
   Require(c % (r * r) == 0 && h % r == 0 && w % r == 0, "X does not divide into blocks of {}", r);
   Tensor& out = op.Output("Out", x.dtype, {n, CheckedMul(c, r * r), h / r, w / r});
   if (MustFill(op, out)) Permute(x, {n, r, r, c / (r * r), h, w}, {0, 3, 4, 1, 5, 2}, out);
 }
 
-void ShuffleChannels(OpContext& op) {
-  const int64_t groups = SizeAttr(op, "groups", 1);
-  const Images in(op);
-  Require(in.c % groups == 0, "{} channels do not divide into {} groups", in.c, groups);
-  Tensor& out = op.Output("Out", in.x.dtype, in.x.shape);
-  if (!MustFill(op, out)) return;
-  const AroundAxis around(in.x.shape, in.channels_last ? 3 : 1);
-  Permute(in.x, {around.outer, groups, in.c / groups, around.inner}, {0, 2, 1, 3}, out);
-}
-
 // The batch holds clips of seg_num frames. One share of the channels comes from the frame before,
 // and one from the frame after.
 void TemporalShift(OpContext& op) {
-  const Images in(op);
+  const Tensor& x = op.Input("X");
+  const Images in(op, x.shape);
   const int64_t frames = SizeAttr(op, "seg_num", 1);
   const auto ratio = op.Attr<float>("shift_ratio", 0.25);
   Require(ratio >= 0 && ratio <= 0.5, "shift_ratio must be from 0 to 0.5, not {}", ratio);
   Require(in.n % frames == 0, "{} frames do not divide into clips of {}", in.n, frames);
-  Tensor& out = op.Output("Out", in.x.dtype, in.x.shape);
+  Tensor& out = op.Output("Out", x.dtype, x.shape);
   if (!MustFill(op, out)) return;
   const auto share = [&](int64_t count) {
     return std::min(static_cast<int64_t>(static_cast<float>(count * in.c) * ratio), in.c);
   };
   const int64_t bounds[] = {0, share(1), share(2), in.c};
   const int64_t shifts[] = {-1, 1, 0};
-  const AroundAxis around(in.x.shape, in.channels_last ? 3 : 1);
+  const AroundAxis around(x.shape, in.channels_last ? 3 : 1);
   const int64_t per_frame = around.outer / in.n;
   for (int64_t i = 0; i < around.outer; ++i) {
     for (int part = 0; part < 3; ++part) {
@@ -107,7 +109,7 @@ void TemporalShift(OpContext& op) {
       if (frame < 0 || frame >= frames) {
         std::memset(At(out, offset), 0, bytes);
       } else {
-        std::memcpy(At(out, offset), At(in.x, offset + shifts[part] * in.c * in.h * in.w), bytes);
+        std::memcpy(At(out, offset), At(x, offset + shifts[part] * in.c * in.h * in.w), bytes);
       }
     }
   }
@@ -144,6 +146,11 @@ void Im2Sequence(OpContext& op) {
 
 }  // namespace
 
+Shuffle ShuffleOf(const OpContext& op, const Shape& x) {
+  if (op.Is("pixel_shuffle")) return PixelShuffle(op, x);
+  return op.Is("pixel_unshuffle") ? PixelUnshuffle(op, x) : ChannelShuffle(op, x);
+}
+
 WindowGeometry PatchGeometry(const OpContext& op, Name kernel_attr, const Shape& images) {
   WindowAttrs attrs(op.node().attrs, 2);
   if (op.IntsAttr("paddings").size() == 4) std::swap(attrs.pads_end[0], attrs.pads_begin[1]);
@@ -155,10 +162,11 @@ WindowGeometry PatchGeometry(const OpContext& op, Name kernel_attr, const Shape&
 
 std::span<const OpDef> ShuffleOps() {
   static constexpr OpDef kOps[] = {
-      {"channel_shuffle", "X; groups data_format", "Out", ShuffleChannels, OfRank<4>, MovesData},
+      {"channel_shuffle", "X; groups data_format", "Out", ShuffleElements, OfRank<4>, MovesData},
       {"im2sequence", "X; kernels strides paddings", "Out", Im2Sequence, OfRank<2>, MovesData},
-      {"pixel_shuffle", "X; upscale_factor data_format", "Out", PixelShuffle, OfRank<4>, MovesData},
-      {"pixel_unshuffle", "X; downscale_factor data_format", "Out", PixelUnshuffle, OfRank<4>,
+      {"pixel_shuffle", "X; upscale_factor data_format", "Out", ShuffleElements, OfRank<4>,
+       MovesData},
+      {"pixel_unshuffle", "X; downscale_factor data_format", "Out", ShuffleElements, OfRank<4>,
        MovesData},
       {"space_to_depth", "X; blocksize", "Out", SpaceToDepth, OfRank<4>, MovesData},
       {"temporal_shift", "X; seg_num shift_ratio data_format", "Out", TemporalShift, OfRank<4>,

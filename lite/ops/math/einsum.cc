@@ -1,4 +1,6 @@
 // Einstein sums, computed as one batched matrix product for each operand after the first.
+#include "lite/ops/math/einsum.h"
+
 #include <algorithm>
 #include <array>
 #include <bitset>
@@ -23,6 +25,7 @@ struct Operand {
   LabelSet labels;
   ByLabel strides;  // 0 along the labels that it lacks or repeats.
   const void* elements;
+  Shape axes;  // Their labels.
 };
 
 struct Equation {
@@ -68,7 +71,7 @@ Equation ParseEquation(std::string_view text, std::span<Operand> operands, Shape
     Require(labels.rank() == shape.rank(), "\"{:.40}\" does not fit the shape {}", term, shape);
     most_dots = std::max(most_dots, dots);
     const Shape strides = BroadcastStrides(shape, shape);
-    Operand& operand = equation.operands[i] = {};
+    Operand& operand = equation.operands[i] = {.axes = labels};
     for (int axis = 0; axis < shape.rank(); ++axis) {
       int64_t& dim = equation.dims[labels[axis]];
       if (dim == 1) dim = shape[axis];
@@ -208,6 +211,15 @@ double EinsumCost(const CostContext& op) {
 }
 
 }  // namespace
+
+std::vector<Shape> EinsumLabels(const ir::Node& node, std::span<const int> ranks) {
+  std::vector<Operand> operands(ranks.size());
+  const Equation equation = ParseEquation(node.attrs.GetAttr<std::string>("equation"), operands,
+                                          [&](int64_t i) { return Shape::Filled(ranks[i], 1); });
+  std::vector<Shape> labels(operands.size() + 1, equation.out);
+  std::ranges::transform(operands, labels.begin(), &Operand::axes);
+  return labels;
+}
 
 std::span<const OpDef> EinsumOps() {
   static constexpr OpDef kOps[] = {

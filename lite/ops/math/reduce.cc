@@ -1,4 +1,6 @@
 // Ops that sum, scan or search along axes.
+#include "lite/ops/math/reduce.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -59,21 +61,17 @@ class Reduction {
 };
 
 // No axes means all of them.
-Reduction ReadReduction(OpContext& op, const Shape& shape, Ints axes, Name keep_attr) {
+AxisSet AxesOrAll(const OpContext& op, Ints axes, int rank) {
   const bool all = axes.empty() || op.Attr<bool>("reduce_all", false);
-  return {shape, all ? AxisSet().set() : NormalizeAxes(axes, shape.rank()),
-          op.Attr<bool>(keep_attr, false)};
+  return all ? AxisSet().set() : NormalizeAxes(axes, rank);
+}
+
+Reduction ReadReduction(OpContext& op, const Shape& shape, Ints axes, Name keep_attr) {
+  return {shape, AxesOrAll(op, axes, shape.rank()), op.Attr<bool>(keep_attr, false)};
 }
 
 Reduction ReadReduction(OpContext& op, const Shape& shape) {
-  static constexpr int64_t kFirstAxis[] = {0};
-  Ints axes = op.IntsFrom("AxisTensor", "AxisTensorList", "dim");
-  if (op.OptionalInput("dim") != nullptr) {
-    axes = IntsArgument(op, "dim");
-  } else if (axes.empty() && !op.FindAttr("dim")) {
-    axes = kFirstAxis;
-  }
-  return ReadReduction(op, shape, axes, "keep_dim");
+  return {shape, ReducedAxes(op, shape.rank()), op.Attr<bool>("keep_dim", false)};
 }
 
 enum class Operation : uint8_t { kSum, kMean, kProduct, kMax, kMin, kAll, kAny };
@@ -362,6 +360,17 @@ void LogSumExpTypes(TypeContext& op) {
 }
 
 }  // namespace
+
+AxisSet ReducedAxes(OpContext& op, int rank) {
+  static constexpr int64_t kFirstAxis[] = {0};
+  Ints axes = op.IntsFrom("AxisTensor", "AxisTensorList", "dim");
+  if (op.OptionalInput("dim") != nullptr) {
+    axes = IntsArgument(op, "dim");
+  } else if (axes.empty() && !op.FindAttr("dim")) {
+    axes = kFirstAxis;
+  }
+  return AxesOrAll(op, axes, rank);
+}
 
 std::span<const OpDef> ReduceOps() {
   constexpr std::string_view kArguments =

@@ -38,6 +38,13 @@ Selection SliceSelection(OpContext& op, const Shape& x);
 // For one output of split, unstack or unbind.
 Selection PartSelection(OpContext& op, const Shape& x, int64_t output);
 
+// For gather and index_select.
+struct Gathering {
+  int axis;
+  Shape out;
+};
+Gathering GatheringOf(OpContext& op, const Shape& x);
+
 // For pad, pad2d and pad3d. Negative amounts crop.
 struct Padding {
   enum Mode : uint8_t { kConstant, kReflect, kEdge, kCircular };

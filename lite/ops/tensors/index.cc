@@ -7,6 +7,7 @@
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/elements.h"
 #include "lite/ops/families.h"
+#include "lite/ops/tensors/geometry.h"
 
 namespace oarlock::ops {
 namespace {
@@ -106,17 +107,12 @@ void Read(const Tensor& x, const Slices& slices, Tensor& out) {
   CopySlices(x, slices.offsets, slices.width, out);
 }
 
-void GatherOnAxis(OpContext& op, int64_t any_axis) {
+void Gather(OpContext& op) {
   const Tensor& x = op.Input("X");
-  const Tensor& index = op.Input("Index");
-  const int axis = NormalizeAxis(any_axis, x.rank());
-  Tensor& out = op.Output("Out", x.dtype, ResultShape(op, ShapeOnAxis(x.shape, axis, index)));
-  if (op.computing()) Read(x, SlicesOnAxis(op, x.shape, axis, index), out);
+  const Gathering gathering = GatheringOf(op, x.shape);
+  Tensor& out = op.Output("Out", x.dtype, gathering.out);
+  if (op.computing()) Read(x, SlicesOnAxis(op, x.shape, gathering.axis, op.Input("Index")), out);
 }
-
-void Gather(OpContext& op) { GatherOnAxis(op, IntArgument(op, "Axis", "axis", 0)); }
-
-void IndexSelect(OpContext& op) { GatherOnAxis(op, op.Attr<int>("dim", 0)); }
 
 void GatherPoints(OpContext& op) {
   const Tensor& x = op.Input("X");
@@ -314,10 +310,17 @@ void WhereIndexTypes(TypeContext& op) { op.AllOutputs({DataType::kInt64, 2}); }
 
 }  // namespace
 
+Gathering GatheringOf(OpContext& op, const Shape& x) {
+  const int axis = NormalizeAxis(
+      op.Is("index_select") ? op.Attr<int>("dim", 0) : IntArgument(op, "Axis", "axis", 0),
+      x.rank());
+  return {axis, ResultShape(op, ShapeOnAxis(x, axis, op.Input("Index")))};
+}
+
 std::span<const OpDef> IndexOps() {
   static constexpr OpDef kOps[] = {
       {"gather", "X Index Axis; axis", "Out", Gather, GatherTypes, MovesData, kCanGiveScalar},
-      {"index_select", "X Index; dim", "Out", IndexSelect, GatherTypes, MovesData, kCanGiveScalar},
+      {"index_select", "X Index; dim", "Out", Gather, GatherTypes, MovesData, kCanGiveScalar},
       {"gather_nd", "X Index", "Out", GatherPoints, GatherPointsTypes, MovesData, kCanGiveScalar},
       {"index_sample", "X Index", "Out", TakeAlongAxis, TakeAlongAxisTypes, MovesData},
       {"take_along_axis", "Input Index; Axis", "Result", TakeAlongAxis, TakeAlongAxisTypes,

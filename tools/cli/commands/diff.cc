@@ -107,10 +107,10 @@ class Diff {
     // A comparison may run a model several times, and each must be a first run, without state.
     const auto make = [&](const Model& of, bool with_delegates) {
       const SessionOptions& options = session_.options;
-      return SessionAccess::Make(of, ir::Import(of),
-                                 with_delegates ? SessionAccess::PlanOptionsFor(of, options)
-                                                : runtime::PlanOptions{of.limits()},
-                                 options);
+      runtime::PlanOptions plan = with_delegates ? SessionAccess::PlanOptionsFor(of, options)
+                                                 : runtime::PlanOptions{of.limits()};
+      plan.fuse = alone;  // Two models are matched layer by layer.
+      return SessionAccess::Make(of, ir::Import(of), plan, options);
     };
     Session second = make(other, true);
     Session first = make(model, !alone);
