@@ -213,8 +213,10 @@ TEST_CASE("A profile counts every FLOP once, whoever runs the nodes") {
         flops += result.Number(fmt::format("{}/{}/flops", table, i));
         share += result.Number(fmt::format("{}/{}/share", table, i));
       }
-      // Three convolutions, the ReLU and the sum each give 120 elements.
-      CHECK(flops == 120 * (3 * 2 * 36 + 2));
+      // Three convolutions, the ReLU and the sum each give 120 elements. For the delegate, the two
+      // convolutions that are added have become one.
+      const bool merged = std::string_view(simd).ends_with("true");
+      CHECK(flops == 120 * (merged ? 2 * 2 * 36 + 1 : 3 * 2 * 36 + 2));
       CHECK(std::abs(share - 1) < 1e-9);
     }
     CheckHas(Succeed({"bench", model, simd, "--profile", "--repeats", "1"}).out,

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "lite/api/session_access.h"
 #include "lite/import/import.h"
 #include "lite/ops/registry.h"
 #include "oarlock/oarlock.h"
@@ -116,6 +117,20 @@ TEST_CASE("no failed allocation leaks, whatever the ops", "[.][allocations]") {
   }
   fmt::print("{} allocations were failed\n", failures);
   CHECK(failures > 0);
+}
+
+TEST_CASE("attention is found in each form that Paddle writes") {
+  int forms = 0;
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    if (recorded.name.find("attention: ") == std::string::npos) continue;
+    CAPTURE(recorded.name);
+    const Session session(Model::FromBytes(recorded.program, recorded.weights));
+    std::set<std::string, std::less<>> types;
+    CollectTypes(SessionAccess::PlanOf(session).graph, types);
+    CHECK((types.contains("scaled_attention") && !types.contains("softmax")));
+    ++forms;
+  }
+  CHECK(forms == 12);
 }
 
 TEST_CASE("every op has a recorded case") {

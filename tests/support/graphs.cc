@@ -6,6 +6,7 @@
 #include <map>
 
 #include "lite/delegates/providers.h"
+#include "lite/ops/registry.h"
 
 namespace oarlock::testing {
 namespace {
@@ -115,9 +116,8 @@ ir::ValueId Net::Weights(const Shape& shape, float least, float most) {
 }
 
 ir::ValueId Net::Op(std::string_view type, ir::Graph::Operands inputs, Attrs attrs) {
-  const std::string_view slot = type.starts_with("conv")  ? "Output"
-                                : type.ends_with("_norm") ? "Y"
-                                                          : "Out";
+  const ops::OpDef* op = ops::FindOp(type);
+  const std::string_view slot = op != nullptr ? op->FirstOutput() : "Out";
   const ir::ValueId out = graph.AddValue(fmt::format("v{}", graph.nodes.size()));
   graph.nodes.push_back(graph.MakeNode(type, inputs, {{slot, out}}, c.Dictionary(attrs)));
   graph.outputs = {out};

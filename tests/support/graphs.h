@@ -27,6 +27,7 @@ struct Net {
   ir::Context& c;
   ir::ValueId x;
   std::mt19937 random;
+  bool optimize = false;  // Whether a comparison runs the passes for the delegate.
 };
 
 // A tangle of ops on [N, 4, H, W] images, with several outputs.

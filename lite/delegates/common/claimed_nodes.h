@@ -16,6 +16,8 @@ class ClaimedNodes {
 
   // Starts a step at `node`. False if the node is not claimed, or an earlier step has fused it.
   bool Begin(int node);
+  // Undoes Begin(), and leaves the node for a later step to fuse.
+  void PutBack() { taken_[TakeCurrent().at(0)] = false; }
   // Whether `node`, which may be -1, is claimed and no step has taken it yet.
   bool IsWaiting(int node) const { return node >= 0 && claimed_[node] && !taken_[node]; }
   // The only user of `value` if the current step may fuse it, or null.

@@ -43,6 +43,9 @@ class CacheBudgets {
   // while the panels of weights pass over them.
   constexpr int64_t product_pixels() const { return l2_ * 3 / 8; }
 
+  // The left-hand rows of any other matrix product, which stay in L2 in the same way.
+  constexpr int64_t product_left() const { return l2_ * 3 / 4; }
+
   // Above this, Winograd's transformed weights come from memory for each product, so more tiles
   // are multiplied at once.
   constexpr int64_t winograd_weights() const { return capped_l2_ * 2; }

@@ -10,7 +10,8 @@ namespace oarlock::simd {
 namespace {
 
 const Rule* FindRule(const ir::Node& node) {
-  for (const std::span<const Rule> rules : {ImageRules(), TensorRules()}) {
+  for (const std::span<const Rule> rules :
+       {ImageRules(), ElementwiseRules(), ProductRules(), LayoutRules(), TensorRules()}) {
     const auto found = std::ranges::find(rules, node.type.value(), &Rule::type);
     if (found != rules.end()) return &*found;
   }
@@ -28,13 +29,13 @@ class SimdDelegate : public runtime::Delegate {
   explicit SimdDelegate(Settings settings) : settings_(std::move(settings)) {}
 
   std::string_view name() const override { return "simd"; }
+  bool TakesFusedOps() const override { return true; }
 
   std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
     const Rule* rule = FindRule(node);
     if (rule == nullptr) return "there is no vector kernel for this op";
     if (node.outputs.empty()) return "it has no output";
-    if (node.outputs.size() > 1 && !node.Is("split") && !node.Is("rnn") &&
-        rule != &kShapeReaderRule) {
+    if (node.outputs.size() > 1 && !rule->takes_several_outputs) {
       return "it has more than one output";
     }
     const NodeView view{graph, node};
@@ -45,7 +46,7 @@ class SimdDelegate : public runtime::Delegate {
   // The partitions are lowered as one, so that an image stays channels last between them.
   std::vector<runtime::Step> Compile(
       ir::Graph& graph, std::span<const runtime::Partition> partitions) const override {
-    Lowering lowering(graph, partitions, settings_);
+    Lowering lowering(graph, partitions, settings_, shared_weights_);
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       if (!lowering.Begin(index)) continue;
       const ir::Node& node = graph.nodes[index];
@@ -56,6 +57,7 @@ class SimdDelegate : public runtime::Delegate {
 
  private:
   Settings settings_;
+  mutable SharedWeights shared_weights_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 #include <sstream>
@@ -27,9 +28,14 @@ std::string StepsOf(const runtime::Plan& plan) {
 void RequireAllTaken(const runtime::Plan& plan) {
   for (size_t i = 0; i < plan.graph.nodes.size(); ++i) {
     const runtime::Assignment& assignment = plan.assignments[i];
-    if (assignment.delegate.empty() && !plan.graph.nodes[i].Is("cast")) {
-      FAIL(plan.graph.nodes[i].type.value()
-           << " is declined: " << assignment.declined.at(0).reason);
+    const ir::Node& node = plan.graph.nodes[i];
+    const auto holds_floats = [&](ir::Operand operand) {
+      return plan.graph.TypeOf(operand.value).IsFloat();
+    };
+    const bool has_floats = std::ranges::any_of(node.inputs, holds_floats) ||
+                            std::ranges::any_of(node.outputs, holds_floats);
+    if (assignment.delegate.empty() && has_floats && !node.Is("cast")) {
+      FAIL(node.type.value() << " is declined: " << assignment.declined.at(0).reason);
     }
   }
 }
@@ -77,6 +83,19 @@ ir::ValueId SomeActivation(Net& net, ir::ValueId x) {
   return x;
 }
 
+ir::ValueId AsImage(Net& net, ir::ValueId x, int64_t channels) {
+  const ir::ValueId ones = Values(net, {channels, 1, 1, 1}, std::vector<float>(channels, 1));
+  return net.Op("conv2d", {{"Input", x}, {"Filter", ones}}, {{"groups", net.c.Int(channels)}});
+}
+
+ir::ValueId Transpose(Net& net, ir::ValueId x, const Shape& order) {
+  return net.Op("transpose2", {{"X", x}}, {{"axis", net.c.Ints(order.dims())}});
+}
+
+ir::ValueId Reshape(Net& net, ir::ValueId x, const Shape& shape) {
+  return net.Op("reshape2", {{"X", x}}, {{"shape", net.c.Ints(shape.dims())}});
+}
+
 ir::ValueId Values(Net& net, const Shape& shape, const std::vector<float>& values) {
   return net.graph.AddValue("values", Constant::Of(shape, values));
 }
@@ -101,7 +120,8 @@ std::string CompareWithReference(const Net& net, std::string_view variants,
   const auto run = [&](CacheSizes sizes, int threads) {
     const simd::Settings settings{simd::CacheBudgets(sizes),
                                   [&](std::string_view variant) { seen.emplace(variant); }};
-    Runner tuned(net.graph, {.optimize = false, .delegates = {simd::MakeSimdDelegate(settings)}},
+    Runner tuned(net.graph,
+                 {.optimize = net.optimize, .delegates = {simd::MakeSimdDelegate(settings)}},
                  threads);
     RequireAllTaken(tuned.plan);
     std::string steps = StepsOf(tuned.plan);

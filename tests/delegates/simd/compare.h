@@ -26,6 +26,11 @@ ir::ValueId Conv(Net& net, ir::ValueId x, const ConvSpec& spec);
 // One of the activations that the delegate fuses, or a few in a row, or none.
 ir::ValueId SomeActivation(Net& net, ir::ValueId x);
 
+// The same numbers, which the delegate then has only as an image.
+ir::ValueId AsImage(Net& net, ir::ValueId x, int64_t channels);
+ir::ValueId Transpose(Net& net, ir::ValueId x, const Shape& order);
+ir::ValueId Reshape(Net& net, ir::ValueId x, const Shape& shape);
+
 // A constant with exactly these values.
 ir::ValueId Values(Net& net, const Shape& shape, const std::vector<float>& values);
 
@@ -36,9 +41,9 @@ inline constexpr CacheSizes kUsualCaches{32 << 10, 512 << 10};
 // agree. The delegate runs with every instruction set that this machine has, with one and three
 // threads, and also with the smallest and the largest caches.
 //
-// The delegate must take every node but a cast. `variants` holds words of Settings::on_variant,
-// separated by spaces. With `caches`, each instruction set must run each of them for some shape and
-// thread count, and must never run one that has "!" before it.
+// The delegate must take every node that has a float32 tensor, but a cast. `variants` holds words
+// of Settings::on_variant, separated by spaces. With `caches`, each instruction set must run each
+// of them for some shape and thread count, and must never run one that has "!" before it.
 //
 // Returns the steps with `caches`, as in "channels_last+conv channels_first". One that runs a
 // reference kernel has brackets around it.

@@ -67,6 +67,10 @@ TEST_CASE("every activation at extreme values") {
   check("gelu", "gelu");
   check("gelu", "gelu_tanh", {{"approximate", c.Bool(true)}});
   check("mish", "mish");
+  for (const char* type : {"exp", "log", "erf", "sin", "cos", "sqrt", "rsqrt", "reciprocal",
+                           "square", "abs", "floor", "ceil"})
+    check(type, type);
+  check("pow", "cube", {{"factor", c.Float(3)}});
   check("round", "round");
   check("round", "round_to_even", {{"half_to_even", c.Bool(true)}});
 }

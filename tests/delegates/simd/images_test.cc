@@ -98,8 +98,7 @@ TEST_CASE("convolutions of every geometry") {
     const bool unrolled = (filter[3] == 3 || filter[3] == 5) && dilations[1] == 1;
     variants = fmt::format("depthwise {} {}", unrolled ? "unrolled" : "any_window",
                            out > groups ? "repeat" : "!repeat");
-  } else if (groups == 1 && filter.Slice(2, 4) == Shape{3, 3} &&
-             strides.size() * dilations.size() == 1) {
+  } else if (groups == 1 && std::max(filter[2], filter[3]) >= 3 && strides.size() == 1) {
     variants = "conv";  // Direct or Winograd, by the width of the vectors.
   }
   CompareWithReference(net, variants,
@@ -111,7 +110,9 @@ TEST_CASE("convolutions of every geometry") {
 TEST_CASE("the unrolled depthwise loops") {
   Net net(4, GENERATE(range(0, 3)));
   const int channels = SomeChannels(net) + 1;
-  Conv(net, net.x, {channels, channels, GENERATE(3, 5), GENERATE(1, 2), channels});
+  const auto [kernel, stride] =
+      GENERATE(table<int, int>({{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}, {9, 1}}));
+  Conv(net, net.x, {channels, channels, kernel, stride, channels});
   CompareWithReference(net, "unrolled !any_window",
                        {{2, channels, 6, net.Pick(1, 16)}, {1, channels, 3, 53}});
 }
@@ -343,7 +344,7 @@ TEST_CASE("an input that the model itself turns channels first is not turned bac
       net.Op("transpose2", {{"X", net.x}}, {{"axis", net.c.Ints({0, 3, 1, 2})}});
   const ir::ValueId mean = net.Op("reduce_mean", {{"X", image}}, {{"dim", net.c.Ints({2, 3})}});
   net.graph.outputs = {mean, Conv(net, image, {5, 10, 3})};
-  CompareWithReference(net, "transposed_view separate_mean !channels_last", {{2, 4, 6, 5}});
+  CompareWithReference(net, "view separate_mean !channels_last", {{2, 4, 6, 5}});
 }
 
 TEST_CASE("an image with no pixels passes through the ops that take one") {

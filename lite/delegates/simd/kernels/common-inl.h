@@ -81,6 +81,15 @@ HWY_INLINE Vec AtMost(Vec x, Vec high) { return hn::IfThenElse(hn::Lt(high, x), 
 #endif
 HWY_INLINE Vec Bound(Vec x, Vec low, Vec high) { return AtMost(AtLeast(x, low), high); }
 
+// The value of a polynomial whose terms are listed from the highest.
+template <size_t kCount>
+HWY_INLINE Vec Polynomial(Vec x, const float (&terms)[kCount]) {
+  Vec sum = Splat(terms[0]);
+  OARLOCK_UNROLL
+  for (size_t i = 1; i < kCount; ++i) sum = hn::MulAdd(sum, x, Splat(terms[i]));
+  return sum;
+}
+
 // e^x to about 2e-7 relative. It is 0 below -87.7 and infinite above 88.4, so that a sigmoid
 // reaches exactly 0 and 1. An `x` below `least`, which must be -88 or more, counts as `least`.
 HWY_INLINE Vec Exp(Vec x, float least = -88) {
@@ -92,24 +101,36 @@ HWY_INLINE Vec Exp(Vec x, float least = -88) {
   const Vec shifted = hn::MulAdd(bounded, Splat(1.44269504F), magic);
   const Vec n = hn::Sub(shifted, magic);
   const Vec r = hn::MulAdd(n, Splat(2.12194440e-4F), hn::MulAdd(n, Splat(-0.693359375F), bounded));
-  Vec series = Splat(1.0F / 720);
-  OARLOCK_UNROLL
-  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, r, Splat(term));
-  }
+  const Vec series = Polynomial(r, {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1, 1});
   return hn::Mul(series, hn::BitCast(Tag(), hn::ShiftLeft<23>(hn::BitCast(ints, shifted))));
 }
 
 HWY_INLINE Vec Sigmoid(Vec x) { return hn::Div(Splat(1), hn::Add(Splat(1), Exp(hn::Neg(x)))); }
 
+// A minimax quotient of polynomials, within 4e-7 relative. It passes 1 before x reaches 10.
 HWY_INLINE Vec Tanh(Vec x) {
-  const Vec far = hn::MulSub(Splat(2), Sigmoid(hn::Add(x, x)), Splat(1));
-  // That form cancels near zero, where the Taylor series is good.
-  const Vec square = hn::Mul(x, x);
-  Vec series = hn::MulAdd(square, Splat(-17.0F / 315), Splat(2.0F / 15));
-  series = hn::MulAdd(square, hn::MulAdd(square, series, Splat(-1.0F / 3)), Splat(1));
-  return hn::IfThenElse(hn::Lt(square, Splat(0.04F)), hn::Mul(x, series), far);
+  const Vec bounded = Bound(x, Splat(-10), Splat(10));
+  const Vec square = hn::Mul(bounded, bounded);
+  const Vec above =
+      Polynomial(square, {1.33841725e-08F, 2.06357378e-05F, 0.00349745257F, 0.13382683F, 1});
+  const Vec below =
+      Polynomial(square, {7.79020094e-07F, 0.000328850897F, 0.0258843415F, 0.467160042F, 1});
+  return Bound(hn::Div(hn::Mul(bounded, above), below), Splat(-1), Splat(1));
 }
+
+// `value`, with `filler` in the lanes from `count` on.
+HWY_INLINE Vec Keep(Vec value, int64_t count, Vec filler) {
+  if (HWY_LIKELY(count >= kLanes)) return value;
+  return hn::IfThenElse(hn::FirstN(Tag(), count), value, filler);
+}
+
+// A NaN in either operand is the result.
+HWY_INLINE Vec Larger(Vec x, Vec y) { return hn::IfThenElse(hn::IsNaN(y), y, AtLeast(x, y)); }
+HWY_INLINE Vec Smaller(Vec x, Vec y) { return hn::IfThenElse(hn::IsNaN(y), y, AtMost(x, y)); }
+
+// Paddle's softmax raises what lies further below the maximum to this, so that a logarithm after it
+// is finite.
+inline constexpr float kSoftmaxFloor = -64;
 
 // Applies one post-op to `values`. `residual(i)` is where the residual of values[i] lies.
 template <size_t kCount, typename Residual>
@@ -158,11 +179,13 @@ HWY_INLINE void ApplyInRegisters(const PostOp& post_op, Vec (&values)[kCount],
 #undef OARLOCK_FOR_EACH
 }
 
-// Applies those of a sink's post-ops that did not run in registers.
-HWY_INLINE void ApplyAfterStore(const Sink& sink, int64_t offset, int64_t count) {
+// Applies those of a sink's post-ops that did not run in registers, to `rows` rows of `length`.
+HWY_INLINE void ApplyAfterStore(const Sink& sink, int64_t offset, int64_t length, int64_t rows = 1,
+                                int64_t stride = 0) {
   if (sink.post_ops.after_store.empty()) return;
   const Sink part = sink.At(offset);
-  simd::ApplyPostOps(sink.post_ops.after_store, part.out, part.residual, part.out, count);
+  simd::ApplyPostOps(sink.post_ops.after_store, part.out, part.residual, part.out, length, rows,
+                     stride);
 }
 
 }  // namespace oarlock::simd::HWY_NAMESPACE

@@ -103,8 +103,10 @@ void Depthwise(const DepthwiseRow& job) {
     Row<0, 0>(job);
   } else if (job.kernel_width == 3) {
     (job.stride == 1 ? Row<3, 1> : Row<3, 2>)(job);
-  } else {
+  } else if (job.kernel_width == 5) {
     (job.stride == 1 ? Row<5, 1> : Row<5, 2>)(job);
+  } else {
+    (job.kernel_width == 7 ? Row<7, 1> : Row<9, 1>)(job);
   }
   ApplyAfterStore(job.sink, 0, job.out_width * job.channels);
 }

@@ -9,7 +9,9 @@ namespace oarlock::simd {
 
 // Whether there is a loop that is unrolled for such a window, and loads each input once.
 inline bool HasUnrolledLoop(int64_t kernel_width, int64_t stride, int64_t dilation) {
-  return (kernel_width == 3 || kernel_width == 5) && stride <= 2 && dilation == 1;
+  const int64_t most_stride = kernel_width <= 5 ? 2 : 1;
+  return kernel_width % 2 == 1 && kernel_width >= 3 && kernel_width <= 9 && stride <= most_stride &&
+         dilation == 1;
 }
 
 // One output row of a depthwise convolution, channels last.

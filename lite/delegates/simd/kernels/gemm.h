@@ -26,6 +26,10 @@ struct PrefetchRange {
   uintptr_t end = 0;
 };
 
+inline PrefetchRange RangeOf(const float* first, int64_t count) {
+  return {reinterpret_cast<uintptr_t>(first), reinterpret_cast<uintptr_t>(first + count)};
+}
+
 struct Gemm {
   // A row of the left-hand matrix is made of runs of `run_length` floats, which start at the
   // offsets `runs` from its pointer. That lets a convolution read its windows where they lie.
@@ -44,6 +48,15 @@ struct Gemm {
   int64_t out_stride;
 
   std::span<PrefetchRange> prefetch;
+  // The least bytes to prefetch for each step of a tile's depth. This is about as fast as memory
+  // gives them.
+  uintptr_t prefetch_step = 16;
+
+  // A product may be cut along its depth. This part then uses the panels' rows from `first_depth`
+  // on, of their `packed_depth`. Each part but the first adds to the output.
+  int64_t packed_depth = 0;  // 0 if it is not cut.
+  int64_t first_depth = 0;
+  bool accumulates = false;
 };
 
 void RunGemm(const Gemm& gemm);

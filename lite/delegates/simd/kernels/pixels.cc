@@ -1,5 +1,7 @@
 #include "lite/delegates/simd/kernels/pixels.h"
 
+#include <bit>
+
 #include "lite/delegates/simd/cache_budgets.h"
 #include "lite/ops/layers/pool.h"
 
@@ -29,6 +31,44 @@ HWY_INLINE void Transpose4x4(const float* in, int64_t in_stride, float* out, int
   hn::StoreU(hn::ConcatLowerLower(four, high23, high01), four, out + 2 * out_stride);
   hn::StoreU(hn::ConcatUpperUpper(four, high23, high01), four, out + 3 * out_stride);
 }
+
+// A square of whole vectors. Each round parts the even elements from the odd ones.
+HWY_INLINE void TransposeSquare(const float* in, int64_t in_stride, float* out,
+                                int64_t out_stride) {
+  Vec rows[kLanes];
+  OARLOCK_UNROLL
+  for (int64_t i = 0; i < kLanes; ++i) rows[i] = Get(in + i * in_stride);
+  OARLOCK_UNROLL
+  for (int round = 0; round < std::countr_zero(uint64_t{kLanes}); ++round) {
+    Vec parted[kLanes];
+    OARLOCK_UNROLL
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      parted[i] = hn::ConcatEven(Tag(), rows[2 * i + 1], rows[2 * i]);
+      parted[i + kLanes / 2] = hn::ConcatOdd(Tag(), rows[2 * i + 1], rows[2 * i]);
+    }
+    OARLOCK_UNROLL
+    for (int64_t i = 0; i < kLanes; ++i) rows[i] = parted[i];
+  }
+  OARLOCK_UNROLL
+  for (int64_t i = 0; i < kLanes; ++i) Put(rows[i], out + i * out_stride);
+}
+
+// The last squares move back to fit, and write some elements twice.
+template <int64_t kSide>
+HWY_INLINE void TransposeSquares(const float* in, int64_t in_stride, float* out, int64_t out_stride,
+                                 int64_t rows, int64_t columns) {
+  for (int64_t column = 0; column < columns; column += kSide) {
+    const int64_t x = std::min(column, columns - kSide);
+    for (int64_t row = 0; row < rows; row += kSide) {
+      const int64_t y = std::min(row, rows - kSide);
+      if constexpr (kSide == 4) {
+        Transpose4x4(in + y * in_stride + x, in_stride, out + x * out_stride + y, out_stride);
+      } else {
+        TransposeSquare(in + y * in_stride + x, in_stride, out + x * out_stride + y, out_stride);
+      }
+    }
+  }
+}
 #endif
 
 void TransposeBlock(const float* in, int64_t in_stride, float* out, int64_t out_stride,
@@ -40,15 +80,26 @@ void TransposeBlock(const float* in, int64_t in_stride, float* out, int64_t out_
       hn::StoreInterleaved3(Get(in + column), Get(in + in_stride + column),
                             Get(in + 2 * in_stride + column), Tag(), out + column * 3);
     }
-  } else if (rows >= 4 && columns >= 4) {
-    // The last blocks move back to fit, and write some elements twice.
-    for (; column < columns; column += 4) {
-      const int64_t x = std::min(column, columns - 4);
-      for (int64_t row = 0; row < rows; row += 4) {
-        const int64_t y = std::min(row, rows - 4);
-        Transpose4x4(in + y * in_stride + x, in_stride, out + x * out_stride + y, out_stride);
-      }
+  } else if (rows == 2 && out_stride == 2) {
+    for (; column + kLanes <= columns; column += kLanes) {
+      hn::StoreInterleaved2(Get(in + column), Get(in + in_stride + column), Tag(),
+                            out + column * 2);
     }
+  } else if (columns == 3 && in_stride == 3) {
+    int64_t row = 0;
+    for (; row + kLanes <= rows; row += kLanes) {
+      Vec planes[3];
+      hn::LoadInterleaved3(Tag(), in + row * 3, planes[0], planes[1], planes[2]);
+      for (int i = 0; i < 3; ++i) Put(planes[i], out + i * out_stride + row);
+    }
+    in += row * 3;
+    out += row;
+    rows -= row;
+  } else if (kLanes == 16 && rows >= kLanes && columns >= kLanes) {
+    // Narrower instruction sets need as many shuffles for a large square as for its small ones.
+    return TransposeSquares<kLanes>(in, in_stride, out, out_stride, rows, columns);
+  } else if (rows >= 4 && columns >= 4) {
+    return TransposeSquares<4>(in, in_stride, out, out_stride, rows, columns);
   }
 #endif
   for (int64_t y = 0; y < rows; ++y) {
@@ -165,10 +216,14 @@ void MixRows(const float* first, const float* second, float weight, float* out, 
 }
 
 void MixPixels(const float* row, int64_t channels, std::span<const ops::LinearSource> columns,
-               float* out) {
+               float* out, int64_t out_stride) {
+  const float* end = out + std::ssize(columns) * out_stride;
+  const bool narrow = channels < kLanes && channels == out_stride;
   for (const ops::LinearSource& column : columns) {
-    Mix(row + column.low * channels, row + column.high * channels, column.weight, out, channels);
-    out += channels;
+    // A whole vector is faster to store, and the next pixels overwrite its excess.
+    const int64_t length = narrow && end - out >= kLanes ? kLanes : channels;
+    Mix(row + column.low * channels, row + column.high * channels, column.weight, out, length);
+    out += out_stride;
   }
 }
 
@@ -215,8 +270,8 @@ void BlendRows(const float* first, const float* second, float weight, float* out
 
 HWY_EXPORT(MixPixels);
 void BlendPixels(const float* row, int64_t channels, std::span<const ops::LinearSource> columns,
-                 float* out) {
-  HWY_DYNAMIC_DISPATCH(MixPixels)(row, channels, columns, out);
+                 float* out, int64_t out_stride) {
+  HWY_DYNAMIC_DISPATCH(MixPixels)(row, channels, columns, out, out_stride);
 }
 
 }  // namespace oarlock::simd

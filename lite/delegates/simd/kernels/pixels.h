@@ -49,6 +49,6 @@ void PoolRow(bool is_max, const Image& image, int64_t channels, const Window& ro
 // Interpolates linearly: between two rows of `length` floats, and between the pixels of one row.
 void BlendRows(const float* first, const float* second, float weight, float* out, int64_t length);
 void BlendPixels(const float* row, int64_t channels, std::span<const ops::LinearSource> columns,
-                 float* out);
+                 float* out, int64_t out_stride);
 
 }  // namespace oarlock::simd

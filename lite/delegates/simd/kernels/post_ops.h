@@ -21,13 +21,27 @@ struct PostOp {
     kLeaky,        // max(x, a * x), for a up to 1
     kRound,        // half away from zero; no input is below `low`
     kRoundToEven,
-    // These are transcendental. They run on what was just stored, while it is in the cache.
+    // These need more registers, or are rare. They run on what was just stored, while it is in the
+    // cache.
     kSigmoid,
     kSwish,  // x * sigmoid(a * x)
     kTanh,
     kGelu,
     kGeluTanh,
     kMish,
+    kExp,
+    kLog,
+    kErf,
+    kSin,
+    kCos,
+    kSqrt,
+    kRsqrt,
+    kReciprocal,
+    kSquare,
+    kCube,
+    kAbs,
+    kFloor,
+    kCeil,
   };
 
   bool RunsInRegisters() const { return kind < kSigmoid; }
@@ -61,9 +75,10 @@ struct Sink {
 // Floats in a vector of the instruction set in use.
 int VectorLanes();
 
-// Applies `post_ops` to `count` elements. `in` may be `out`.
+// Applies `post_ops` to `rows` rows of `length` elements, which lie `stride` apart in all three
+// places. `in` may be `out`.
 void ApplyPostOps(std::span<const PostOp> post_ops, const float* in, const float* residual,
-                  float* out, int64_t count);
+                  float* out, int64_t length, int64_t rows = 1, int64_t stride = 0);
 
 // Applies all the sink's post-ops to elements that were stored without them.
 inline void ApplyPostOpsInPlace(const Sink& sink, int64_t count) {

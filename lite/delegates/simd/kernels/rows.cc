@@ -11,47 +11,84 @@ namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
 template <BinaryKind kKind>
-HWY_INLINE Vec Combine(Vec x, Vec y) {
+HWY_INLINE Vec Combine(Vec x, Vec y, Vec tolerance) {
   if constexpr (kKind == BinaryKind::kAdd) return hn::Add(x, y);
   if constexpr (kKind == BinaryKind::kSub) return hn::Sub(x, y);
   if constexpr (kKind == BinaryKind::kMul) return hn::Mul(x, y);
   if constexpr (kKind == BinaryKind::kDiv) return hn::Div(x, y);
-  // A NaN in either operand is the result.
-  if constexpr (kKind == BinaryKind::kMax) return hn::IfThenElse(hn::IsNaN(y), y, AtLeast(x, y));
-  if constexpr (kKind == BinaryKind::kMin) return hn::IfThenElse(hn::IsNaN(y), y, AtMost(x, y));
+  if constexpr (kKind == BinaryKind::kMax) return Larger(x, y);
+  if constexpr (kKind == BinaryKind::kMin) return Smaller(x, y);
+  if constexpr (kKind == BinaryKind::kLess) return hn::IfThenElseZero(hn::Lt(x, y), Splat(1));
+  if constexpr (kKind == BinaryKind::kLessEqual) return hn::IfThenElseZero(hn::Le(x, y), Splat(1));
+  if constexpr (kKind == BinaryKind::kEqual) {
+    const auto close = hn::Lt(hn::Abs(hn::Sub(x, y)), tolerance);
+    return hn::IfThenElseZero(hn::Or(hn::Eq(x, y), close), Splat(1));
+  }
   return hn::IfThenElse(hn::Gt(x, Splat(0)), x, hn::Mul(x, y));
 }
 
+// The elements of an operand's current row from `i` on.
+HWY_INLINE Vec At(const BinaryOperand& operand, int64_t i) {
+  return operand.varies ? Get(operand.data + i) : Splat(*operand.data);
+}
+
 template <BinaryKind kKind>
-void CombineRows(BinaryOperand x, BinaryOperand y, float* out, int64_t rows, int64_t length) {
+void CombineRows(BinaryOperand x, BinaryOperand y, float* out, int64_t rows, int64_t length,
+                 float tolerance) {
+  const Vec within = Splat(tolerance);
   for (; rows > 0; --rows, x.data += x.row_stride, y.data += y.row_stride, out += length) {
     int64_t i = 0;
     if (x.varies && y.varies) {
       for (; i + kLanes <= length; i += kLanes) {
-        Put(Combine<kKind>(Get(x.data + i), Get(y.data + i)), out + i);
+        Put(Combine<kKind>(Get(x.data + i), Get(y.data + i), within), out + i);
       }
     }
     for (; i < length; i += kLanes) {
-      const Vec left = x.varies ? Get(x.data + i) : Splat(*x.data);
-      const Vec right = y.varies ? Get(y.data + i) : Splat(*y.data);
-      PutUpTo(Combine<kKind>(left, right), out + i, length - i);
+      PutUpTo(Combine<kKind>(At(x, i), At(y, i), within), out + i, length - i);
     }
   }
 }
 
 void Binary(BinaryKind kind, const BinaryOperand& x, const BinaryOperand& y, float* out,
-            int64_t rows, int64_t length) {
+            int64_t rows, int64_t length, float tolerance) {
   using enum BinaryKind;
   static constexpr decltype(&CombineRows<kAdd>) kLoops[] = {
-      CombineRows<kAdd>, CombineRows<kSub>, CombineRows<kMul>,  CombineRows<kDiv>,
-      CombineRows<kMax>, CombineRows<kMin>, CombineRows<kPrelu>};
-  kLoops[static_cast<int>(kind)](x, y, out, rows, length);
+      CombineRows<kAdd>,       CombineRows<kSub>,  CombineRows<kMul>,   CombineRows<kDiv>,
+      CombineRows<kMax>,       CombineRows<kMin>,  CombineRows<kPrelu>, CombineRows<kLess>,
+      CombineRows<kLessEqual>, CombineRows<kEqual>};
+  kLoops[static_cast<int>(kind)](x, y, out, rows, length, tolerance);
 }
 
-// `value`, with `filler` in the lanes from `count` on.
-HWY_INLINE Vec Keep(Vec value, int64_t count, Vec filler) {
-  if (HWY_LIKELY(count >= kLanes)) return value;
-  return hn::IfThenElse(hn::FirstN(Tag(), count), value, filler);
+void Select(BinaryOperand condition, BinaryOperand x, BinaryOperand y, float* out, int64_t rows,
+            int64_t length) {
+  for (; rows > 0; --rows, out += length) {
+    for (int64_t i = 0; i < length; i += kLanes) {
+      PutUpTo(hn::IfThenElse(hn::Eq(At(condition, i), Splat(0)), At(y, i), At(x, i)), out + i,
+              length - i);
+    }
+    for (BinaryOperand* operand : {&condition, &x, &y}) operand->data += operand->row_stride;
+  }
+}
+
+void FromBools(const bool* in, float* out, int64_t count) {
+  const hn::Rebind<uint8_t, Tag> bytes;
+  const auto* flags = reinterpret_cast<const uint8_t*>(in);
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto wide = hn::PromoteTo(hn::RebindToSigned<Tag>(), hn::LoadU(bytes, flags + i));
+    Put(hn::Min(hn::ConvertTo(Tag(), wide), Splat(1)), out + i);
+  }
+  for (; i < count; ++i) out[i] = flags[i] != 0 ? 1 : 0;
+}
+
+void ToBools(const float* in, bool* out, int64_t count) {
+  const hn::Rebind<uint8_t, Tag> bytes;
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto wide = hn::ConvertTo(hn::RebindToSigned<Tag>(), Get(in + i));
+    hn::StoreU(hn::DemoteTo(bytes, wide), bytes, reinterpret_cast<uint8_t*>(out + i));
+  }
+  for (; i < count; ++i) out[i] = in[i] != 0;
 }
 
 // In every lane.
@@ -80,13 +117,12 @@ void ArgMax(const float* in, int64_t stride, int64_t rows, float* out, int64_t c
 }
 
 void Softmax(const float* in, float* out, int64_t rows, int64_t length) {
-  // Paddle raises what lies further below the maximum to this, so a logarithm after it is finite.
-  constexpr float kFloor = -64;
   for (; rows > 0; --rows, in += length, out += length) {
     const Vec largest = Largest(in, length);
     Vec sum = Splat(0);
     for (int64_t i = 0; i < length; i += kLanes) {
-      const Vec power = Keep(Exp(hn::Sub(Get(in + i), largest), kFloor), length - i, Splat(0));
+      const Vec power =
+          Keep(Exp(hn::Sub(Get(in + i), largest), kSoftmaxFloor), length - i, Splat(0));
       sum = hn::Add(sum, power);
       PutUpTo(power, out + i, length - i);
     }
@@ -97,12 +133,12 @@ void Softmax(const float* in, float* out, int64_t rows, int64_t length) {
   }
 }
 
-void LayerNorm(const float* in, const float* scale, const float* bias, float epsilon, float* out,
-               int64_t rows, int64_t length) {
+void LayerNorm(const float* in, const float* scale, const float* bias, float epsilon, bool centres,
+               float* out, int64_t rows, int64_t length) {
   const Vec share = Splat(1.0F / static_cast<float>(length));
   for (; rows > 0; --rows, in += length, out += length) {
     Vec sum = Splat(0);
-    for (int64_t i = 0; i < length; i += kLanes) {
+    for (int64_t i = 0; centres && i < length; i += kLanes) {
       sum = hn::Add(sum, Keep(Get(in + i), length - i, Splat(0)));
     }
     const Vec mean = hn::Mul(hn::SumOfLanes(Tag(), sum), share);
@@ -151,8 +187,24 @@ namespace oarlock::simd {
 
 HWY_EXPORT(Binary);
 void BinaryRows(BinaryKind kind, const BinaryOperand& x, const BinaryOperand& y, float* out,
-                int64_t rows, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(Binary)(kind, x, y, out, rows, length);
+                int64_t rows, int64_t length, float tolerance) {
+  HWY_DYNAMIC_DISPATCH(Binary)(kind, x, y, out, rows, length, tolerance);
+}
+
+HWY_EXPORT(Select);
+void SelectRows(const BinaryOperand& condition, const BinaryOperand& x, const BinaryOperand& y,
+                float* out, int64_t rows, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(Select)(condition, x, y, out, rows, length);
+}
+
+HWY_EXPORT(FromBools);
+void BoolsToFloats(const bool* in, float* out, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(FromBools)(in, out, count);
+}
+
+HWY_EXPORT(ToBools);
+void FloatsToBools(const float* in, bool* out, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(ToBools)(in, out, count);
 }
 
 HWY_EXPORT(Softmax);
@@ -167,8 +219,8 @@ void ArgMaxColumns(const float* in, int64_t stride, int64_t rows, float* out, in
 
 HWY_EXPORT(LayerNorm);
 void LayerNormRows(const float* in, const float* scale, const float* bias, float epsilon,
-                   float* out, int64_t rows, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(LayerNorm)(in, scale, bias, epsilon, out, rows, length);
+                   bool centres, float* out, int64_t rows, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(LayerNorm)(in, scale, bias, epsilon, centres, out, rows, length);
 }
 
 HWY_EXPORT(Lstm);

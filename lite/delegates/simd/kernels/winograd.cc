@@ -11,8 +11,12 @@ namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
 // Each transform is one-dimensional, and is applied down the columns and then along the rows.
-// For m = 2 the points are 0, 1, -1 and infinity. For m = 4 they are 0, infinity, and plus and
-// minus these two, which round better than the usual 1 and 2.
+HWY_INLINE void TransformTaps(const Vec (&g)[1], Vec (&out)[1]) { out[0] = g[0]; }
+HWY_INLINE void Forward(const Vec (&d)[1], Vec (&out)[1]) { out[0] = d[0]; }
+HWY_INLINE void Backward(const Vec (&p)[1], Vec (&out)[1]) { out[0] = p[0]; }
+
+// Four points are 0, 1, -1 and infinity. Six are 0, infinity, and plus and minus these two, which
+// round better than the usual 1 and 2.
 constexpr float kNear = 0.70710678F;
 constexpr float kFar = 1.41421356F;
 
@@ -72,87 +76,144 @@ HWY_INLINE void Backward(const Vec (&p)[6], Vec (&out)[4]) {
                       hn::MulAdd(Splat(kNear / 2), near_difference, p[5]));
 }
 
+// Eight points are 0, plus and minus each of these, and infinity. The three have the product 1.
+constexpr float kPairs[] = {1, 0.5F, 2};
+constexpr float SquareOfPair(int i) { return kPairs[i % 3] * kPairs[i % 3]; }
+
+HWY_INLINE void TransformTaps(const Vec (&g)[5], Vec (&out)[8]) {
+  out[0] = g[0];
+  OARLOCK_UNROLL
+  for (int i = 0; i < 3; ++i) {
+    const float square = SquareOfPair(i);
+    // One over the product of the point's distances to all the others.
+    const float share =
+        1 / (2 * square * (square - SquareOfPair(i + 1)) * (square - SquareOfPair(i + 2)));
+    const Vec even = hn::MulAdd(hn::MulAdd(g[4], Splat(square), g[2]), Splat(square), g[0]);
+    const Vec odd = hn::MulAdd(g[3], Splat(square), g[1]);
+    out[2 * i + 1] = hn::Mul(hn::MulAdd(odd, Splat(kPairs[i]), even), Splat(share));
+    out[2 * i + 2] = hn::Mul(hn::NegMulAdd(odd, Splat(kPairs[i]), even), Splat(share));
+  }
+  out[7] = g[4];
+}
+
+HWY_INLINE void Forward(const Vec (&d)[8], Vec (&out)[8]) {
+  const Vec squares = Splat(SquareOfPair(0) + SquareOfPair(1) + SquareOfPair(2));
+  out[0] = hn::MulAdd(squares, hn::Sub(d[4], d[2]), hn::Sub(d[0], d[6]));
+  OARLOCK_UNROLL
+  for (int i = 0; i < 3; ++i) {
+    const Vec sum = Splat(SquareOfPair(i + 1) + SquareOfPair(i + 2));
+    const Vec product = Splat(SquareOfPair(i + 1) * SquareOfPair(i + 2));
+    const Vec even = hn::NegMulAdd(sum, d[4], hn::MulAdd(product, d[2], d[6]));
+    const Vec odd = hn::NegMulAdd(sum, d[3], hn::MulAdd(product, d[1], d[5]));
+    out[2 * i + 1] = hn::MulAdd(Splat(kPairs[i]), odd, even);
+    out[2 * i + 2] = hn::NegMulAdd(Splat(kPairs[i]), odd, even);
+  }
+  out[7] = hn::MulAdd(squares, hn::Sub(d[3], d[5]), hn::Sub(d[7], d[1]));
+}
+
+HWY_INLINE void Backward(const Vec (&p)[8], Vec (&out)[4]) {
+  const Vec sum = hn::Add(p[1], p[2]);
+  const Vec difference = hn::Sub(p[1], p[2]);
+  out[0] = hn::Add(p[0], sum);
+  out[1] = difference;
+  out[2] = sum;
+  out[3] = hn::Add(p[7], difference);
+  OARLOCK_UNROLL
+  for (int i = 1; i < 3; ++i) {
+    const Vec even = hn::Add(p[2 * i + 1], p[2 * i + 2]);
+    const Vec odd = hn::Sub(p[2 * i + 1], p[2 * i + 2]);
+    out[0] = hn::Add(out[0], even);
+    out[1] = hn::MulAdd(Splat(kPairs[i]), odd, out[1]);
+    out[2] = hn::MulAdd(Splat(SquareOfPair(i)), even, out[2]);
+    out[3] = hn::MulAdd(Splat(kPairs[i] * SquareOfPair(i)), odd, out[3]);
+  }
+}
+
 template <size_t kRows, size_t kColumns>
 HWY_INLINE void TakeColumn(const Vec (&matrix)[kRows][kColumns], size_t column, Vec (&out)[kRows]) {
   OARLOCK_UNROLL
   for (size_t row = 0; row < kRows; ++row) out[row] = matrix[row][column];
 }
 
-template <int kInputTile>
-void Filter(const float* taps, int64_t count, float* points, int64_t point_stride) {
+template <int kDown, int kAcross>
+void Filter(const float* const* taps, int64_t count, float* points, int64_t point_stride) {
+  constexpr int kHeight = WinogradTaps(kDown);
+  constexpr int kWidth = WinogradTaps(kAcross);
   for (int64_t i = 0; i < count; i += kLanes) {
-    Vec columns[3][kInputTile];
-    for (int x = 0; x < 3; ++x) {
-      const float* top = taps + x * count + i;
-      const Vec column[3] = {Get(top), Get(top + 3 * count), Get(top + 6 * count)};
+    Vec columns[kWidth][kDown];
+    for (int x = 0; x < kWidth; ++x) {
+      Vec column[kHeight];
+      OARLOCK_UNROLL
+      for (int y = 0; y < kHeight; ++y) column[y] = Get(taps[y * kWidth + x] + i);
       TransformTaps(column, columns[x]);
     }
-    for (int y = 0; y < kInputTile; ++y) {
-      Vec row[3];
-      Vec out[kInputTile];
+    for (int y = 0; y < kDown; ++y) {
+      Vec row[kWidth];
+      Vec out[kAcross];
       TakeColumn(columns, y, row);
       TransformTaps(row, out);
       OARLOCK_UNROLL
-      for (int x = 0; x < kInputTile; ++x)
-        Put(out[x], points + (y * kInputTile + x) * point_stride + i);
+      for (int x = 0; x < kAcross; ++x) Put(out[x], points + (y * kAcross + x) * point_stride + i);
     }
   }
 }
 
-template <int kInputTile>
+template <int kDown, int kAcross>
 void Input(const WinogradTile& tile, const float* const* rows, const float* zeros, float* points,
            int64_t point_stride) {
   const int64_t channels = tile.channels;
-  const float* pixels[kInputTile][kInputTile];
-  for (int y = 0; y < kInputTile; ++y) {
+  const float* pixels[kAcross][kDown];
+  for (int x = 0; x < kAcross; ++x) {
+    const int64_t at = tile.x + x * tile.dilation;
+    const bool inside = at >= 0 && at < tile.width;
     OARLOCK_UNROLL
-    for (int x = 0; x < kInputTile; ++x) {
-      const bool inside = rows[y] != nullptr && tile.x + x >= 0 && tile.x + x < tile.width;
-      pixels[x][y] = inside ? rows[y] + (tile.x + x) * tile.pixel_stride : zeros;
-    }
+    for (int y = 0; y < kDown; ++y)
+      pixels[x][y] = inside && rows[y] != nullptr ? rows[y] + at * tile.pixel_stride : zeros;
   }
   for (int64_t c = 0; c < channels; c += kLanes) {
-    Vec columns[kInputTile][kInputTile];
-    for (int x = 0; x < kInputTile; ++x) {
-      Vec column[kInputTile];
+    Vec columns[kAcross][kDown];
+    for (int x = 0; x < kAcross; ++x) {
+      Vec column[kDown];
       OARLOCK_UNROLL
-      for (int y = 0; y < kInputTile; ++y) column[y] = Get(pixels[x][y] + c);
+      for (int y = 0; y < kDown; ++y) column[y] = Get(pixels[x][y] + c);
       Forward(column, columns[x]);
     }
     float* to = points + c;
-    for (int y = 0; y < kInputTile; ++y) {
-      Vec row[kInputTile];
-      Vec out[kInputTile];
+    for (int y = 0; y < kDown; ++y) {
+      Vec row[kAcross];
+      Vec out[kAcross];
       TakeColumn(columns, y, row);
       Forward(row, out);
       OARLOCK_UNROLL
-      for (int x = 0; x < kInputTile; ++x, to += point_stride) Put(out[x], to);
+      for (int x = 0; x < kAcross; ++x, to += point_stride) Put(out[x], to);
     }
   }
 }
 
-template <int kInputTile>
+template <int kDown, int kAcross>
 void Output(const WinogradTile& tile, const float* points, int64_t point_stride, const float* bias,
             const Sink& shared) {
-  constexpr int kOutputTile = kInputTile - 2;
+  constexpr int kHeight = WinogradOutputs(kDown);
+  constexpr int kWidth = WinogradOutputs(kAcross);
   const Sink sink = shared.At(tile.x * tile.pixel_stride);
-  const int64_t pixel_stride = tile.pixel_stride;
+  const int64_t pixel_stride = tile.pixel_stride * tile.dilation;
   const int64_t channels = tile.channels;
-  const int64_t row_stride = tile.width * pixel_stride;
-  const int64_t height = std::min<int64_t>(kOutputTile, tile.height);
-  const int64_t width = std::min<int64_t>(kOutputTile, tile.width - tile.x);
+  const int64_t row_stride = tile.row_stride;
+  const int64_t height = std::min<int64_t>(kHeight, tile.height);
+  int64_t width = kWidth;
+  while (tile.x + (width - 1) * tile.dilation >= tile.width) --width;
   for (int64_t c = 0; c < channels; c += kLanes) {
-    Vec columns[kInputTile][kOutputTile];
-    for (int x = 0; x < kInputTile; ++x) {
-      Vec column[kInputTile];
+    Vec columns[kAcross][kHeight];
+    for (int x = 0; x < kAcross; ++x) {
+      Vec column[kDown];
       OARLOCK_UNROLL
-      for (int y = 0; y < kInputTile; ++y)
-        column[y] = Get(points + (y * kInputTile + x) * point_stride + c);
+      for (int y = 0; y < kDown; ++y)
+        column[y] = Get(points + (y * kAcross + x) * point_stride + c);
       Backward(column, columns[x]);
     }
     for (int64_t y = 0; y < height; ++y) {
-      Vec row[kInputTile];
-      Vec out[kOutputTile];
+      Vec row[kAcross];
+      Vec out[kWidth];
       TakeColumn(columns, y, row);
       Backward(row, out);
       OARLOCK_UNROLL
@@ -164,30 +225,46 @@ void Output(const WinogradTile& tile, const float* points, int64_t point_stride,
         });
       }
       OARLOCK_UNROLL
-      for (int x = 0; x < kOutputTile; ++x) {
+      for (int x = 0; x < kWidth; ++x) {
         if (x < width) PutUpTo(out[x], sink.out + offset + x * pixel_stride, channels - c);
       }
     }
   }
-  if (sink.post_ops.after_store.empty()) return;
-  for (int64_t y = 0; y < height; ++y) {
-    for (int64_t x = 0; x < width; ++x)
-      ApplyAfterStore(sink, y * row_stride + x * pixel_stride, channels);
-  }
+  for (int64_t y = 0; y < height; ++y)
+    ApplyAfterStore(sink, y * row_stride, channels, width, pixel_stride);
 }
 
-void TransformFilter(int m, const float* taps, int64_t count, float* points, int64_t point_stride) {
-  (m == 4 ? Filter<6> : Filter<4>)(taps, count, points, point_stride);
+struct Transforms {
+  decltype(&Filter<1, 6>) filter;
+  decltype(&Input<1, 6>) input;
+  decltype(&Output<1, 6>) output;
+};
+
+template <int kDown, int kAcross>
+constexpr Transforms kTransforms{Filter<kDown, kAcross>, Input<kDown, kAcross>,
+                                 Output<kDown, kAcross>};
+
+HWY_INLINE const Transforms& TransformsOf(WinogradForm form) {
+  if (form.down == 1) return form.across == 6 ? kTransforms<1, 6> : kTransforms<1, 8>;
+  if (form.across == 1) return form.down == 6 ? kTransforms<6, 1> : kTransforms<8, 1>;
+  return form.down == 4   ? kTransforms<4, 4>
+         : form.down == 6 ? kTransforms<6, 6>
+                          : kTransforms<8, 8>;
+}
+
+void TransformFilter(WinogradForm form, const float* const* taps, int64_t count, float* points,
+                     int64_t point_stride) {
+  TransformsOf(form).filter(taps, count, points, point_stride);
 }
 
 void TransformInput(const WinogradTile& tile, const float* const* rows, const float* zeros,
                     float* points, int64_t point_stride) {
-  (tile.m == 4 ? Input<6> : Input<4>)(tile, rows, zeros, points, point_stride);
+  TransformsOf(tile.form).input(tile, rows, zeros, points, point_stride);
 }
 
 void TransformOutput(const WinogradTile& tile, const float* points, int64_t point_stride,
                      const float* bias, const Sink& sink) {
-  (tile.m == 4 ? Output<6> : Output<4>)(tile, points, point_stride, bias, sink);
+  TransformsOf(tile.form).output(tile, points, point_stride, bias, sink);
 }
 
 }  // namespace
@@ -198,8 +275,9 @@ HWY_AFTER_NAMESPACE();
 namespace oarlock::simd {
 
 HWY_EXPORT(TransformFilter);
-void WinogradFilter(int m, const float* taps, int64_t count, float* points, int64_t point_stride) {
-  HWY_DYNAMIC_DISPATCH(TransformFilter)(m, taps, count, points, point_stride);
+void WinogradFilter(WinogradForm form, const float* const* taps, int64_t count, float* points,
+                    int64_t point_stride) {
+  HWY_DYNAMIC_DISPATCH(TransformFilter)(form, taps, count, points, point_stride);
 }
 
 HWY_EXPORT(TransformInput);

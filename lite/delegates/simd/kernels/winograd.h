@@ -1,5 +1,5 @@
-// The transforms of Winograd's F(m x m, 3 x 3), for m of 2 or 4. A tile of (m + 2)^2 inputs becomes
-// as many points, each point is a matrix product over the channels, and the points become m^2
+// The transforms of Winograd's algorithm. Along each axis, a tile of inputs becomes as many points.
+// Each point is a matrix product over the channels, and the points become a smaller tile of
 // outputs.
 #pragma once
 
@@ -9,21 +9,41 @@
 
 namespace oarlock::simd {
 
-// Turns 9 taps into the points, for `count` floats of each, a whole number of vectors.
-void WinogradFilter(int m, const float* taps, int64_t count, float* points, int64_t point_stride);
+// The points along each axis. The two are equal, or one of them is 1 and the other above 4.
+//
+//   points  taps  outputs
+//        1     1        1
+//        4     3        2
+//        6     3        4
+//        8     5        4
+struct WinogradForm {
+  int down;
+  int across;
+};
+inline constexpr int kMostWinogradPoints = 8;
+constexpr int WinogradTaps(int points) { return points == 1 ? 1 : points == 8 ? 5 : 3; }
+constexpr int WinogradOutputs(int points) { return points - WinogradTaps(points) + 1; }
+
+// Turns the taps, row by row, into the points, for `count` floats of each, a whole number of
+// vectors.
+void WinogradFilter(WinogradForm form, const float* const* taps, int64_t count, float* points,
+                    int64_t point_stride);
 
 // A tile's place in a channels-last image. It may reach outside.
 struct WinogradTile {
-  int m;
+  WinogradForm form;
   int64_t x;
-  int64_t width;  // Of the image.
+  int64_t dilation;  // From one of its columns to the next.
+  int64_t width;     // Of the image.
   int64_t pixel_stride;
   int64_t channels;
-  int64_t height;  // The output rows that are wanted.
+  // For the output: how many rows are wanted, and the floats from one to the next.
+  int64_t height;
+  int64_t row_stride;
 };
 
-// `rows` are the tile's m + 2 image rows, null if outside, and `zeros` stands for a pixel outside.
-// Each point gets the channels padded to whole vectors.
+// `rows` are the tile's image rows, null if outside, and `zeros` stands for a pixel outside. Each
+// point gets the channels padded to whole vectors.
 void WinogradInput(const WinogradTile& tile, const float* const* rows, const float* zeros,
                    float* points, int64_t point_stride);
 // `points`, `bias` and `sink` are at the tile's first channel, and `sink` is in its first row.

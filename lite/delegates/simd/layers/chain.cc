@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "lite/core/cancellation.h"
+#include "lite/delegates/simd/layers/formula.h"
 #include "lite/delegates/simd/layers/packing.h"
-#include "lite/delegates/simd/layers/tensor_operators.h"
 #include "lite/ops/common/broadcast.h"
 
 namespace oarlock::simd {
@@ -358,10 +358,8 @@ class Chain : public Operator {
     Tensor result{.shape = ChannelsLast(stages.back().schedule.geometry.OutputShape())};
     result.bytes = op.Scratch<float>(result.size()).data();
     RunStages(op, settings, stages, in, result.data<float>(), nullptr);
-    const Tensor& residual = op.tensor(post_ops.residual());
-    RunBinary(op, settings.budgets, BinaryKind::kAdd,
-              ops::BroadcastShapes(result.shape, residual.shape), result.data<float>(),
-              residual.data<float>(), {out, nullptr, post_ops.AfterResidual()});
+    AddBroadcast(op, settings, result, op.tensor(post_ops.residual()),
+                 {out, nullptr, post_ops.AfterResidual()});
   }
 
   ir::ValueId input_;

@@ -13,7 +13,12 @@ constexpr int64_t kMostPixels = 10 * kGemmRowStep;
 // The most pixels in one product. The lower bound uses each weight that is fetched often enough to
 // hide the wait for the next.
 int64_t ProductPixels(const CacheBudgets& budgets, const ops::WindowGeometry& g) {
-  const int64_t fitting = budgets.product_pixels() / (g.in_channels + g.out_channels);
+  // Weights that do not fit L2 come anew for each product, so then only the inputs must stay there.
+  const bool streams_weights = g.taps() * g.in_channels * g.out_channels > budgets.product_left();
+  const int64_t fitting =
+      streams_weights
+          ? budgets.product_left() / (g.in_channels * std::min(g.h.stride * g.w.stride, g.taps()))
+          : budgets.product_pixels() / (g.in_channels + g.out_channels);
   return std::clamp(fitting / kGemmRowStep * kGemmRowStep, 3 * kGemmRowStep, kMostPixels);
 }
 
@@ -100,8 +105,9 @@ class DenseConv : public Layer {
       schedule.scratch = CheckedMul(padded.Count(g.h, schedule.band), padded.row_size);
     if (!op.computing()) return schedule;
 
-    schedule.weights = packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
-                                   [&](float* packed) { Pack(packed); });
+    schedule.weights =
+        packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
+                    [&](float* packed) { PackFilters(*filter_, attrs_.groups, packed); });
     const int64_t runs_across = RunsAcross(g);
     if (g.h.kernel * runs_across == 1) {
       static constexpr int64_t kOnlyRun = 0;
@@ -119,7 +125,7 @@ class DenseConv : public Layer {
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
-    if (schedule.row_step > 1) return WinogradConv::Compute(schedule, bias_.data(), band);
+    if (schedule.form > 0) return WinogradConv::Compute(schedule, bias_.data(), band);
     const ops::WindowGeometry& g = schedule.geometry;
     const PaddedRows padded(schedule);
     if (padded.needed) padded.Fill(g, band);
@@ -169,19 +175,6 @@ class DenseConv : public Layer {
            .sink = sink.At(group * columns_),
            .out_stride = g.out_channels + schedule.out_gap,
            .prefetch = band.prefetch});
-    }
-  }
-
-  void Pack(float* packed) const {
-    const Buffer filters = ReadFloats(*filter_);
-    const int64_t channels = filter_->shape()[1];
-    const Buffer scratch(depth_ * 3 * VectorLanes() * sizeof(float));
-    for (int64_t group = 0; group < attrs_.groups; ++group) {
-      ForEachPanel(columns_, [&](int64_t column, int64_t /*width*/, int64_t used) {
-        PackFilterPanel(filters.data<float>() + (group * columns_ + column) * depth_, channels,
-                        depth_ / channels, used, scratch.data<float>(),
-                        packed + (group * padded_columns_ + column) * depth_);
-      });
     }
   }
 

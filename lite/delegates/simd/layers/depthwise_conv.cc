@@ -73,7 +73,8 @@ class DepthwiseConv : public Layer {
     const int64_t lanes = VectorLanes();
     for (int64_t c = 0; c < channels; c += lanes) {
       float* block = std::copy_n(&bias_[c], lanes, packed + c * (1 + taps));
-      PackTransposed(filters.data<float>() + c * taps, taps, std::min(lanes, channels - c), block);
+      PackPanel({filters.data<float>() + c * taps, taps, std::min(lanes, channels - c), 1, taps},
+                lanes, block);
     }
   }
 

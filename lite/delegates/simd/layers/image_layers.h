@@ -35,13 +35,16 @@ LayerPtr MakePool(const ops::PoolAttrs& attrs);
 // `node` is the bilinear_interp_v2.
 LayerPtr MakeBilinearResize(ir::Node node);
 
-// Concatenates images along their channels, each after the nearest_interp_v2 `resize`, if it has
+// Concatenates images along their channels, each after its nearest or bilinear `resize`, if it has
 // one.
 struct ConcatInput {
   ir::ValueId value;
   std::optional<ir::Node> resize;
 };
 LayerPtr MakeConcat(std::vector<ConcatInput> images);
+// The same followed by a 1x1 convolution of one group, with no stride and no padding.
+LayerPtr MakeJoinedConv(std::vector<ConcatInput> images, const ops::ConvAttrs& attrs,
+                        ConstantPtr filter, const Constant* bias);
 
 // Reads a channels-first tensor. One of a lower rank starts at `axis`, as in broadcasting, or is an
 // Error if `axis` is kWholeImage.

@@ -27,6 +27,7 @@ struct Schedule {
 
   ops::WindowGeometry geometry;
   std::string_view variant;  // For Settings::Report(); empty if the layer has only one.
+  int form = 0;              // For Winograd's algorithm, the points along an axis.
   int64_t row_step = 1;      // Bands start at its multiples, and end there or at the last row.
   int64_t band = 1;          // The most rows in a band; a multiple of row_step.
   int64_t product_rows = 0;  // The most pixels or tiles in one matrix product.

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "lite/delegates/simd/layers/packing.h"
+#include "lite/delegates/simd/layers/view.h"
 #include "lite/runtime/kernel.h"
 
 namespace oarlock::simd {
 
-// A dense matrix of `rows` by `depth` times a packed one. The depth is at least 1.
+// Enough rows to hide the fetch of each panel, and few enough for an array on the stack.
+inline constexpr int64_t kMostProductRows = 10 * kGemmRowStep;
+
+// A matrix of `rows` by `depth` times a packed one. The depth is at least 1.
 struct MatrixProduct {
   // Computes some rows, and a share of the columns, on the calling thread.
   void Run(int64_t first_row, int64_t row_count, Columns share) const;
@@ -19,6 +23,16 @@ struct MatrixProduct {
   const float* packed;
   const float* bias;  // Padded to whole vectors, or null.
   Sink sink;
+
+  const Loops* row_offsets = nullptr;  // In `left`. Null if it is dense.
+  int64_t out_gap = 0;                 // Unused floats after each row of the result.
+  // These are as in Gemm.
+  int64_t packed_depth = 0;
+  int64_t first_depth = 0;
+  bool accumulates = false;
+  // The depth is cut so that the rows under way hold no more floats than this.
+  int64_t most_left = INT64_MAX;
+  PrefetchRange next_left;  // Of the product after this one.
 };
 
 }  // namespace oarlock::simd

@@ -9,6 +9,7 @@
 #include "lite/core/buffer.h"
 #include "lite/core/constant.h"
 #include "lite/delegates/simd/kernels/gemm.h"
+#include "lite/delegates/simd/kernels/thin_products.h"
 #include "lite/runtime/kernel.h"
 #include "model_parser/platform/fork.h"
 
@@ -51,10 +52,23 @@ Buffer ReadFloats(const Constant& constant);
 // if `constant` is null.
 std::vector<float> PaddedParts(const Constant* constant, int64_t groups, int64_t part_size);
 
-// Both write depth * Padded(columns) floats, as gemm.h describes them. The matrix is dense, and is
-// depth by columns for the first and columns by depth for the second.
-void PackMatrix(const float* matrix, int64_t depth, int64_t columns, float* packed);
-void PackTransposed(const float* matrix, int64_t depth, int64_t columns, float* packed);
+// The panels in part `part` of `parts` nearly equal ones, as the columns [first, last).
+struct Columns {
+  int64_t first;
+  int64_t last;
+};
+Columns ShareOfColumns(int64_t columns, int64_t part, int64_t parts);
+
+// Writes a matrix as one panel of `width` columns.
+void PackPanel(const Matrix& matrix, int64_t width, float* panel);
+// Writes a share of the rows * Padded(columns) floats that gemm.h describes.
+void PackMatrix(const Matrix& matrix, Columns share, float* packed);
+// Writes all of them for a constant, or for its transposition. It reads a weight from its file a
+// strip at a time, so that no second copy of it is ever whole.
+void PackWeights(const Constant& matrix, bool transposed, float* packed);
+
+// Packs each group of a convolution's filter as a matrix whose rows are [taps, channels].
+void PackFilters(const Constant& filter, int64_t groups, float* packed);
 
 // Packs `columns` filters of [channels, taps] as one panel whose rows are [taps, channels].
 // `scratch` is as large as the panel.
@@ -70,12 +84,5 @@ void ForEachPanel(int64_t columns, const Visit& visit) {
     visit(column, width, std::min(width, columns - column));
   }
 }
-
-// The panels in part `part` of `parts` nearly equal ones, as the columns [first, last).
-struct Columns {
-  int64_t first;
-  int64_t last;
-};
-Columns ShareOfColumns(int64_t columns, int64_t part, int64_t parts);
 
 }  // namespace oarlock::simd

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 namespace oarlock::simd {
 namespace {
@@ -28,6 +29,26 @@ bool CanScale(const PostOp& post_op, float factor, float offset) {
                              is_moderate);
 }
 
+// The post-op for a formula that is merged with no other.
+std::optional<PostOp::Kind> FunctionOf(const ops::Unary& unary) {
+  using enum ops::Unary::Kind;
+  static constexpr std::pair<ops::Unary::Kind, PostOp::Kind> kFunctions[] = {
+      {kSigmoid, PostOp::kSigmoid},   {kTanh, PostOp::kTanh},   {kGelu, PostOp::kGelu},
+      {kGeluTanh, PostOp::kGeluTanh}, {kExp, PostOp::kExp},     {kLog, PostOp::kLog},
+      {kErf, PostOp::kErf},           {kSin, PostOp::kSin},     {kCos, PostOp::kCos},
+      {kSqrt, PostOp::kSqrt},         {kRsqrt, PostOp::kRsqrt}, {kReciprocal, PostOp::kReciprocal},
+      {kSquare, PostOp::kSquare},     {kAbs, PostOp::kAbs},     {kFloor, PostOp::kFloor},
+      {kCeil, PostOp::kCeil}};
+  for (const auto& [kind, post_op] : kFunctions) {
+    if (kind == unary.kind) return post_op;
+  }
+  if (unary.kind == kPow && unary.a == 2) return PostOp::kSquare;
+  if (unary.kind == kPow && unary.a == 3) return PostOp::kCube;
+  // From 10 on the threshold changes nothing in float.
+  if (unary.kind == kMish && unary.a >= 10) return PostOp::kMish;
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool PostOpList::Takes(const ops::Unary& unary) {
@@ -37,10 +58,6 @@ bool PostOpList::Takes(const ops::Unary& unary) {
     case kScale:
     case kHardSigmoid:
     case kSwish:
-    case kSigmoid:
-    case kTanh:
-    case kGelu:
-    case kGeluTanh:
       return true;
     case kClip:
       return unary.a <= unary.b;
@@ -48,18 +65,17 @@ bool PostOpList::Takes(const ops::Unary& unary) {
       return static_cast<float>(unary.a) > 0 && unary.a <= 1;
     case kHardSwish:
       return unary.a >= 0 && unary.b > 1e-15 && unary.b < 1e15;  // It takes the inverse of b.
-    case kMish:
-      return unary.a >= 10;  // From there on the threshold changes nothing in float.
     case kRound:
     case kRoundToEven:
       return unary.a == 1;
     default:
-      return false;
+      return FunctionOf(unary).has_value();
   }
 }
 
 void PostOpList::Append(const ops::Unary& unary) {
   using enum ops::Unary::Kind;
+  if (const auto function = FunctionOf(unary)) return ops_.push_back({*function});
   const auto a = static_cast<float>(unary.a);
   const auto b = static_cast<float>(unary.b);
   const auto c = static_cast<float>(unary.c);
@@ -80,16 +96,6 @@ void PostOpList::Append(const ops::Unary& unary) {
       return ops_.push_back({.kind = PostOp::kLeaky, .a = a});
     case kSwish:
       return ops_.push_back({.kind = PostOp::kSwish, .a = a});
-    case kSigmoid:
-      return ops_.push_back({PostOp::kSigmoid});
-    case kTanh:
-      return ops_.push_back({PostOp::kTanh});
-    case kGelu:
-      return ops_.push_back({PostOp::kGelu});
-    case kGeluTanh:
-      return ops_.push_back({PostOp::kGeluTanh});
-    case kMish:
-      return ops_.push_back({PostOp::kMish});
     default: {
       const bool clamped = !ops_.empty() && IsClamp(ops_.back());
       return ops_.push_back({.kind = unary.kind == kRound ? PostOp::kRound : PostOp::kRoundToEven,
@@ -130,8 +136,10 @@ void PostOpList::AppendResidual(ir::ValueId value) {
 void PostOpList::Report(const Settings& settings) const {
   static constexpr std::string_view kNames[] = {
       "residual",      "affine",  "at_least", "clamp", "gated", "leaky",     "round",
-      "round_to_even", "sigmoid", "swish",    "tanh",  "gelu",  "gelu_tanh", "mish"};
-  static_assert(std::size(kNames) == PostOp::kMish + 1);
+      "round_to_even", "sigmoid", "swish",    "tanh",  "gelu",  "gelu_tanh", "mish",
+      "exp",           "log",     "erf",      "sin",   "cos",   "sqrt",      "rsqrt",
+      "reciprocal",    "square",  "cube",     "abs",   "floor", "ceil"};
+  static_assert(std::size(kNames) == PostOp::kCeil + 1);
   for (const PostOp& post_op : ops_) settings.Report(kNames[post_op.kind]);
 }
 

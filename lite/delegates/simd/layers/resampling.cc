@@ -1,6 +1,6 @@
 // The layers that pool, resize and concatenate images.
 #include "lite/delegates/simd/kernels/pixels.h"
-#include "lite/delegates/simd/layers/image_layers.h"
+#include "lite/delegates/simd/layers/joined_input.h"
 #include "lite/delegates/simd/layers/packing.h"
 #include "lite/ops/layers/resize.h"
 
@@ -49,10 +49,6 @@ class Pool : public Layer {
   ops::PoolAttrs attrs_;
 };
 
-ops::ResizeGeometry ResizeOf(runtime::KernelContext& op, const ir::Node& node, const Shape& input) {
-  return op.AsNode(node, [&] { return ops::ResizeGeometryOf(op, input); });
-}
-
 class BilinearResize : public Layer {
  public:
   explicit BilinearResize(ir::Node node) : node_(std::move(node)), attrs_(node_.attrs) {}
@@ -62,7 +58,8 @@ class BilinearResize : public Layer {
 
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
                        const Shape& input) const override {
-    const ops::ResizeGeometry resize = ResizeOf(op, node_, input);
+    const ops::ResizeGeometry resize =
+        op.AsNode(node_, [&] { return ops::ResizeGeometryOf(op, input); });
     Schedule schedule = ScheduleRowForRow(resize.output);
     ops::WindowGeometry& g = schedule.geometry;
     g.h.in = input[2];
@@ -97,7 +94,7 @@ class BilinearResize : public Layer {
               schedule.scratch);
     BlendPixels(band.scratch, g.in_channels,
                 std::span(static_cast<const ops::LinearSource*>(schedule.table), g.w.out),
-                band.sink.out);
+                band.sink.out, g.in_channels);
     ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
   }
 
@@ -114,67 +111,37 @@ class Concat : public Layer {
  public:
   explicit Concat(std::vector<ConcatInput> images) : images_(std::move(images)) {}
 
-  std::string_view name() const override { return images_.size() == 1 ? "nearest" : "join"; }
+  std::string_view name() const override {
+    if (images_.size() > 1 || !images_[0].resize) return "join";
+    return images_[0].resize->Is("nearest_interp_v2") ? "nearest" : "bilinear";
+  }
 
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
                        const Shape& /*input*/) const override {
-    const std::span<Source> sources = op.Scratch<Source>(std::ssize(images_));
     Shape joined;
-    for (size_t i = 0; i < images_.size(); ++i) {
-      const Tensor& image = op.tensor(images_[i].value);
-      Shape shape = ChannelsFirst(image.shape);
-      sources[i] = {&image, nullptr};
-      if (const std::optional<ir::Node>& node = images_[i].resize) {
-        const ops::ResizeGeometry resize = ResizeOf(op, *node, shape);
-        shape = resize.output;
-        if (op.computing()) sources[i].positions = Positions(op, *node, resize);
-      }
-      if (i == 0) joined = {shape[0], 0, shape[2], shape[3]};
-      ops::Require(shape == Shape{joined[0], shape[1], joined[2], joined[3]},
-                   "the shapes {} and {} differ outside axis 1", joined, shape);
-      joined[1] += shape[1];
-    }
+    const std::span<JoinedInput> inputs = ReadJoinedInputs(op, images_, joined);
     Schedule schedule = ScheduleRowForRow(joined);
     schedule.band = 1;
-    schedule.table = sources.data();
-    const auto is_resized = [](const ConcatInput& image) { return image.resize.has_value(); };
-    if (images_.size() > 1 && std::ranges::any_of(images_, is_resized))
-      schedule.variant = "fused_resize";
+    schedule.table = inputs.data();
+    for (const JoinedInput& input : inputs) {
+      schedule.scratch = std::max(schedule.scratch, input.scratch());
+      if (inputs.size() > 1 && input.is_resized()) schedule.variant = "fused_resize";
+    }
     return schedule;
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
-    const ops::WindowGeometry& g = schedule.geometry;
     float* out = band.sink.out;
-    for (const auto [image, positions] :
-         std::span(static_cast<const Source*>(schedule.table), images_.size())) {
-      const Shape& shape = image->shape;
-      const int64_t y =
-          positions != nullptr ? positions[g.w.out + band.rows.begin] : band.rows.begin;
-      const float* row = image->data<float>() + (band.image * shape[1] + y) * shape[2] * shape[3];
-      CopyRuns(row, positions, shape[3], out, g.out_channels, g.w.out, shape[3]);
-      out += shape[3];
+    for (const JoinedInput& input :
+         std::span(static_cast<const JoinedInput*>(schedule.table), images_.size())) {
+      input.WriteRow(band.image, band.rows.begin, out, schedule.geometry.out_channels,
+                     band.scratch);
+      out += input.channels();
     }
     ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
   }
 
  private:
-  struct Source {
-    const Tensor* image;
-    const int64_t* positions;  // Of each output column and then of each row; null if not resized.
-  };
-
-  static const int64_t* Positions(runtime::KernelContext& op, const ir::Node& node,
-                                  const ops::ResizeGeometry& resize) {
-    const ops::ResizeAttrs attrs(node.attrs);
-    const std::span<int64_t> positions = op.Scratch<int64_t>(resize.output[3] + resize.output[2]);
-    int64_t* next = positions.data();
-    for (const ops::ResizeAxis& axis : {resize.axes[1], resize.axes[0]}) {
-      for (int64_t i = 0; i < axis.out; ++i) *next++ = ops::NearestSource(attrs, axis, i);
-    }
-    return positions.data();
-  }
-
   std::vector<ConcatInput> images_;
 };
 

@@ -2,7 +2,7 @@
 // run side by side.
 #include "lite/ops/layers/rnn.h"
 
-#include "lite/delegates/simd/kernels/pixels.h"
+#include "lite/delegates/simd/kernels/rows.h"
 #include "lite/delegates/simd/layers/matrix_product.h"
 #include "lite/delegates/simd/layers/tensor_operators.h"
 #include "lite/ops/common/layout.h"
@@ -82,7 +82,7 @@ class Rnn : public Operator {
     const int64_t columns = weights_[weight]->shape()[0];
     const int64_t depth = weights_[weight]->shape()[1];
     const float* packed = packed_[weight].Get(op, depth * Padded(columns), [&](float* floats) {
-      PackTransposed(ReadFloats(*weights_[weight]).data<float>(), depth, columns, floats);
+      PackWeights(*weights_[weight], /*transposed=*/true, floats);
     });
     const float* padded_bias = packed_[bias].Get(op, Padded(columns), [&](float* floats) {
       std::ranges::copy(PaddedParts(weights_[bias].get(), 1, columns), floats);

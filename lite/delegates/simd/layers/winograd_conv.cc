@@ -5,55 +5,144 @@
 namespace oarlock::simd {
 namespace {
 
-// The tiles whose points are multiplied together, and where those points lie.
-struct TileBlock {
-  explicit TileBlock(const Schedule& schedule)
-      : m(static_cast<int>(schedule.row_step)),
-        points((m + 2) * (m + 2)),
-        in_size(Padded(schedule.geometry.in_channels)),
-        out_size(Padded(schedule.geometry.out_channels)),
-        tiles(schedule.product_rows),
-        // The extra line keeps a tile's points out of each other's cache sets.
-        in_stride(tiles * in_size + kCacheLine),
-        out_stride(tiles * out_size + kCacheLine) {}
+constexpr int64_t kMostTiles = 4 * kGemmRowStep;
+constexpr int64_t kMostSections = 4;
 
-  static constexpr int64_t kMostTiles = 3 * kGemmRowStep;
-  int m;
+// How the tiles cover one axis. With a dilation of d, a tile takes every d-th pixel, and d
+// interleaved tiles make a group.
+//
+// A window of more than five taps is cut into sections that start four taps apart, the distance
+// from one tile to the next. So a tile's second section reads the points of the next group's tile.
+struct TiledAxis {
+  TiledAxis(const ops::WindowAxis& axis, int most_points)
+      : points(axis.kernel == 1 ? 1 : most_points),
+        outputs(WinogradOutputs(points)),
+        dilation(axis.kernel == 1 ? 1 : axis.dilation),
+        sections(points == 8 ? CeilDiv(axis.kernel - 1, 4) : 1) {}
+
+  int64_t group() const { return outputs * dilation; }
+  int64_t FirstOutput(int64_t tile) const { return tile / dilation * group() + tile % dilation; }
+  int64_t TilesFor(int64_t length) const {
+    return length / group() * dilation + std::min(length % group(), dilation);
+  }
+  // The window's tap that is tap `index` of a section, or -1. Sections overlap in one.
+  int64_t Tap(int64_t section, int64_t index, int64_t kernel) const {
+    const int64_t tap = section * outputs + index;
+    return tap < kernel && (index > 0 || section == 0) ? tap : -1;
+  }
+
+  int points;
+  int64_t outputs;
+  int64_t dilation;
+  int64_t sections;
+};
+
+struct Tiling {
+  Tiling(const ops::WindowGeometry& g, int most_points)
+      : down(g.h, most_points),
+        across(g.w, most_points),
+        points(down.points * across.points),
+        sections(down.sections * across.sections),
+        depth(sections * g.in_channels),
+        in_size(Padded(g.in_channels)),
+        out_size(Padded(g.out_channels)),
+        row_tiles(across.TilesFor(g.w.out)),
+        extra_tiles((across.sections - 1) * across.dilation) {}
+
+  WinogradForm form() const { return {down.points, across.points}; }
+
+  TiledAxis down;
+  TiledAxis across;
   int64_t points;
+  int64_t sections;
+  int64_t depth;
   int64_t in_size;
   int64_t out_size;
-  int64_t tiles;
+  int64_t row_tiles;
+  int64_t extra_tiles;  // After each row of tiles, for the last ones' further sections.
+};
+
+// Where the points of the tiles that are multiplied together lie. Each section down the window has
+// its own inputs.
+struct TileBlock {
+  TileBlock(const Tiling& tiling, int64_t tiles)
+      : section_stride((tiles + tiling.extra_tiles * (tiles / tiling.row_tiles + 2)) *
+                       tiling.in_size),
+        // The extra line keeps a tile's points out of each other's cache sets.
+        in_stride(tiling.down.sections * section_stride + kCacheLine),
+        out_stride(tiles * tiling.out_size + kCacheLine) {}
+
+  int64_t section_stride;
   int64_t in_stride;
   int64_t out_stride;
 };
 
-// In multiplications of the product. Transforming a point costs about 12 of those for each channel,
-// and fetching a weight from memory about 8.
-int64_t Cost(const ops::WindowGeometry& g, int64_t m) {
-  const int64_t weights = g.in_channels * Padded(g.out_channels);
-  if (m == 1) return 9 * weights * (g.out_plane() + 8);
-  const int64_t tiles = CeilDiv(g.h.out, m) * CeilDiv(g.w.out, m);
-  const int64_t transforms = 12 * (Padded(g.in_channels) + Padded(g.out_channels));
-  return (m + 2) * (m + 2) * (tiles * (weights + transforms) + 8 * weights);
+// Costs count multiplications of the product. Fetching a weight from memory costs about 8.
+double DirectCost(const ops::WindowGeometry& g) {
+  return static_cast<double>(g.taps() * g.in_channels * Padded(g.out_channels)) *
+         static_cast<double>(g.out_plane() + 8);
 }
 
-// Cost() uses plain arithmetic, which this bound keeps from overflowing.
-void RequireCostsFit(const ops::WindowGeometry& g) {
-  CheckedMul(Shape{g.h.out, g.w.out, g.in_channels, g.out_channels}.size(), 8192);
+// Transforming a point costs about 12 for each channel.
+double Cost(const ops::WindowGeometry& g, const Tiling& t) {
+  const auto rows = static_cast<double>(t.down.TilesFor(g.h.out));
+  const auto columns = static_cast<double>(t.row_tiles);
+  const double transformed =
+      (columns + t.extra_tiles) * (t.down.sections * t.in_size) + columns * t.out_size;
+  return t.points * ((rows * columns + 8) * (t.depth * t.out_size) + 12 * rows * transformed);
 }
 
-void PackPoints(const Constant& filter, const TileBlock& block, float* packed) {
+bool Suits(const ops::WindowGeometry& g, int points) {
+  const int64_t longest = std::max(g.h.kernel, g.w.kernel);
+  if (g.h.stride > 1 || g.w.stride > 1 || longest < 3) return false;
+  if (points == 8) return longest > 3 && longest <= 4 * kMostSections + 1;
+  return longest == 3 && (points == 6 || g.taps() > 3);
+}
+
+void PackPoints(const Constant& filter, const Tiling& t, float* packed) {
   const Buffer filters = ReadFloats(filter);
-  const int64_t channels = filter.shape()[1];
-  const int64_t panel_size = 9 * channels * 3 * VectorLanes();
-  const Buffer scratch(2 * panel_size * sizeof(float));
-  float* taps = scratch.data<float>();
-  ForEachPanel(filter.shape()[0], [&](int64_t column, int64_t width, int64_t used) {
-    PackFilterPanel(filters.data<float>() + column * channels * 9, channels, 9, used,
-                    taps + panel_size, taps);
-    WinogradFilter(block.m, taps, channels * width, packed + column * channels,
-                   channels * block.out_size);
+  const Shape& shape = filter.shape();
+  const int64_t channels = shape[1];
+  const int64_t taps = shape[2] * shape[3];
+  const int64_t most_tap_size = channels * 3 * VectorLanes();
+  const Buffer scratch((2 * taps + 1) * most_tap_size * sizeof(float));
+  float* panel = scratch.data<float>();
+  float* zeros = panel + 2 * taps * most_tap_size;
+  std::fill_n(zeros, most_tap_size, 0);
+  ForEachPanel(shape[0], [&](int64_t column, int64_t width, int64_t used) {
+    PackFilterPanel(filters.data<float>() + column * channels * taps, channels, taps, used,
+                    panel + taps * most_tap_size, panel);
+    for (int64_t section = 0; section < t.sections; ++section) {
+      std::array<const float*, 25> own;
+      for (int i = 0, y = 0; y < WinogradTaps(t.down.points); ++y) {
+        for (int x = 0; x < WinogradTaps(t.across.points); ++x) {
+          const int64_t row = t.down.Tap(section / t.across.sections, y, shape[2]);
+          const int64_t at = t.across.Tap(section % t.across.sections, x, shape[3]);
+          own[i++] = row < 0 || at < 0 ? zeros : panel + (row * shape[3] + at) * channels * width;
+        }
+      }
+      WinogradFilter(t.form(), own.data(), channels * width,
+                     packed + column * t.depth + section * channels * width, t.depth * t.out_size);
+    }
   });
+}
+
+// Transforms the inputs of `count` tiles in one row of tiles.
+void TransformRow(const ops::WindowGeometry& g, const Tiling& t, const Band& band, int64_t tile_row,
+                  int64_t first, int64_t count, const float* zeros, float* points,
+                  int64_t point_stride) {
+  // The rows below the last window are outside what the layer before has promised to hold.
+  const int64_t end = std::min(g.h.in, g.h.Source(band.rows.end - 1, g.h.kernel - 1) + 1);
+  std::array<const float*, kMostWinogradPoints> rows;
+  for (int i = 0; i < t.down.points; ++i) {
+    const int64_t y = g.h.Source(band.rows.begin + t.down.FirstOutput(tile_row), i);
+    rows[i] = y >= 0 && y < end ? band.in.Row(y) : nullptr;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    WinogradInput({t.form(), g.w.Source(t.across.FirstOutput(first + i), 0), t.across.dilation,
+                   g.w.in, g.in_channels, g.in_channels},
+                  rows.data(), zeros, points + i * t.in_size, point_stride);
+  }
 }
 
 }  // namespace
@@ -61,27 +150,32 @@ void PackPoints(const Constant& filter, const TileBlock& block, float* packed) {
 bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& budgets,
                                const Constant& filter, Schedule& schedule) const {
   const ops::WindowGeometry& g = schedule.geometry;
-  for (const ops::WindowAxis* axis : {&g.h, &g.w}) {
-    if (axis->kernel != 3 || axis->stride != 1 || axis->dilation != 1) return false;
+  double least = DirectCost(g);
+  for (const int points : {4, 6, 8}) {
+    const double cost = Suits(g, points) ? Cost(g, Tiling(g, points)) : least;
+    if (cost < least) std::tie(least, schedule.form) = std::pair(cost, points);
   }
-  RequireCostsFit(g);
-  const int m = Cost(g, 4) < Cost(g, 2) ? 4 : 2;
-  if (Cost(g, m) >= Cost(g, 1)) return false;
+  if (schedule.form == 0) return false;
 
-  schedule.variant = m == 4 ? "winograd4" : "winograd2";
-  schedule.row_step = m;
-  const int64_t weights = Padded(g.in_channels) * Padded(g.out_channels) * (m + 2) * (m + 2);
+  const Tiling t(g, schedule.form);
+  constexpr std::string_view kVariants[] = {"winograd2", "winograd4", "winograd_wide"};
+  const int index = schedule.form / 2 - 2;
+  schedule.variant = kVariants[index];
+  schedule.row_step = std::min(t.down.group(), g.h.out);
+  const int64_t weights = t.points * t.depth * t.out_size;
   schedule.product_rows =
-      weights > budgets.winograd_weights() ? TileBlock::kMostTiles : kGemmRowStep;
-  const TileBlock block(schedule);
-  schedule.band = m * std::max<int64_t>(block.tiles / CeilDiv(g.w.out, m), 1);
-  schedule.scratch = block.points * (block.in_stride + block.out_stride) + block.in_size;
-  schedule.cost = 3 * g.in_channels;
-  schedule.split_channels = g.out_plane() < g.out_channels * m * m / 4;
+      weights > budgets.winograd_weights() || t.points <= 8 ? kMostTiles : kGemmRowStep;
+  const TileBlock block(t, schedule.product_rows);
+  schedule.band = schedule.row_step *
+                  std::max<int64_t>(schedule.product_rows / (t.row_tiles * t.down.dilation), 1);
+  schedule.scratch = CheckedMul(t.points, block.in_stride + block.out_stride) + t.in_size;
+  schedule.cost = 3 * t.depth;
+  schedule.split_channels =
+      g.out_plane() < g.out_channels * t.down.outputs * t.across.outputs / 4 ||
+      CeilDiv(g.h.out, schedule.row_step) * g.batch < op.pool().size();
   if (op.computing()) {
     schedule.weights =
-        points_[m / 4].Get(op, block.points * g.in_channels * block.out_size,
-                           [&](float* packed) { PackPoints(filter, block, packed); });
+        points_[index].Get(op, weights, [&](float* packed) { PackPoints(filter, t, packed); });
     schedule.is_reusable = true;
   }
   return true;
@@ -89,52 +183,67 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
 
 void WinogradConv::Compute(const Schedule& schedule, const float* bias, const Band& band) {
   const ops::WindowGeometry& g = schedule.geometry;
-  const TileBlock block(schedule);
-  const int m = block.m;
+  const Tiling t(g, schedule.form);
+  const TileBlock block(t, schedule.product_rows);
   const Columns share = ShareOfColumns(g.out_channels, band.part, band.parts);
   if (share.first == share.last) return;
   float* inputs = band.scratch;
-  float* products = inputs + block.points * block.in_stride;
-  float* zeros = products + block.points * block.out_stride;
-  std::fill_n(zeros, block.in_size, 0);
-  std::array<const float*, TileBlock::kMostTiles> tile_rows;
-  for (int64_t i = 0; i < block.tiles; ++i) tile_rows[i] = inputs + i * block.in_size;
+  float* products = inputs + t.points * block.in_stride;
+  float* zeros = products + t.points * block.out_stride;
+  std::fill_n(zeros, t.in_size, 0);
 
-  const int64_t across = CeilDiv(g.w.out, m);
-  const int64_t total = across * CeilDiv(band.rows.size(), m);
-  const int64_t step =
-      std::min(RoundUp(CeilDiv(total, CeilDiv(total, block.tiles)), 4), block.tiles);
+  const int64_t total = t.row_tiles * t.down.TilesFor(band.rows.size());
+  const int64_t step = std::min(RoundUp(CeilDiv(total, CeilDiv(total, schedule.product_rows)), 4),
+                                schedule.product_rows);
   for (int64_t first = 0; first < total; first += step) {
     const int64_t count = std::min(step, total - first);
-    std::array<const float*, 6> rows{};
-    for (int64_t i = 0, x = first % across, y = first / across; i < count; ++i) {
-      for (int row = 0; row < m + 2 && (i == 0 || x == 0); ++row) {
-        const int64_t source = g.h.Source(band.rows.begin + y * m, row);
-        rows[row] = source >= 0 && source < g.h.in ? band.in.Row(source) : nullptr;
+    std::array<const float*, kMostTiles> tile_rows;
+    float* next = inputs;
+    for (int64_t done = 0; done < count; next += t.extra_tiles * t.in_size) {
+      const int64_t x = (first + done) % t.row_tiles;
+      const int64_t taken = std::min(t.row_tiles - x, count - done);
+      for (int64_t section = 0; section < t.down.sections; ++section) {
+        TransformRow(g, t, band, (first + done) / t.row_tiles + section * t.down.dilation, x,
+                     taken + t.extra_tiles, zeros, next + section * block.section_stride,
+                     block.in_stride);
       }
-      WinogradInput({m, g.w.Source(x * m, 0), g.w.in, g.in_channels, g.in_channels}, rows.data(),
-                    zeros, inputs + i * block.in_size, block.in_stride);
-      if (++x == across) x = 0, ++y;
+      for (int64_t i = 0; i < taken; ++i, next += t.in_size) tile_rows[done++] = next;
     }
-    for (int64_t point = 0; point < block.points; ++point) {
-      const int64_t run = point * block.in_stride;
+    std::array<int64_t, kMostSections * kMostSections> runs;
+    for (int64_t i = 0; i < t.sections; ++i) {
+      runs[i] = i / t.across.sections * block.section_stride +
+                i % t.across.sections * t.across.dilation * t.in_size;
+    }
+    for (int64_t point = 0; point < t.points; ++point) {
+      // The inputs of a large block have left L2 by the time that they are multiplied.
+      std::array<PrefetchRange, 2> upcoming;
+      for (int64_t i = 0; i < std::min<int64_t>(t.down.sections, 2); ++i) {
+        upcoming[i] =
+            RangeOf(inputs + (point + 1) % t.points * block.in_stride + i * block.section_stride,
+                    next - inputs);
+      }
+      const bool is_large = schedule.product_rows == kMostTiles && t.points > 8;
       RunGemm({.rows = std::span(tile_rows).first(count),
-               .runs = {&run, 1},
+               .runs = std::span(runs).first(t.sections),
                .run_length = g.in_channels,
-               .packed = schedule.weights + point * g.in_channels * block.out_size,
-               .columns = block.out_size,
+               .packed = schedule.weights + point * t.depth * t.out_size,
+               .columns = t.out_size,
                .first_column = share.first,
                .last_column = share.last,
                .sink = {products + point * block.out_stride},
-               .out_stride = block.out_size,
-               .prefetch = band.prefetch});
+               .out_stride = t.out_size,
+               .prefetch = is_large ? std::span<PrefetchRange>(upcoming) : band.prefetch,
+               .prefetch_step = is_large ? 32U : 16U});
+      for (int64_t i = 0; i < t.sections; ++i) runs[i] += block.in_stride;
     }
-    for (int64_t i = 0, x = first % across, y = first / across; i < count; ++i) {
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t y = t.down.FirstOutput((first + i) / t.row_tiles);
       WinogradOutput(
-          {m, x * m, g.w.out, g.out_channels, share.last - share.first, band.rows.size() - y * m},
-          products + i * block.out_size + share.first, block.out_stride, bias + share.first,
-          band.sink.At(y * m * schedule.out_row_size() + share.first));
-      if (++x == across) x = 0, ++y;
+          {t.form(), t.across.FirstOutput((first + i) % t.row_tiles), t.across.dilation, g.w.out,
+           g.out_channels, share.last - share.first, CeilDiv(band.rows.size() - y, t.down.dilation),
+           t.down.dilation * schedule.out_row_size()},
+          products + i * t.out_size + share.first, block.out_stride, bias + share.first,
+          band.sink.At(y * schedule.out_row_size() + share.first));
     }
   }
 }

@@ -7,16 +7,16 @@
 
 namespace oarlock::simd {
 
-// The other way in which a dense layer can run a 3x3 window of stride 1 and one group.
+// The other way in which a dense layer can run a window of stride 1 and one group.
 class WinogradConv {
  public:
-  // If it is faster than the direct way, takes over `schedule`, with a row_step above 1.
+  // If it is faster than the direct way, takes over `schedule`, with a `form` above 0.
   bool TrySchedule(runtime::KernelContext& op, const CacheBudgets& budgets, const Constant& filter,
                    Schedule& schedule) const;
   static void Compute(const Schedule& schedule, const float* bias, const Band& band);
 
  private:
-  std::array<Packed, 2> points_;  // For tiles of 2 and of 4.
+  std::array<Packed, 3> points_;  // For 4, 6 and 8 points along an axis.
 };
 
 }  // namespace oarlock::simd

@@ -4,7 +4,6 @@
 #include "lite/delegates/simd/lowering/lowering.h"
 #include "lite/delegates/simd/lowering/rules.h"
 #include "lite/ops/layers/resize.h"
-#include "lite/ops/registry.h"
 #include "lite/passes/channel_affine.h"
 
 namespace oarlock::simd {
@@ -32,6 +31,15 @@ std::string DeclineConv(const NodeView& view) {
   return bias_fits ? "" : "its bias does not fit";
 }
 
+// Whether it maps each pixel by one matrix.
+bool IsPointwise(const NodeView& view) {
+  if (!view.node.Is("conv2d")) return false;
+  const ops::ConvAttrs attrs(view.node.attrs);
+  return view.Weights("Filter")->shape().Slice(2, 4) == Shape{1, 1} && attrs.groups == 1 &&
+         attrs.strides == Shape{1, 1} && attrs.pads_begin == Shape{0, 0} &&
+         attrs.pads_end == Shape{0, 0};
+}
+
 void LowerConv(Lowering& lowering, const NodeView& view) {
   ops::ConvAttrs attrs(view.node.attrs);
   const ConstantPtr filter = view.graph.values[view.Input("Filter")].constant;
@@ -49,6 +57,10 @@ void LowerConv(Lowering& lowering, const NodeView& view) {
       made.layers = {MakeChannelRepeat(attrs.groups, shape[0] / attrs.groups)};
     attrs.groups = shape[0];
     made.layers.push_back(MakeDepthwiseConv(attrs, filter, view.Weights("Bias")));
+  } else if (IsPointwise(view) && lowering.IsJoin(made.input)) {
+    std::vector<ConcatInput> images =
+        lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads);
+    made.layers = {MakeJoinedConv(std::move(images), attrs, filter, view.Weights("Bias"))};
   } else {
     made.layers = {MakeDenseConv(attrs, filter, view.Weights("Bias"))};
   }
@@ -84,27 +96,6 @@ void LowerPool(Lowering& lowering, const NodeView& view) {
   }
 }
 
-std::string DeclineMean(const NodeView& view) {
-  const ops::Ints axes = view.Attr<std::vector<int64_t>>("dim", {});
-  const auto has = [&](int axis) {
-    return std::ranges::count(axes, axis) + std::ranges::count(axes, axis - 4) == 1;
-  };
-  const bool spatial = view.node.inputs.size() == 1 && axes.size() == 2 && has(2) && has(3) &&
-                       !view.Attr<bool>("reduce_all", false);
-  return spatial ? "" : "it is not over the height and width of an image";
-}
-
-void LowerMean(Lowering& lowering, const NodeView& view) {
-  const bool keep = view.Attr<bool>("keep_dim", false);
-  const ir::ValueId mean =
-      lowering.AddMean(view.Input("X"), keep ? view.result() : ir::kNoValue, EmptyMean::kNan);
-  if (keep) return;
-  ir::Context& context = *view.graph.context;
-  lowering.AddStep(view.graph.MakeNode("squeeze2", {{"X", mean}}, {{"Out", view.result()}},
-                                       context.Dictionary({{"axes", context.Ints({1, 2})}})),
-                   nullptr);
-}
-
 std::string DeclineResize(const NodeView& view) {
   return ops::ResizeAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : "";
 }
@@ -116,7 +107,11 @@ void LowerResize(Lowering& lowering, const NodeView& view) {
   for (const auto [slot, value] : view.node.inputs) {
     if (slot.value() != "X") made.reads.push_back(lowering.Plain(value));
   }
-  if (view.node.Is("bilinear_interp_v2")) {
+  // A bilinear resize joins the chain before it, unless its user can read through it.
+  const ir::Node* user = lowering.Fusable(view.result());
+  const bool is_read_through =
+      user != nullptr && (user->Is("concat") || IsPointwise({view.graph, *user}));
+  if (view.node.Is("bilinear_interp_v2") && !is_read_through) {
     made.input = x;
     made.layers = {MakeBilinearResize(view.node)};
     return lowering.AddLayers(std::move(made), view.result());
@@ -124,141 +119,54 @@ void LowerResize(Lowering& lowering, const NodeView& view) {
   const ConcatInput resized{made.reads.emplace_back(lowering.Image(x)), view.node};
   made.layers = {MakeConcat({resized})};
   lowering.AddLayers(std::move(made), view.result());
-  lowering.OfferForConcat(view.result(), resized);
+  lowering.OfferJoin(view.result(), {resized});
 }
 
-// The axis of an image that an NCHW axis, which may be negative, becomes.
-int64_t ImageAxis(int64_t axis) { return Shape{0, 3, 1, 2}[ops::NormalizeAxis(axis, 4)]; }
-
-// A bad axis must decline its own node. Found while lowering, it would undo the whole delegate.
-void RequireImageAxes(const ir::Node& node) {
-  for (const int64_t axis : node.attrs.GetAttr<std::vector<int64_t>>("axes", {})) ImageAxis(axis);
-  ImageAxis(node.attrs.GetAttr<int64_t>("axis", 0));
+void LowerGridSampler(Lowering& lowering, const NodeView& view) {
+  const ir::ValueId x = view.Input("X");
+  const bool gives_image = lowering.HasImage(x);
+  const ImageFacts facts{lowering.FactsOf(x).channels};
+  std::vector<ir::ValueId> reads;
+  Source source = lowering.ReadImage(x, kWholeImage, reads);
+  ir::Node node = view.graph.MakeNode(
+      "", {{"Grid", lowering.Plain(view.Input("Grid"))}},
+      {{"Output", gives_image ? lowering.NewImage(view.result(), facts) : view.result()}},
+      view.node.attrs);
+  for (const ir::ValueId read : reads) node.inputs.push_back({view.graph.context->Str("X"), read});
+  lowering.AddStep("grid_sampler", std::move(node),
+                   MakeGridSampler(std::move(source), gives_image));
 }
 
-// The slot of concat, split or slice that holds the data.
-std::string_view DataSlot(const ir::Node& node) { return node.Is("slice") ? "Input" : "X"; }
-
-bool AnyIsOnlyImage(const Lowering& lowering, const ir::Node& node) {
-  return std::ranges::any_of(node.Inputs(DataSlot(node)),
-                             [&](ir::Operand input) { return lowering.IsOnlyImage(input.value); });
+void LowerRoiAlign(Lowering& lowering, const NodeView& view) {
+  ir::Node node = lowering.WithPlainInputs(view.node, "X");
+  node.outputs[0].value =
+      lowering.NewImage(view.result(), {lowering.FactsOf(view.Input("X")).channels});
+  lowering.AddStep("roi_align", std::move(node), MakeRoiAlign());
 }
 
-std::string DeclineAlongAxis(const NodeView& view) {
-  if (view.Has("AxisTensor")) return "its axis is a tensor";
-  if (!view.Attr<std::vector<int64_t>>("decrease_axis", {}).empty()) return "it drops an axis";
-  RequireImageAxes(view.node);
-  return "";
+std::string DeclineDeformableConv(const NodeView& view) {
+  const std::string reason = DeclineConv(view);
+  return reason.empty() && ops::ConvAttrs(view.node.attrs).groups > 1 ? "it has groups" : reason;
 }
 
-// Ops that only copy run their own kernel, on whichever layout is there.
-void LowerAlongAxis(Lowering& lowering, const NodeView& view) {
+void LowerDeformableConv(Lowering& lowering, const NodeView& view) {
+  const ConstantPtr filter = view.graph.values[view.Input("Filter")].constant;
   ir::Node node = view.node;
-  const bool as_image = AnyIsOnlyImage(lowering, node);
-  for (auto& [slot, value] : node.inputs) {
-    value =
-        as_image && slot.value() == DataSlot(node) ? lowering.Image(value) : lowering.Plain(value);
-  }
-  if (as_image) {
-    ir::Context& context = *view.graph.context;
-    std::vector<int64_t> axes;
-    for (const int64_t axis : view.Attr<std::vector<int64_t>>("axes", {}))
-      axes.push_back(ImageAxis(axis));
-    node.attrs = node.Is("slice")
-                     ? context.With(node.attrs, "axes", context.Ints(axes))
-                     : context.With(node.attrs, "axis",
-                                    context.Int(ImageAxis(view.Attr<int64_t>("axis", 0))));
-    for (ir::Operand& output : node.outputs) output.value = lowering.NewImage(output.value, {});
-  }
-  lowering.AddStep(std::move(node), nullptr);
-}
-
-void LowerConcat(Lowering& lowering, const NodeView& view) {
-  if (ImageAxis(view.Attr<int64_t>("axis", 0)) != 3 || !AnyIsOnlyImage(lowering, view.node)) {
-    return LowerAlongAxis(lowering, view);
-  }
-  NewLayers made;
-  made.facts.batch = lowering.FactsOf(view.Input("X")).batch;
-  std::vector<ConcatInput> images;
-  bool channels_known = true;
-  for (const ir::Operand& input : view.node.inputs) {
-    channels_known &= lowering.FactsOf(input.value).channels > 0;
-    made.facts.channels += lowering.FactsOf(input.value).channels;
-    images.push_back(lowering.TakeForConcat(input.value, made.reads));
-  }
-  if (!channels_known || made.facts.channels > INT32_MAX) made.facts.channels = 0;
-  made.layers = {MakeConcat(std::move(images))};
-  lowering.AddLayers(std::move(made), view.result());
-}
-
-std::string DeclineTranspose(const NodeView& view) {
-  Shape sorted(view.Attr<std::vector<int64_t>>("axis", {}));
-  std::ranges::sort(sorted);
-  for (int i = 0; i < sorted.rank(); ++i) {
-    if (sorted[i] != i) return "its axes are not a plain permutation";
-  }
-  return "";
-}
-
-void LowerTranspose(Lowering& lowering, const NodeView& view) {
-  ir::ValueId x = view.Input("X");
-  ir::ValueId out = view.result();
-  Shape permutation(view.Attr<std::vector<int64_t>>("axis", {}));
-  if (permutation.rank() == 4 && lowering.IsOnlyImage(x)) {
-    x = lowering.Image(x);
-    for (int64_t& axis : permutation) axis = ImageAxis(axis);
-  } else {
-    x = lowering.Plain(x);
-    if (permutation == Shape{0, 3, 1, 2}) {
-      permutation = {0, 1, 2, 3};
-      out = lowering.NewImage(out, {});
-    }
-  }
-  lowering.AddStep(view.graph.MakeNode("simd.transpose", {{"X", x}}, {{"Out", out}}),
-                   MakeTranspose(permutation));
-}
-
-std::string DeclineArgMax(const NodeView& view) {
-  const bool over_channels = view.node.inputs.size() == 1 && !view.Attr<bool>("flatten", false) &&
-                             ImageAxis(view.Attr<int64_t>("axis", -1)) == 3;
-  return over_channels ? "" : "it is not over the channels";
-}
-
-// The indices are found in the chain that makes the image, and then given their type and shape.
-void LowerArgMax(Lowering& lowering, const NodeView& view) {
-  const ir::ValueId image = lowering.AddUnnamedLayer(MakeArgMax(), view.Input("X"));
-  ir::Node node = view.graph.MakeNode("simd.indices", {{"X", image}}, {{"Out", view.result()}},
-                                      view.node.attrs);
-  node.origin = view.node.origin;
-  lowering.AddStep(std::move(node), MakeIndices());
-}
-
-// The op runs its reference kernel, so one image among inputs of any types is enough.
-std::string DeclineShapeReader(const NodeView& view) {
-  const auto is_image = [&](ir::Operand input) {
-    return view.graph.TypeOf(input.value).IsFloatImage();
-  };
-  if (std::ranges::any_of(view.node.inputs, is_image)) return "";
-  return delegates::CheckFloatImage("its input", view.graph.TypeOf(view.node.inputs[0].value));
-}
-
-// Saves turning an image back for an op that never looks at its elements.
-void LowerShapeReader(Lowering& lowering, const NodeView& view) {
-  ir::Node node = view.node;
-  for (auto& [slot, value] : node.inputs) {
-    const bool only_shape = ops::FindOp(node.type.value())->ReadsOnlyShapeOf(slot.value());
-    value = only_shape ? lowering.ShapeOf(value) : lowering.Plain(value);
-  }
-  lowering.AddStep(std::move(node), nullptr);
+  std::erase_if(node.inputs, [](ir::Operand input) { return input.slot.value() == "Filter"; });
+  for (ir::Operand& input : node.inputs) input.value = lowering.Image(input.value);
+  PostOpList post_ops;
+  node.outputs[0].value =
+      lowering.NewImage(lowering.FusePostOps(view.result(), post_ops), {filter->shape()[0]});
+  lowering.AddStep("deformable_conv", std::move(node),
+                   MakeDeformableConv(view.node, filter, std::move(post_ops)));
 }
 
 }  // namespace
 
-const Rule kShapeReaderRule{"", {.output = ""}, DeclineShapeReader, LowerShapeReader};
-
 std::span<const Rule> ImageRules() {
   // Convolution and pooling refuse another rank themselves, so it need not be known.
   constexpr Signature kConv{.inputs = "Input Filter Bias?", .output = "Output"};
+  constexpr Signature kDeformable{.inputs = "Input Filter Offset Mask?", .output = "Output"};
   constexpr Signature kImage{"X", Signature::kImages};
   static constexpr Rule kRules[] = {
       {"conv2d", kConv, DeclineConv, LowerConv},
@@ -268,14 +176,12 @@ std::span<const Rule> ImageRules() {
        DeclineBatchNorm,
        LowerBatchNorm},
       {"pool2d", {"X"}, DeclinePool, LowerPool},
-      {"reduce_mean", kImage, DeclineMean, LowerMean},
       {"nearest_interp_v2", kImage, DeclineResize, LowerResize},
       {"bilinear_interp_v2", kImage, DeclineResize, LowerResize},
-      {"concat", kImage, DeclineAlongAxis, LowerConcat},
-      {"split", kImage, DeclineAlongAxis, LowerAlongAxis},
-      {"slice", {"Input", Signature::kImages}, DeclineAlongAxis, LowerAlongAxis},
-      {"transpose2", {"X"}, DeclineTranspose, LowerTranspose},
-      {"arg_max", {"X", Signature::kImages, ""}, DeclineArgMax, LowerArgMax},
+      {"grid_sampler", {"X Grid", Signature::kImages, "Output"}, nullptr, LowerGridSampler},
+      {"roi_align", {"X ROIs"}, nullptr, LowerRoiAlign},
+      {"deformable_conv", kDeformable, DeclineDeformableConv, LowerDeformableConv},
+      {"deformable_conv_v1", kDeformable, DeclineDeformableConv, LowerDeformableConv},
   };
   return kRules;
 }

@@ -14,17 +14,20 @@ ir::ValueId OtherOperand(const ir::Node& node, ir::ValueId value) {
 }  // namespace
 
 Lowering::Lowering(ir::Graph& graph, std::span<const runtime::Partition> partitions,
-                   const Settings& settings)
+                   const Settings& settings, SharedWeights& shared_weights)
     : graph_(graph),
+      shared_weights_(shared_weights),
       settings_(settings),
       nodes_(graph, partitions),
       layouts_(graph,
                [this](ir::ValueId image, ir::ValueId plain) {
-                 AddHelperStep(
-                     graph_.MakeNode("simd.channels_first", {{"X", image}}, {{"Out", plain}}),
-                     MakeTranspose({0, 3, 1, 2}));
+                 AddHelperStep(StepNode("channels_first", {image}, plain),
+                               MakeCopy(Source(image, /*is_image=*/true)));
                }),
-      images_(graph.values.size()) {}
+      images_(graph.values.size()),
+      views_(graph.values.size()),
+      postponed_terms_(graph.values.size()),
+      is_counted_(graph.nodes.size()) {}
 
 ImageFacts Lowering::FactsOf(ir::ValueId value) const {
   ImageFacts facts = images_[value].facts;
@@ -37,18 +40,15 @@ ir::ValueId Lowering::NewImage(ir::ValueId value, ImageFacts facts) {
   return layouts_.AddImageResult(value);
 }
 
-ir::ValueId Lowering::ShapeOf(ir::ValueId value) {
-  if (!IsOnlyImage(value)) return value;
-  const ir::ValueId view = graph_.AddValue("");
-  AddHelperStep(
-      graph_.MakeNode("simd.shape_view", {{"X", layouts_.ImageOf(value)}}, {{"Out", view}}),
-      MakeShapeView());
-  return view;
-}
-
 ir::ValueId Lowering::Image(ir::ValueId value, int64_t axis) {
-  if (HasImage(value)) return layouts_.ImageOf(value);
+  if (layouts_.ImageOf(value) != ir::kNoValue) return layouts_.ImageOf(value);
   const bool whole = axis == kWholeImage || graph_.TypeOf(value).rank == 4;
+  if (views_[value] && whole) {
+    const ir::ValueId image = layouts_.AddImageCopy(value);
+    StoreView(*views_[value], /*as_image=*/true, image);
+    return image;
+  }
+  Plain(value);
   if (graph_.ConstantOf(value) != nullptr && graph_.TypeOf(value).IsFloat() &&
       (!whole || graph_.TypeOf(value).rank == 4)) {
     return layouts_.AddConstantImage(value, axis);
@@ -120,7 +120,45 @@ void Lowering::AddHelperStep(ir::Node node, OperatorPtr runs) {
 
 void Lowering::AddStep(ir::Node node, OperatorPtr runs) {
   AddHelperStep(std::move(node), std::move(runs));
-  pending_.back().step->replaces = nodes_.TakeCurrent();
+  std::vector<int>& replaces = pending_.back().step->replaces = nodes_.TakeCurrent();
+  replaces.insert(replaces.end(), read_through_.begin(), read_through_.end());
+  read_through_.clear();
+}
+
+void Lowering::AddStep(std::string_view name, ir::Node node, OperatorPtr runs) {
+  node.type = graph_.context->Str(fmt::format("simd.{}", name));
+  AddStep(std::move(node), std::move(runs));
+}
+
+void Lowering::AddStep(std::string_view name, const std::vector<ir::ValueId>& reads,
+                       ir::ValueId out, OperatorPtr runs) {
+  AddStep(StepNode(name, reads, out), std::move(runs));
+}
+
+ir::Node Lowering::StepNode(std::string_view name, const std::vector<ir::ValueId>& reads,
+                            ir::ValueId out) const {
+  ir::Node node = graph_.MakeNode(fmt::format("simd.{}", name), {}, {{"Out", out}});
+  const ir::StrAttribute slot = graph_.context->Str("X");
+  for (const ir::ValueId read : reads) node.inputs.push_back({slot, read});
+  return node;
+}
+
+ir::Node Lowering::WithPlainInputs(ir::Node node, std::string_view image_slot) {
+  for (auto& [slot, value] : node.inputs)
+    value = slot.value() == image_slot ? Image(value) : Plain(value);
+  return node;
+}
+
+void Lowering::Postpone(ir::ValueId result, int terms) {
+  postponed_terms_[result] = terms;
+  nodes_.PutBack();
+}
+
+const ir::Node* Lowering::TakePostponed(ir::ValueId value) {
+  if (!std::exchange(postponed_terms_[value], std::nullopt)) return nullptr;
+  const ir::Node& node = graph_.nodes[nodes_.uses().producer[value]];
+  Fuse(node);
+  return &node;
 }
 
 // The layers that make the image of `value` for the step at hand alone.
@@ -143,7 +181,7 @@ PendingSteps Lowering::ContinueFrom(ir::ValueId input) {
   if (input == ir::kNoValue) return pending;
   pending.input = Image(input);
   if (PendingSteps* before = SoleChain(input)) pending = std::exchange(*before, {});
-  pending.resized.reset();
+  pending.joined.clear();
   return pending;
 }
 
@@ -218,21 +256,39 @@ void Lowering::AddMeanBeforeLastLayer(ir::ValueId input, ir::ValueId mean) {
   pending_.push_back(std::move(large));
 }
 
-void Lowering::OfferForConcat(ir::ValueId value, ConcatInput image) {
-  if (images_[value].chain >= 0) pending_[images_[value].chain].resized = std::move(image);
+void Lowering::OfferJoin(ir::ValueId value, std::vector<ConcatInput> images) {
+  if (images_[value].chain >= 0) pending_[images_[value].chain].joined = std::move(images);
+}
+
+bool Lowering::IsJoin(ir::ValueId value) const {
+  return images_[value].chain >= 0 && !pending_[images_[value].chain].joined.empty();
+}
+
+std::vector<ConcatInput> Lowering::TakeJoin(ir::ValueId value, std::vector<ir::ValueId>& reads) {
+  PendingSteps& join = pending_[images_[value].chain];
+  std::vector<ConcatInput> images = join.joined;
+  const PendingLayer& entry = join.layers[0];
+  reads.insert(reads.end(), entry.reads.begin(), entry.reads.end());
+  if (++images_[value].join_takers == nodes_.uses().users[value].size() &&
+      !nodes_.uses().is_output[value] && join.mean == ir::kNoValue) {
+    for (const int node : entry.replaces) Fuse(graph_.nodes[node]);
+    join = {};
+  }
+  return images;
 }
 
 ConcatInput Lowering::TakeForConcat(ir::ValueId value, std::vector<ir::ValueId>& reads) {
-  PendingSteps* resize = nodes_.uses().SoleUser(value) >= 0 ? SoleChain(value) : nullptr;
-  if (resize == nullptr || !resize->resized) return {reads.emplace_back(Image(value))};
-  PendingSteps taken = std::exchange(*resize, {});
-  const PendingLayer& entry = taken.layers[0];
-  reads.insert(reads.end(), entry.reads.begin(), entry.reads.end());
-  for (const int node : entry.replaces) Fuse(graph_.nodes[node]);
-  return *std::move(taken.resized);
+  const bool is_resize = IsJoin(value) && nodes_.uses().SoleUser(value) >= 0 &&
+                         pending_[images_[value].chain].joined.size() == 1;
+  return is_resize ? TakeJoin(value, reads)[0] : ConcatInput{reads.emplace_back(Image(value))};
 }
 
 std::vector<runtime::Step> Lowering::TakeSteps() {
+  for (ir::ValueId value = 0; value < std::ssize(views_); ++value) {
+    if (postponed_terms_[value])
+      Fail(ErrorCode::kUnsupported, "no step computes {}", graph_.values[value].name);
+    if (views_[value] && nodes_.IsNeededOutside(value)) Plain(value);
+  }
   layouts_.GivePlainToOthers(nodes_);
   std::vector<runtime::Step> steps;
   for (PendingSteps& pending : pending_) AppendSteps(std::move(pending), graph_, settings_, steps);

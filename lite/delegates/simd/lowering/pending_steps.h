@@ -26,7 +26,8 @@ struct PendingSteps {
   ir::ValueId mean = ir::kNoValue;  // Of the last image.
   EmptyMean empty_mean = EmptyMean::kError;
   std::vector<int> mean_replaces;
-  std::optional<ConcatInput> resized;  // If all that it does is one nearest resize.
+  // If all that it does is to resize or concatenate images, those.
+  std::vector<ConcatInput> joined;
 };
 
 // Appends the finished steps. A row of layers is cut into chains where its images are smallest,

@@ -22,11 +22,15 @@ struct Rule {
   // For a node that fits the signature: the reason to decline it, or an empty text. May be null.
   std::string (*decline)(const NodeView&);
   void (*lower)(Lowering&, const NodeView&);
+  bool takes_several_outputs = false;
 };
 
+std::span<const Rule> ElementwiseRules();
 std::span<const Rule> ImageRules();
+std::span<const Rule> LayoutRules();
+std::span<const Rule> ProductRules();
 std::span<const Rule> TensorRules();
-// For the ops that ParseUnary() knows, and for those that read only the shape of an image.
+// For the ops that ParseUnary() knows, and for those that read only the shape of a tensor.
 extern const Rule kUnaryRule;
 extern const Rule kShapeReaderRule;
 

@@ -1,0 +1,5 @@
+"""Attention as protobuf models."""
+
+from differential.attention import cases
+
+__all__ = ["cases"]
