@@ -8,7 +8,6 @@
 #include <limits>
 
 #include "model_parser/base/checks.h"
-#include "model_parser/platform/file.h"
 #include "model_parser/recognise.h"
 
 namespace oarlock::parser {
@@ -16,38 +15,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsFile(const fs::path& path) {
-  std::error_code error;
-  return fs::is_regular_file(path, error);
-}
-
-bool IsFolder(const fs::path& path) {
-  std::error_code error;
-  return fs::is_directory(path, error);
-}
-
-std::string Lower(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
-
 std::string Ending(const fs::path& path) { return Lower(path.extension().string()); }
 
-// In order of name; none if the folder cannot be read. Hidden files, such as the ._model.pdmodel
-// that macOS adds, are left out.
-std::vector<fs::path> List(const fs::path& folder) {
-  std::vector<std::string> names = platform::ListFolder(folder.empty() ? "." : folder);
-  std::erase_if(names, [](const std::string& name) { return name.starts_with('.'); });
-  std::ranges::sort(names);
-  std::vector<fs::path> entries;
-  entries.reserve(names.size());
-  for (const std::string& name : names) entries.push_back(folder / name);
-  return entries;
-}
-
-std::vector<fs::path> FilesIn(const fs::path& folder) {
-  std::vector<fs::path> files = List(folder);
-  std::erase_if(files, [](const fs::path& path) { return !IsFile(path); });
+std::vector<fs::path> FilesIn(const FileTree& tree, const fs::path& folder) {
+  std::vector<fs::path> files = tree.List(folder);
+  std::erase_if(files, [&](const fs::path& path) { return !tree.IsFile(path); });
   return files;
 }
 
@@ -66,37 +38,38 @@ fs::path FindByPrefix(std::span<const fs::path> files, const std::string& prefix
 }
 
 // A file that cannot be read counts as empty here. If it is the model, opening it will say why.
-Bytes Peek(const fs::path& path, bool whole = false) {
+Bytes Peek(const FileTree& tree, const fs::path& path, bool whole = false) {
   try {
-    return whole ? LoadFile(path, true, std::numeric_limits<int32_t>::max()) : LoadFileStart(path);
+    return whole ? tree.Load(path, true, std::numeric_limits<int32_t>::max())
+                 : tree.LoadStart(path);
   } catch (const Error&) {
     return {};
   }
 }
 
 // By content; or, so that a damaged model is reported and not passed over, by name.
-bool IsProgram(const fs::path& file, bool trust_nb_ending) {
-  const Bytes bytes = Peek(file);
+bool IsProgram(const FileTree& tree, const fs::path& file, bool trust_nb_ending) {
+  const Bytes bytes = Peek(tree, file);
   const std::optional<ModelFormat> format = RecogniseProgram(bytes.view);
   if (format == ModelFormat::kPir) {
     const auto has_mark = [](const Bytes& text) {
       return AsText(text.view).find("\"base_code\"") != std::string_view::npos;
     };
-    return has_mark(bytes) || has_mark(Peek(file, /*whole=*/true));
+    return has_mark(bytes) || has_mark(Peek(tree, file, /*whole=*/true));
   }
   // A bare naive program has too weak a signature to pick it out of a folder.
   if (format && format != ModelFormat::kNb0Dir) return true;
   const std::string name = Lower(file.filename());
   if (name == "__model__.nb" || name == "__model__" || Ending(file) == ".pdmodel") return true;
-  if (Ending(file) == ".json") return IsFile(fs::path(file).replace_extension(".pdiparams"));
+  if (Ending(file) == ".json") return tree.IsFile(fs::path(file).replace_extension(".pdiparams"));
   return trust_nb_ending && Ending(file) == ".nb" && !LooksLikeWeights(bytes.view);
 }
 
-std::vector<fs::path> ProgramsAmong(std::span<const fs::path> files) {
+std::vector<fs::path> ProgramsAmong(const FileTree& tree, std::span<const fs::path> files) {
   const bool weights_end_in_nb = !FindNamed(files, {"__model__.nb"}).empty();
   std::vector<fs::path> programs;
   for (const fs::path& file : files) {
-    if (!IsProgram(file, !weights_end_in_nb)) continue;
+    if (!IsProgram(tree, file, !weights_end_in_nb)) continue;
     // Some models are published in both of PaddlePaddle's formats, with one weights file.
     const bool has_twin =
         Ending(file) == ".json" && !FindNamed(files, {file.stem() += ".pdmodel"}).empty();
@@ -105,25 +78,36 @@ std::vector<fs::path> ProgramsAmong(std::span<const fs::path> files) {
   return programs;
 }
 
-std::string JoinNames(std::span<const fs::path> paths) {
+// As they are seen from `folder`.
+std::string JoinNames(std::span<const fs::path> paths, const fs::path& folder) {
   constexpr size_t kMostNamed = 8;
   std::vector<std::string> names;
   for (const fs::path& path : paths.first(std::min(paths.size(), kMostNamed))) {
-    names.push_back(path.filename());
+    names.push_back(path.lexically_relative(folder));
   }
   if (paths.size() > kMostNamed) names.emplace_back("...");
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-[[noreturn]] void FailOnFolderWithoutModel(const fs::path& folder) {
-  const std::vector<fs::path> entries = List(folder);
-  if (entries.empty()) Fail(ErrorCode::kIo, "the folder is empty, or cannot be read");
+std::string_view KindOf(const FileTree& tree, const fs::path& folder) {
+  return tree.IsInArchive(folder) ? "archive" : "folder";
+}
+
+// `searched` is `given` or lies in it.
+[[noreturn]] void FailOnFolderWithoutModel(const FileTree& tree, const fs::path& given,
+                                           const fs::path& searched) {
+  const std::vector<fs::path> entries = tree.List(searched);
+  if (entries.empty()) {
+    Fail(ErrorCode::kIo, "the {} is empty, or cannot be read", KindOf(tree, given));
+  }
   std::vector<std::string> findings;
   for (const fs::path& entry : entries) {
-    const std::string name = entry.filename();
-    const Bytes bytes = Peek(entry);
-    if (IsFolder(entry)) {
-      if (!ProgramsAmong(FilesIn(entry)).empty()) findings.push_back(name + "/ holds one");
+    const std::string name = entry.lexically_relative(given);
+    const Bytes bytes = Peek(tree, entry);
+    if (tree.IsFolder(entry)) {
+      if (!ProgramsAmong(tree, FilesIn(tree, entry)).empty()) {
+        findings.push_back(name + "/ holds one");
+      }
     } else if (LooksLikeWeights(bytes.view)) {
       findings.push_back(name + " holds weights, but no program");
     } else if (const auto foreign = DescribeForeign(bytes.view)) {
@@ -131,23 +115,57 @@ std::string JoinNames(std::span<const fs::path> paths) {
     }
     if (findings.size() == 4) break;
   }
-  if (findings.empty()) findings.push_back("it holds " + JoinNames(entries));
-  Fail(ErrorCode::kIo, "there is no model in the folder; {}", fmt::join(findings, "; "));
+  if (findings.empty()) findings.push_back("it holds " + JoinNames(entries, given));
+  Fail(ErrorCode::kIo, "there is no model in the {}; {}", KindOf(tree, given),
+       fmt::join(findings, "; "));
 }
 
-fs::path ProgramInFolder(const fs::path& folder) {
-  const std::vector<fs::path> programs = ProgramsAmong(FilesIn(folder));
-  if (programs.empty()) FailOnFolderWithoutModel(folder);
+std::vector<fs::path> SubfoldersOf(const FileTree& tree, const fs::path& folder) {
+  std::vector<fs::path> subfolders = tree.List(folder);
+  std::erase_if(subfolders, [&](const fs::path& entry) { return !tree.IsFolder(entry); });
+  return subfolders;
+}
+
+void AddProgramsBelow(const FileTree& tree, const fs::path& folder, int levels,
+                      std::vector<fs::path>& programs) {
+  for (const fs::path& subfolder : SubfoldersOf(tree, folder)) {
+    std::ranges::move(ProgramsAmong(tree, FilesIn(tree, subfolder)), std::back_inserter(programs));
+    if (levels > 1) AddProgramsBelow(tree, subfolder, levels - 1, programs);
+  }
+}
+
+// Unpacking leaves a model in a subfolder, and often wraps more folders around that. An archive is
+// searched throughout, but a folder might be the whole disk.
+fs::path ProgramInFolder(const FileTree& tree, const fs::path& given) {
+  constexpr int kDeepest = 8;
+  const auto is_weights = [&](const fs::path& file) {
+    return LooksLikeWeights(Peek(tree, file).view);
+  };
+  fs::path folder = given;
+  std::vector<fs::path> programs = ProgramsAmong(tree, FilesIn(tree, folder));
+  for (int depth = 0; programs.empty(); ++depth) {
+    // Weights without a program show that a model was meant to be here.
+    if (depth == kDeepest || std::ranges::any_of(FilesIn(tree, folder), is_weights)) {
+      FailOnFolderWithoutModel(tree, given, folder);
+    }
+    AddProgramsBelow(tree, folder, tree.IsInArchive(folder) ? kDeepest : 1, programs);
+    if (!programs.empty()) break;
+    const std::vector<fs::path> subfolders = SubfoldersOf(tree, folder);
+    if (subfolders.size() != 1 || tree.List(subfolders[0]).empty()) {
+      FailOnFolderWithoutModel(tree, given, folder);
+    }
+    folder = subfolders[0];
+  }
   if (programs.size() > 1) {
-    Fail(ErrorCode::kInvalidInput, "the folder holds several models, so name one of them: {}",
-         JoinNames(programs));
+    Fail(ErrorCode::kInvalidInput, "the {} holds several models, so name one, as in {}: {}",
+         KindOf(tree, given), programs[0].string(), JoinNames(programs, given));
   }
   return programs[0];
 }
 
-ModelPaths ProgramOfWeights(const fs::path& weights) {
-  const std::vector<fs::path> files = FilesIn(weights.parent_path());
-  std::vector<fs::path> programs = ProgramsAmong(files);
+ModelPaths ProgramOfWeights(const FileTree& tree, const fs::path& weights) {
+  const std::vector<fs::path> files = FilesIn(tree, weights.parent_path());
+  std::vector<fs::path> programs = ProgramsAmong(tree, files);
   const std::string stem = weights.stem();
   if (const fs::path twin = FindNamed(programs, {stem + ".pdmodel", stem + ".json"});
       !twin.empty()) {
@@ -173,8 +191,9 @@ bool LeavesFolder(std::string_view name) {
 }
 
 // A weights file under one of its usual names, or the only .pdiparams that no other program claims.
-fs::path FindCombined(const fs::path& folder, const std::string& stem, ModelFormat format) {
-  std::vector<fs::path> files = FilesIn(folder);
+fs::path FindCombined(const FileTree& tree, const fs::path& folder, const std::string& stem,
+                      ModelFormat format) {
+  std::vector<fs::path> files = FilesIn(tree, folder);
   if (format == ModelFormat::kNb0Dir) return FindNamed(files, {"param.nb"});
   fs::path usual =
       FindNamed(files, {stem + ".pdiparams", stem + ".params", "__params__", "params", "weights"});
@@ -190,22 +209,25 @@ fs::path FindCombined(const fs::path& folder, const std::string& stem, ModelForm
 
 }  // namespace
 
-ModelPaths LocateProgram(const std::string& path) {
+FileTree TreeAround(const std::string& path, const Limits& limits) {
   if (path.empty() || path.find('\0') != std::string::npos) {
     Fail(ErrorCode::kInvalidInput, "the model's path is empty or holds a NUL");
   }
+  return {path, limits};
+}
+
+ModelPaths LocateProgram(const FileTree& tree, const std::string& path) {
   const fs::path given = path;
-  if (IsFolder(given)) return {ProgramInFolder(given)};
-  std::error_code error;
-  if (!fs::exists(given, error) && !error) {
-    const fs::path program = FindByPrefix(FilesIn(given.parent_path()), given.filename());
+  if (tree.IsFolder(given)) return {ProgramInFolder(tree, given)};
+  if (tree.IsAbsent(given)) {
+    const fs::path program = FindByPrefix(FilesIn(tree, given.parent_path()), given.filename());
     if (program.empty()) Fail(ErrorCode::kIo, "no such file or folder");
     return {program};
   }
-  const Bytes bytes = Peek(given);
+  const Bytes bytes = Peek(tree, given);
   const bool is_weights =
       Ending(given) == ".pdiparams" ? !RecogniseProgram(bytes.view) : LooksLikeWeights(bytes.view);
-  return is_weights ? ProgramOfWeights(given) : ModelPaths{path};
+  return is_weights ? ProgramOfWeights(tree, given) : ModelPaths{path};
 }
 
 std::string UsualWeightsPath(const std::string& program, ModelFormat format) {
@@ -214,27 +236,28 @@ std::string UsualWeightsPath(const std::string& program, ModelFormat format) {
                                         : path.replace_extension(".pdiparams");
 }
 
-WeightPaths LocateWeights(const ModelPaths& paths, ModelFormat format,
+WeightPaths LocateWeights(const FileTree& tree, const ModelPaths& paths, ModelFormat format,
                           std::span<const VarDesc> vars) {
-  if (!paths.weights.empty() && !IsFolder(paths.weights)) return {.combined = paths.weights};
+  if (!paths.weights.empty() && !tree.IsFolder(paths.weights)) return {.combined = paths.weights};
   if (vars.empty()) return {};
   const fs::path program = paths.program;
   const fs::path folder = paths.weights.empty() ? program.parent_path() : fs::path(paths.weights);
   const bool is_nb = format == ModelFormat::kNb0Dir;
   const fs::path usual = folder / fs::path(UsualWeightsPath(paths.program, format)).filename();
-  if (IsFile(usual)) return {.combined = usual};
+  if (tree.IsFile(usual)) return {.combined = usual};
 
   // Joined as text, as Paddle does, so that a name that starts with a slash stays in the folder.
   const std::string prefix = folder.empty() ? "./" : (folder / "").string();
   std::vector<std::string> separate;
   for (const VarDesc var : vars) {
     std::string file = fmt::format("{}{}{}", prefix, var.name(), is_nb ? ".nb" : "");
-    if (LeavesFolder(var.name()) || !IsFile(file)) break;
+    if (LeavesFolder(var.name()) || !tree.IsFile(file)) break;
     separate.push_back(std::move(file));
   }
   if (separate.size() == vars.size()) return {.separate = std::move(separate)};
 
-  if (const fs::path combined = FindCombined(folder, program.stem(), format); !combined.empty()) {
+  if (const fs::path combined = FindCombined(tree, folder, program.stem(), format);
+      !combined.empty()) {
     return {.combined = combined};
   }
   for (const VarDesc var : vars) {

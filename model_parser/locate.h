@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model_parser/file_tree.h"
 #include "oarlock/descriptors.h"
 #include "oarlock/model_file.h"
 
@@ -16,8 +17,11 @@ struct ModelPaths {
   std::string weights;  // Empty unless the user named the weights.
 };
 
-// `path` is a program, its weights, their folder or their shared prefix.
-ModelPaths LocateProgram(const std::string& path);
+// The files among which to look for the model at `path`.
+FileTree TreeAround(const std::string& path, const Limits& limits);
+
+// `path` is a program, its weights, a folder or an archive around them, or their shared prefix.
+ModelPaths LocateProgram(const FileTree& tree, const std::string& path);
 
 // At most one of the members is set.
 struct WeightPaths {
@@ -30,7 +34,7 @@ struct WeightPaths {
 std::string UsualWeightsPath(const std::string& program, ModelFormat format);
 
 // `paths.weights` is a combined file, a folder, or empty to look beside the program.
-WeightPaths LocateWeights(const ModelPaths& paths, ModelFormat format,
+WeightPaths LocateWeights(const FileTree& tree, const ModelPaths& paths, ModelFormat format,
                           std::span<const VarDesc> vars);
 
 }  // namespace oarlock::parser

@@ -21,6 +21,7 @@ struct ModelFile::Contents {
   std::string producer;
   std::string path;
   std::vector<std::string> source_paths;
+  parser::FileTree tree;  // Of an archive, only its settings stay.
   Limits limits;
   std::vector<parser::Bytes> files;  // Those that the program and the weights point into.
   std::unique_ptr<parser::ProgramIndex> index;
@@ -116,11 +117,11 @@ void ReadWeights(const Bytes& file, std::span<const VarDesc> vars, bool combined
 void OpenWeights(const ModelPaths& paths, bool copy, Contents& model) {
   const std::vector<VarDesc> vars = model.index->WeightVars();
   const WeightPaths found =
-      About(paths.program, [&] { return LocateWeights(paths, model.format, vars); });
+      About(paths.program, [&] { return LocateWeights(model.tree, paths, model.format, vars); });
   const auto read = [&](const std::string& path, std::span<const VarDesc> held, bool combined) {
     model.source_paths.push_back(path);
     About(path, [&] {
-      ReadWeights(LoadFile(path, copy, model.limits.max_file_bytes), held, combined, model);
+      ReadWeights(model.tree.Load(path, copy, model.limits.max_file_bytes), held, combined, model);
     });
   };
   if (!found.combined.empty()) read(found.combined, vars, true);
@@ -166,15 +167,17 @@ ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
   RequireNothingReserved(options.reserved, "LoadOptions");
   RequireNothingReserved(options.limits.reserved, "Limits");
   const platform::ForkGuard guard;
-  parser::ModelPaths paths = About(path, [&] { return parser::LocateProgram(path); });
-  if (!options.weights_path.empty()) paths.weights = options.weights_path;
   const auto model = std::make_shared<Contents>();
+  model->tree = About(path, [&] { return parser::TreeAround(path, options.limits); });
+  parser::ModelPaths paths = About(path, [&] { return parser::LocateProgram(model->tree, path); });
+  if (!options.weights_path.empty()) paths.weights = options.weights_path;
   model->path = paths.program;
   model->source_paths = {paths.program};
+  if (!model->tree.archive().empty()) model->source_paths.push_back(model->tree.archive());
   model->limits = options.limits;
   About(paths.program, [&] {
     parser::ReadProgram(
-        parser::LoadFile(paths.program, options.copy, options.limits.max_file_bytes), *model);
+        model->tree.Load(paths.program, options.copy, options.limits.max_file_bytes), *model);
   });
   if (!parser::HoldsItsWeights(model->format)) {
     parser::OpenWeights(paths, options.copy, *model);
@@ -182,6 +185,7 @@ ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
     About(paths.program, parser::RefuseSeparateWeights);
   }
   About(paths.program, [&] { parser::SortAndCheckWeights(*model); });
+  model->tree.KeepOnlySettings();
   return ModelFile(model);
 }
 
@@ -227,6 +231,16 @@ void ModelFile::RequireWeights() const {
 
 std::span<const std::string> SourcePaths(const ModelFile& model) {
   return ContentsOf(model).source_paths;
+}
+
+std::optional<std::string> ReadSettingsBeside(const ModelFile& model, std::string_view name,
+                                              int64_t max_bytes) {
+  const ModelFile::Contents& contents = ContentsOf(model);
+  const auto path = std::filesystem::path(contents.path).replace_filename(name);
+  if (contents.path.empty() || contents.tree.IsAbsent(path)) return std::nullopt;
+  return parser::About(path.string(), [&] {
+    return std::string(parser::AsText(contents.tree.Load(path, /*copy=*/true, max_bytes).view));
+  });
 }
 
 const ParamDesc* ModelFile::FindParam(std::string_view name) const {

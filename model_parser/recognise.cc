@@ -64,11 +64,15 @@ constexpr std::string_view kUtf16 = "UTF-16 text: a JSON model must be saved as 
 constexpr Signature kSignatures[] = {
     {0, "version https://git-lfs",
      "a Git LFS pointer, not the file itself: fetch it with 'git lfs pull'"},
-    {257, "ustar", "a tar archive: unpack it first"},
-    {0, "PK\3\4", "a zip archive (or a PyTorch file, which is one): unpack it first"},
+    {257, "ustar", "a tar archive: give it as the model, under a name that ends in .tar"},
+    {0, "PK\3\4",
+     "a zip archive (or a PyTorch file, which is one): give it as the model, under a name that "
+     "ends in .zip"},
     {0, "7z\xbc\xaf", "a 7-Zip archive: unpack it first"},
     {0, "Rar!", "a RAR archive: unpack it first"},
-    {0, "\x1f\x8b", "a gzip-compressed file or archive: unpack it first"},
+    {0, "\x1f\x8b",
+     "a gzip-compressed file or archive: unpack it, or give it as the model under a name that ends "
+     "in .tar.gz"},
     {0, "BZh", "a bzip2-compressed file or archive: unpack it first"},
     {0, "\xfd\x37zXZ", "an xz-compressed file or archive: unpack it first"},
     {0, "\x28\xb5\x2f\xfd", "a zstd-compressed file or archive: unpack it first"},

@@ -1,5 +1,5 @@
 if(OARLOCK_BUILD_TOOLS)
   find_package(nlohmann_json REQUIRED)
-  oarlock_test(cli oarlock_cli nlohmann_json::nlohmann_json)
+  oarlock_test(cli oarlock_cli oarlock_test_archives nlohmann_json::nlohmann_json)
   target_include_directories(cli_test SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 endif()

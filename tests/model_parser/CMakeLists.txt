@@ -1,1 +1,1 @@
-oarlock_test(model_parser oarlock_test_samples)
+oarlock_test(model_parser oarlock_test_samples oarlock_test_archives)

@@ -51,6 +51,9 @@ TEST_CASE("the ordinary forms of a model all open") {
       {{{"m.nb", nb}}, "m", "nb2"},
       {{{"m.pdmodel", nb}}, "m.pdmodel", "nb2"},
       {pair, "", "pb"},
+      {{{"a/b/m.pdmodel", pb}, {"a/b/m.pdiparams", params}, {"__MACOSX/m.nb", nb}}, "", "pb"},
+      {{{"model/m.nb", nb}, {"pictures/notes", ToBlob("hello")}}, "", "nb2"},
+      {{{"m.tar.nb", nb}}, "m.tar.nb", "nb2"},
       {pair, "m", "pb"},
       {pair, "m.pdmodel", "pb"},
       {pair, "m.pdiparams", "pb"},
@@ -127,7 +130,10 @@ TEST_CASE("a path that leads to no single model is explained") {
   CHECK_ERROR(OpenAmong({}, "absent"), kIo, "absent: no such file");
   CHECK_ERROR(OpenAmong({}, ""), kIo, "the folder is empty");
   CHECK_ERROR(OpenAmong({{"notes", ToBlob("hello")}}, ""), kIo, "it holds notes");
-  CHECK_ERROR(OpenAmong({{"inner/m.pdmodel", pb}}, ""), kIo, "inner/ holds one");
+  CHECK_ERROR(OpenAmong({{"inner/m.pdmodel", pb}, {"n.pdiparams", Pb().weights}}, ""), kIo,
+              "inner/ holds one");
+  CHECK_ERROR(OpenAmong({{"a/det/m.pdmodel", pb}, {"a/rec/m.pdmodel", pb}}, ""), kInvalidInput,
+              "a/det/m.pdmodel, a/rec/m.pdmodel");
   CHECK_ERROR(OpenAmong({{"m.pdiparams", Pb().weights}}, ""), kIo, "weights, but no program");
   CHECK_ERROR(OpenAmong({{"m.pdiparams", Pb().weights}}, "m.pdiparams"), kIo,
               "m.pdmodel or m.json");

@@ -1,0 +1,15 @@
+#include "model_parser/platform/utf8_locale.h"
+
+#include <clocale>
+
+namespace oarlock::platform {
+
+Utf8Locale::Utf8Locale() {
+  if (locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)) previous_ = uselocale(utf8);
+}
+
+Utf8Locale::~Utf8Locale() {
+  if (previous_ != nullptr) freelocale(uselocale(static_cast<locale_t>(previous_)));
+}
+
+}  // namespace oarlock::platform
