@@ -7,6 +7,7 @@
 #include "model_parser/base/lazy_file.h"
 #include "model_parser/base/reserved.h"
 #include "model_parser/locate.h"
+#include "model_parser/model_parts.h"
 #include "model_parser/param_parts.h"
 #include "model_parser/platform/fork.h"
 #include "model_parser/program_index.h"
@@ -17,6 +18,10 @@
 namespace oarlock {
 
 struct ModelFile::Contents {
+  static ModelFile Wrap(std::shared_ptr<const Contents> contents) {
+    return ModelFile(std::move(contents));
+  }
+
   ModelFormat format = ModelFormat::kPb;
   std::string producer;
   std::string path;
@@ -262,6 +267,26 @@ void CopyPart(const ParamDesc& param, size_t offset, size_t size, void* destinat
   } else {
     parser::About(param.lazy_file_->path(), [&] { param.lazy_file_->Copy(part, target); });
   }
+}
+
+parser::ModelParts parser::PartsOf(const ModelFile& model) {
+  const Contents& contents = ContentsOf(model);
+  return {contents.format, contents.producer, contents.missing_weights, contents.index->bytes(),
+          contents.params};
+}
+
+ModelFile parser::FromParts(ModelParts parts, const Bytes& memory, const Limits& limits) {
+  const auto model = std::make_shared<Contents>();
+  model->format = parts.format;
+  model->producer = std::move(parts.producer);
+  model->limits = limits;
+  model->files = {memory};
+  model->index =
+      std::make_unique<ProgramIndex>(ReadFlatProgram(parts.program), parts.format, limits);
+  model->params = std::move(parts.params);
+  model->missing_weights = std::move(parts.missing_weights);
+  SortAndCheckWeights(*model);
+  return Contents::Wrap(model);
 }
 
 }  // namespace oarlock

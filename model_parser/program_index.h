@@ -20,6 +20,7 @@ class ProgramIndex {
   ~ProgramIndex() = default;
 
   ProgramDesc program() const;
+  ByteSpan bytes() const { return bytes_.view; }
   std::span<const Port> inputs() const { return inputs_; }
   std::span<const Port> outputs() const { return outputs_; }
   // The persistable tensors of block 0, once each and in byte order of their names.

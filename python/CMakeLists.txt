@@ -2,7 +2,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 # The module holds the whole library, so the package needs no liboarlock.
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS src/interpreter.cc src/native.cc src/shared_session.cc)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
 oarlock_configure(_native)
 target_link_libraries(_native PRIVATE oarlock_api)
 # Exporting nothing else keeps it apart from PaddlePaddle's own fmt and protobuf in one process.

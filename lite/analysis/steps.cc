@@ -40,6 +40,10 @@ std::string RunnerOf(const runtime::Step& step) {
   return step.kernel == nullptr ? "reference" : step.delegate;
 }
 
+std::string OutputName(const runtime::Plan& plan, const runtime::Step& step) {
+  return step.node.outputs.empty() ? "" : plan.graph.values[step.node.outputs[0].value].name;
+}
+
 bool HasValues(const Tensor& tensor) { return tensor.bytes != nullptr || tensor.size() == 0; }
 
 }  // namespace oarlock::analysis

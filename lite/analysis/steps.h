@@ -25,6 +25,8 @@ const ir::Node& LeadNode(const runtime::Plan& plan, const runtime::Step& step);
 std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step);
 // The delegate's name, or "reference".
 std::string RunnerOf(const runtime::Step& step);
+// Of the step's first output. Empty if it has none.
+std::string OutputName(const runtime::Plan& plan, const runtime::Step& step);
 
 bool HasValues(const Tensor& tensor);
 

@@ -1,5 +1,6 @@
 #include "lite/api/named_options.h"
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
@@ -83,6 +84,18 @@ void NamedOptions::Set(std::string_view name, std::string_view text) {
     *limit = ParseInteger<int64_t>(name, text);
   } else {
     session.delegates.Set(name, ParseDelegateParam(name, text));
+  }
+}
+
+void NamedOptions::SetForSession(std::string_view name, const DelegateParams::Value& value) {
+  if (name == "weights_path" || name == "copy" || FindLimit(limits, name) != nullptr) {
+    Fail(ErrorCode::kInvalidInput, "{} is for loading a model, not for a session", name);
+  }
+  const auto providers = delegates::ProviderList::Registered();
+  if (std::ranges::count(providers.flags(), name, &DelegateFlag::name) > 0) {
+    session.delegates.Set(name, value);
+  } else {
+    Set(name, std::visit([](const auto& held) { return fmt::format("{}", held); }, value));
   }
 }
 

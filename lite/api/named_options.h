@@ -18,6 +18,8 @@ struct NamedOptions {
   // Parses `text` as the option's type. An unknown name or a bad value is an Error and changes
   // nothing.
   void Set(std::string_view name, std::string_view text);
+  // For a language whose values have types. It refuses the options of loading.
+  void SetForSession(std::string_view name, const DelegateParams::Value& value);
 
   Limits limits;
   std::string weights_path;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lite/api/arrays.h"
 #include "lite/api/ports.h"
 #include "model_parser/base/fail.h"
 #include "model_parser/platform/fork.h"
@@ -42,6 +43,23 @@ void CopyElements(const TensorView& tensor, void* target) {
   }
 }
 
+// Whether kernels can read the tensor where it lies.
+bool CanBeBorrowed(const TensorView& tensor) {
+  // A bool must be 0 or 1. Wide integers are indices and sizes, which a kernel checks and then
+  // trusts, so another thread must not be able to change them.
+  const DataType dtype = tensor.dtype();
+  if (dtype == DataType::kBool || dtype == DataType::kInt32 || dtype == DataType::kInt64) {
+    return false;
+  }
+  // Kernels read past a tensor's end, and only the rest of its last page is sure to be mapped.
+  constexpr uintptr_t kSmallestPage = 4096;
+  const std::span<const std::byte> bytes = tensor.bytes();
+  const auto start = reinterpret_cast<uintptr_t>(bytes.data());
+  const uintptr_t last = start + bytes.size() - 1;
+  return !bytes.empty() && start % SizeOf(dtype) == 0 &&
+         last % kSmallestPage + Buffer::kSlack < kSmallestPage;
+}
+
 }  // namespace
 
 Runner::Runner(const PlannedModel& planned)
@@ -54,7 +72,9 @@ Runner::Runner(const PlannedModel& planned)
 }
 
 void Runner::TakeInputsOf(const Runner& broken) {
-  for (size_t index = 0; index < input_bytes_.size(); ++index) {
+  // What another thread had lent may be gone with that thread.
+  const size_t first = broken.is_borrowing_ ? planned_.callers_inputs().size() : 0;
+  for (size_t index = first; index < input_bytes_.size(); ++index) {
     if (broken.input_bytes_[index] == nullptr) continue;
     const Tensor& input = broken.executor_.input(static_cast<int>(index));
     SetInput(index, {input.dtype, broken.input_bytes_[index], input.shape.dims(), input.lod});
@@ -62,18 +82,33 @@ void Runner::TakeInputsOf(const Runner& broken) {
   has_state_ = broken.has_state_;
 }
 
-void Runner::SetInput(size_t index, const TensorView& tensor) {
+void Runner::SetInput(size_t index, const TensorView& tensor) { TakeInput(index, tensor, false); }
+
+void Runner::TakeInput(size_t index, const TensorView& tensor, bool in_place) {
   const Port& port = planned_.inputs[index];
   CheckFits(port, tensor);
   input_bytes_[index] = nullptr;
   try {
-    void* bytes = executor_.ResizeInput(static_cast<int>(index), tensor.dtype(),
-                                        Shape(tensor.shape()), tensor.lod());
-    CopyElements(tensor, bytes);
-    input_bytes_[index] = bytes;
+    const auto slot = static_cast<int>(index);
+    const Shape shape(tensor.shape());
+    if (in_place) {
+      executor_.LendInput(slot, tensor.dtype(), shape, tensor.lod(), tensor.bytes().data());
+    } else {
+      CopyElements(tensor, executor_.ResizeInput(slot, tensor.dtype(), shape, tensor.lod()));
+    }
+    input_bytes_[index] = executor_.input(slot).bytes;
   } catch (const Error& error) {
     Fail(error.code(), "input '{}': {}", port.name, error.what());
   }
+}
+
+void Runner::RequireSet(size_t index) const {
+  if (input_bytes_[index] != nullptr) return;
+  Fail(ErrorCode::kInvalidInput,
+       index < planned_.callers_inputs().size()
+           ? "input {} was never set"
+           : "the last run could not store the state {}, so it must be reset",
+       Describe(planned_.inputs[index]));
 }
 
 // Calls `work` once all inputs are set, and adds their shapes to its Error, since a dimension that
@@ -87,13 +122,7 @@ void Runner::WithInputs(const Work& work) {
     SetInput(first_state + i, {initial.dtype(), initial.data(), initial.shape().dims()});
   }
   has_state_ = true;
-  for (size_t index = 0; index < input_bytes_.size(); ++index) {
-    if (input_bytes_[index] != nullptr) continue;
-    Fail(ErrorCode::kInvalidInput,
-         index < first_state ? "input {} was never set"
-                             : "the last run could not store the state {}, so it must be reset",
-         Describe(planned_.inputs[index]));
-  }
+  for (size_t index = 0; index < input_bytes_.size(); ++index) RequireSet(index);
   try {
     work();
   } catch (const Error& error) {
@@ -127,6 +156,24 @@ void Runner::Run(runtime::Observer* observer) {
   KeepOutputs();
   if (!planned_.initial_state.empty()) CarryState();
   has_outputs_ = true;
+}
+
+void Runner::RunOn(std::span<const TensorView> inputs) {
+  const size_t count = planned_.callers_inputs().size();
+  if (inputs.size() != count) {
+    Fail(ErrorCode::kInvalidInput, "the model takes {} inputs, not {}", count, inputs.size());
+  }
+  const auto give_back = [count](Runner* runner) {
+    for (size_t index = 0; index < count; ++index) {
+      runner->input_bytes_[index] = nullptr;
+      runner->executor_.ForgetInput(static_cast<int>(index));
+    }
+    runner->is_borrowing_ = false;
+  };
+  is_borrowing_ = true;
+  const std::unique_ptr<Runner, decltype(give_back)> loan(this, give_back);
+  for (size_t i = 0; i < count; ++i) TakeInput(i, inputs[i], CanBeBorrowed(inputs[i]));
+  Run(nullptr);
 }
 
 void Runner::KeepOutputs() {
@@ -166,6 +213,29 @@ const TensorView* Runner::output(size_t index) const {
 void Runner::ResetState() {
   has_state_ = false;
   executor_.Seed(planned_.seed);
+}
+
+SavedState Runner::SaveState() const {
+  SavedState state{.seed = executor_.seed()};
+  if (!has_state_) return state;
+  for (size_t index = planned_.callers_inputs().size(); index < input_bytes_.size(); ++index) {
+    RequireSet(index);
+    state.variables.push_back(analysis::Capture(executor_.input(static_cast<int>(index)), false));
+  }
+  return state;
+}
+
+void Runner::RestoreState(const SavedState& state) {
+  ResetState();
+  if (!state.variables.empty() && state.variables.size() != planned_.initial_state.size()) {
+    Fail(ErrorCode::kInvalidInput, "the state has {} variables, but the model has {}",
+         state.variables.size(), planned_.initial_state.size());
+  }
+  for (size_t index = planned_.callers_inputs().size(); const auto& variable : state.variables) {
+    SetInput(index++, ViewOf(variable));
+  }
+  has_state_ = !state.variables.empty();
+  executor_.Seed(state.seed);
 }
 
 void Runner::Shrink() {

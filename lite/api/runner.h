@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lite/api/session_access.h"
 #include "lite/core/buffer.h"
 #include "lite/runtime/executor.h"
 #include "lite/runtime/plan.h"
@@ -48,10 +49,14 @@ class Runner {
   void SetInput(size_t index, const TensorView& tensor);
   void Prepare();
   void Run(runtime::Observer* observer);
+  // See SessionAccess::RunOn().
+  void RunOn(std::span<const TensorView> inputs);
   // Null until a run has succeeded.
   const TensorView* output(size_t index) const;
 
   void ResetState();
+  SavedState SaveState() const;
+  void RestoreState(const SavedState& state);
   // Keeps only the state.
   void Shrink();
 
@@ -67,6 +72,8 @@ class Runner {
     Buffer copy;
   };
 
+  void TakeInput(size_t index, const TensorView& tensor, bool in_place);
+  void RequireSet(size_t index) const;
   template <typename Work>
   void WithInputs(const Work& work);
   std::string DescribeInputs() const;
@@ -80,6 +87,7 @@ class Runner {
   runtime::ShrinkTimer shrink_timer_;
   std::vector<const void*> input_bytes_;  // Null for an input that is not set.
   std::vector<KeptOutput> outputs_;
+  bool is_borrowing_ = false;  // The caller's inputs may lie in the caller's memory.
   bool has_outputs_ = false;
   bool has_state_ = false;  // Otherwise the next run starts from the initial state.
 };

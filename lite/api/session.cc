@@ -87,6 +87,14 @@ struct Session::State {
     work(*runner);
   }
 
+  // The same for a call that may be cancelled.
+  template <typename Work>
+  void Run(const Cancellation::Poll* poll, const Work& work) {
+    cancellation.Start(planned->time_limit_ms, poll);
+    const Cancellation::Scope scope(&cancellation);
+    Change(work);
+  }
+
   const std::shared_ptr<const PlannedModel> planned;
   std::unique_ptr<Runner> runner;
   Cancellation cancellation;
@@ -177,10 +185,22 @@ void SessionAccess::Prepare(Session& session) {
 
 void SessionAccess::Run(Session& session, runtime::Observer* observer,
                         const Cancellation::Poll* poll) {
-  Session::State& state = *session.state_;
-  state.cancellation.Start(state.planned->time_limit_ms, poll);
-  const Cancellation::Scope scope(&state.cancellation);
-  state.Change([&](Runner& runner) { runner.Run(observer); });
+  session.state_->Run(poll, [&](Runner& runner) { runner.Run(observer); });
+}
+
+void SessionAccess::RunOn(Session& session, std::span<const TensorView> inputs,
+                          const Cancellation::Poll* poll) {
+  session.state_->Run(poll, [&](Runner& runner) { runner.RunOn(inputs); });
+}
+
+SavedState SessionAccess::SaveState(Session& session) {
+  SavedState state;
+  session.state_->Change([&](const Runner& runner) { state = runner.SaveState(); });
+  return state;
+}
+
+void SessionAccess::RestoreState(Session& session, const SavedState& state) {
+  session.state_->Change([&](Runner& runner) { runner.RestoreState(state); });
 }
 
 }  // namespace oarlock

@@ -1,6 +1,10 @@
 // What the project's own tools and tests may do with a Session beyond the public API.
 #pragma once
 
+#include <span>
+#include <vector>
+
+#include "lite/analysis/array.h"
 #include "lite/core/cancellation.h"
 #include "lite/ir/graph.h"
 #include "lite/runtime/executor.h"
@@ -8,6 +12,12 @@
 #include "oarlock/session.h"
 
 namespace oarlock {
+
+// What a session's runs have left for its next one.
+struct SavedState {
+  std::vector<analysis::Array> variables;  // Empty for the initial state.
+  int64_t seed = 0;                        // See Executor::seed().
+};
 
 struct SessionAccess {
   // Runs `graph` in the place of the model's own, such as ir::Import(model) with other outputs.
@@ -24,6 +34,14 @@ struct SessionAccess {
   static void Prepare(Session& session);
   static void Run(Session& session, runtime::Observer* observer,
                   const Cancellation::Poll* poll = nullptr);
+  // Sets all the inputs and runs, without copying those that can be read where they lie. It never
+  // writes to them. However it ends, they are unset again, and no output points into them.
+  static void RunOn(Session& session, std::span<const TensorView> inputs,
+                    const Cancellation::Poll* poll = nullptr);
+
+  static SavedState SaveState(Session& session);
+  // `state` is from a session of the same model.
+  static void RestoreState(Session& session, const SavedState& state);
 };
 
 }  // namespace oarlock

@@ -18,7 +18,16 @@ void* Executor::ResizeInput(int index, DataType dtype, const Shape& shape,
   return frame_->ResizeInput(index, dtype, shape, lod);
 }
 
+void Executor::LendInput(int index, DataType dtype, const Shape& shape,
+                         std::span<const int64_t> lod, const void* bytes) {
+  // Kernels get their inputs as const.
+  frame_->DeclareInput(index, dtype, shape, lod).bytes = const_cast<void*>(bytes);
+}
+
+void Executor::ForgetInput(int index) { frame_->ForgetInput(index); }
+
 void Executor::Seed(int64_t seed) { workspace_->Seed(seed); }
+int64_t Executor::seed() const { return workspace_->seed(); }
 
 void Executor::Prepare() {
   workspace_->observer = nullptr;

@@ -38,11 +38,19 @@ class Executor {
   // Returns the input's memory, for the caller to fill. It keeps its content from run to run.
   void* ResizeInput(int index, DataType dtype, const Shape& shape,
                     std::span<const int64_t> lod = {});
-  // Its `bytes` is null until it has been resized.
+  // Has runs read the input from `bytes`, which must be what Tensor::bytes asks for and are never
+  // written. The loan lasts until the input is resized or forgotten.
+  void LendInput(int index, DataType dtype, const Shape& shape, std::span<const int64_t> lod,
+                 const void* bytes);
+  // The input must then be set again before a run. The plan for its shape stays.
+  void ForgetInput(int index);
+  // Its `bytes` is null unless it is set.
   const Tensor& input(int index) const;
 
   // Starts the sequence of seeds for random ops that have none. With 0 there is no sequence.
   void Seed(int64_t seed);
+  // What Seed() takes to go on from where the sequence is now.
+  int64_t seed() const;
 
   // Infers shapes and plans memory if an input's shape has changed. Run() calls it.
   void Prepare();

@@ -157,9 +157,9 @@ const void* Frame::InputPart(const Tensor& input, int64_t first, int64_t count) 
   return plan_.graph.ConstantOf(IdOf(input))->Part(first * size, count * size);
 }
 
-void* Frame::ResizeInput(size_t index, DataType dtype, const Shape& shape,
-                         std::span<const int64_t> lod) {
-  const int64_t size = ops::CheckTensorSize(dtype, shape, limits_);
+Tensor& Frame::DeclareInput(size_t index, DataType dtype, const Shape& shape,
+                            std::span<const int64_t> lod) {
+  ops::CheckTensorSize(dtype, shape, limits_);
   if (!lod.empty() && (shape.rank() == 0 || lod.front() != 0 || lod.back() != shape[0] ||
                        !std::is_sorted(lod.begin(), lod.end()))) {
     Fail(ErrorCode::kInvalidInput,
@@ -174,8 +174,14 @@ void* Frame::ResizeInput(size_t index, DataType dtype, const Shape& shape,
     tensor.dtype = dtype;
     tensor.shape = shape;
   }
+  return tensor;
+}
+
+void* Frame::ResizeInput(size_t index, DataType dtype, const Shape& shape,
+                         std::span<const int64_t> lod) {
+  Tensor& tensor = DeclareInput(index, dtype, shape, lod);
   Buffer& buffer = values_[plan_.graph.inputs[index]].buffer;
-  workspace_.Grow(buffer, size);
+  workspace_.Grow(buffer, tensor.byte_size());
   return tensor.bytes = buffer.data();
 }
 
@@ -620,11 +626,11 @@ void Frame::Shrink() {
     Buffer& buffer = values_[id].buffer;
     tensor.members.clear();
     values_[id].lease = {};
-    if (!values_[id].is_input) {
-      workspace_.Release(buffer);
-    } else if (tensor.bytes != nullptr && tensor.bytes == buffer.data()) {
+    if (values_[id].is_input && tensor.bytes != nullptr && tensor.bytes == buffer.data()) {
       workspace_.Fit(buffer, tensor.byte_size());
       tensor.bytes = buffer.data();
+    } else {
+      workspace_.Release(buffer);
     }
   }
   for (Frame* region : regions_) region->Shrink();

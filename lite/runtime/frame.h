@@ -35,6 +35,10 @@ class Frame final : private KernelContext {
 
   // These are for the top frame. An input's memory is the frame's, for the caller to fill.
   void* ResizeInput(size_t index, DataType dtype, const Shape& shape, std::span<const int64_t> lod);
+  // The same without memory, for the caller to point the result at its own.
+  Tensor& DeclareInput(size_t index, DataType dtype, const Shape& shape,
+                       std::span<const int64_t> lod);
+  void ForgetInput(size_t index) { tensor_table_[plan_.graph.inputs.at(index)].bytes = nullptr; }
   void Prepare();
   void Run();
   // Frees all the tensors but the inputs.
@@ -68,8 +72,9 @@ class Frame final : private KernelContext {
     kDynamic,  // Both in each run.
   };
 
-  // A folded value and an input of the top frame lie in `buffer`. A planned one lies in the arena
-  // unless it `moves`. Any other has a lease or is lent, or is a view of the top frame's input.
+  // A folded value lies in `buffer`, and so does an input of the top frame unless the caller has
+  // its memory. A planned one lies in the arena unless it `moves`. Any other has a lease or is
+  // lent, or is a view of the top frame's input.
   struct ValueState {
     Timing timing = Timing::kDynamic;
     bool declared = false;

@@ -48,6 +48,7 @@ class Workspace : private std::pmr::memory_resource {
 
   // See Executor::Seed() and OpContext::NextSeed().
   void Seed(int64_t seed);
+  int64_t seed() const { return static_cast<int64_t>(seed_.value_or(0)); }
   std::optional<uint64_t> NextSeed();
 
   ThreadPool& pool;

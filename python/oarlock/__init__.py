@@ -8,25 +8,36 @@ from ._errors import (
     InvalidInputError,
     InvalidModelError,
     LimitError,
+    NoSuchFileError,
     UnsupportedError,
 )
 from ._model import Block, Model, Op, Port, Variable
+from ._reports import Diff, OpId, Step, TensorDiff
 from ._session import Session
+from ._tools import convert, diff, intermediates
 
 __version__ = _native.version()
 
 __all__ = [
     "Block",
     "CancelledError",
+    "Diff",
     "Error",
     "FileError",
     "InvalidInputError",
     "InvalidModelError",
     "LimitError",
     "Model",
+    "NoSuchFileError",
     "Op",
+    "OpId",
     "Port",
     "Session",
+    "Step",
+    "TensorDiff",
     "UnsupportedError",
     "Variable",
+    "convert",
+    "diff",
+    "intermediates",
 ]

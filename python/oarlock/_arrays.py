@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Bytes: TypeAlias = NDArray[np.uint8]
+# The type's name, the shape, the LoD and the bytes.
+Tensor: TypeAlias = tuple[str, Sequence[int], Sequence[int], Bytes]
 
 
 def to_bytes(array: Array) -> Bytes:

@@ -1,9 +1,21 @@
+import errno
+import os
+
+
 class Error(Exception):
     """The base of Oarlock's exceptions."""
 
 
 class FileError(Error, OSError):
-    """A file cannot be found or read."""
+    """A file cannot be found, read or written."""
+
+
+class NoSuchFileError(FileError, FileNotFoundError):
+    """A file or folder does not exist."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self.errno = errno.ENOENT
 
 
 class InvalidModelError(Error, ValueError):
@@ -26,21 +38,25 @@ class CancelledError(Error):
     """The run was cancelled, or went past its time limit."""
 
 
-# The native module raises these for the values of oarlock::ErrorCode.
-BY_CODE = dict(
-    enumerate(
-        [
-            FileError,
-            InvalidModelError,
-            InvalidInputError,
-            UnsupportedError,
-            LimitError,
-            CancelledError,
-        ],
-        1,
-    )
+# In the order of oarlock::ErrorCode, which counts from 1.
+_BY_CODE = (
+    FileError,
+    InvalidModelError,
+    InvalidInputError,
+    UnsupportedError,
+    LimitError,
+    CancelledError,
 )
 
+
+def type_of(code: int, message: str) -> type[Error]:
+    """What the native module raises. The library has one code for all that befalls a file."""
+    found = _BY_CODE[code - 1]
+    is_absent = message.endswith(("no such file or folder", os.strerror(errno.ENOENT)))
+    is_absent |= message.startswith("the model's weights are missing: there is neither")
+    return NoSuchFileError if found is FileError and is_absent else found
+
+
 # Tracebacks should show the names that users import.
-for _type in (Error, *BY_CODE.values()):
+for _type in (Error, NoSuchFileError, *_BY_CODE):
     _type.__module__ = "oarlock"

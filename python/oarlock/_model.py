@@ -8,9 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _native
-from ._arrays import Array, from_bytes
+from ._arrays import Array, Bytes, from_bytes
+from ._errors import UnsupportedError
+from ._options import to_bool, to_integer, wrong_type
 
-_Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
+Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,21 @@ def _port(name: str, dtype: str | None, dims: list[int] | None, lod_level: int) 
     return Port(name, dtype, _shape(dims), lod_level)
 
 
+def _to_limits(limits: object) -> list[tuple[str, int]]:
+    if not limits:
+        return []
+    if not isinstance(limits, Mapping):
+        raise wrong_type("limits", "a dict", limits)
+    return [(str(name), to_integer(f"the limit {name}", limit)) for name, limit in limits.items()]
+
+
+def _to_buffer(name: str, source: Any) -> Bytes:
+    try:
+        return np.frombuffer(source, np.uint8)
+    except TypeError:
+        raise wrong_type(name, "a path or bytes", source) from None
+
+
 class Model:
     """A verified model in any format. It is immutable, and threads may share it.
 
@@ -64,29 +81,31 @@ class Model:
     or the program's bytes. `weights` is of the same kind, and is needed only if they cannot be
     found from `source`. Weights are read from their file when they are needed, or at once if
     `copy` is set; bytes are always copied. `limits` changes bounds such as "max_arena_bytes".
+
+    A pickle holds the program and the weights themselves, so it needs no file where it is loaded.
     """
 
     def __init__(
         self,
-        source: _Source,
-        weights: _Source | None = None,
+        source: Source,
+        weights: Source | None = None,
         *,
         copy: bool = False,
         limits: Mapping[str, int] | None = None,
     ) -> None:
-        bounds = list((limits or {}).items())
+        self._limits = _to_limits(limits)
+        copy = to_bool("copy", copy)
         if isinstance(source, str | os.PathLike):
             if not isinstance(weights, str | os.PathLike | None):
                 raise TypeError("the model is given by its path, so its weights must be too")
             paths = os.fsencode(source), os.fsencode(weights or "")
-            self._native = _native.Model.load(*paths, copy, bounds)
+            self._native = _native.Model.load(*paths, copy, self._limits)
         else:
+            program = _to_buffer("the model", source)
             if isinstance(weights, str | os.PathLike):
                 raise TypeError("the model is given as bytes, so its weights must be too")
             self._native = _native.Model.from_bytes(
-                np.frombuffer(source, np.uint8),
-                np.frombuffer(b"" if weights is None else weights, np.uint8),
-                bounds,
+                program, _to_buffer("weights", b"" if weights is None else weights), self._limits
             )
 
     @property
@@ -152,3 +171,33 @@ class Model:
     def __repr__(self) -> str:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
         return f"<oarlock.Model {self.format} inputs={inputs} outputs={outputs}>"
+
+    def __copy__(self) -> "Model":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+        return self.__copy__()
+
+    def __getstate__(self) -> tuple[str, Bytes, dict[str, Any]]:
+        # Not the cached properties, but whatever a subclass has added.
+        members = {
+            name: value
+            for name, value in vars(self).items()
+            if name != "_native" and name not in vars(Model)
+        }
+        return _native.version(), self._native.snapshot(), members
+
+    def __setstate__(self, state: tuple[str, Bytes, dict[str, Any]]) -> None:
+        if state[0] != _native.version():
+            raise UnsupportedError(
+                f"the model was pickled by Oarlock {state[0]}, but this is {_native.version()}"
+            )
+        _, snapshot, members = state
+        vars(self).update(members)
+        self._native = _native.Model.from_snapshot(snapshot, self._limits)
+
+
+def to_model(model: Model | Source) -> Model:
+    return model if isinstance(model, Model) else Model(model)

@@ -1,22 +1,63 @@
+import enum
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from ._arrays import Bytes
+from ._arrays import Array, Bytes, Tensor
+from ._options import NativeOptions
 
 _Limits: TypeAlias = Sequence[tuple[str, int]]
 _Slots: TypeAlias = dict[str, list[str]]
 _Op: TypeAlias = tuple[str, _Slots, _Slots, dict[str, Any]]
 _Port: TypeAlias = tuple[str, str | None, list[int] | None, int]
 _Variable: TypeAlias = tuple[str, str | None, list[int] | None, int, bool]
-_Tensor: TypeAlias = tuple[str, Sequence[int], Sequence[int], Bytes]
+_Output: TypeAlias = tuple[str, list[int], list[int], Bytes | None]
+_Destination: TypeAlias = tuple[str, Sequence[int], Bytes]
+_OpId: TypeAlias = tuple[str, int, int]
+_Shapes: TypeAlias = list[list[int]]
+_Step: TypeAlias = tuple[str, str, float, float, float, str, _Shapes, _Shapes, list[_OpId | None]]
+_Compared: TypeAlias = tuple[
+    str, str, _OpId | None, _OpId | None, list[int], list[int], int, float, float, float, bool
+]
+
+class Target(enum.Enum):
+    PADDLE = 0
+    LITE_ARM = 1
+    LITE_X86 = 2
 
 def version() -> str: ...
+def view_dlpack(tensor: object, writable: bool, /) -> tuple[Array, bool] | None: ...
+def convert(
+    model: Model, output: bytes, target: Target, input_shapes: _Shapes, overwrite: bool, /
+) -> list[bytes]: ...
+def diff(
+    model: Model,
+    other: Model | None,
+    inputs: Sequence[Tensor],
+    tolerance: float | None,
+    options: NativeOptions,
+    is_main_thread: bool,
+    /,
+) -> tuple[list[_Compared], float, bool, _OpId | None, _OpId | None, list[float]]: ...
+def intermediates(
+    model: Model,
+    inputs: Sequence[Tensor],
+    names: Sequence[bytes],
+    options: NativeOptions,
+    is_main_thread: bool,
+    /,
+) -> dict[str, Tensor]: ...
+def profile(
+    session: Session, inputs: Sequence[Tensor], repeats: int, is_main_thread: bool, /
+) -> list[_Step]: ...
 
 class Model:
     @staticmethod
     def load(path: bytes, weights_path: bytes, copy: bool, limits: _Limits, /) -> Model: ...
     @staticmethod
     def from_bytes(program: Bytes, weights: Bytes, limits: _Limits, /) -> Model: ...
+    @staticmethod
+    def from_snapshot(snapshot: Bytes, limits: _Limits, /) -> Model: ...
+    def snapshot(self) -> Bytes: ...
     def format(self) -> str: ...
     def producer(self) -> str: ...
     def inputs(self) -> list[_Port]: ...
@@ -27,18 +68,16 @@ class Model:
     def weights(self) -> list[tuple[str, str, list[int], Bytes]]: ...
 
 class Session:
-    def __init__(
-        self,
-        model: Model,
-        num_threads: int,
-        time_limit_ms: int,
-        seed: int,
-        params: Sequence[tuple[str, bool | int | str]],
-        /,
-    ) -> None: ...
+    def __init__(self, model: Model, options: NativeOptions, /) -> None: ...
     def clone(self) -> Session: ...
     def num_threads(self) -> int: ...
-    def run(self, inputs: Sequence[_Tensor], is_main_thread: bool, /) -> list[_Tensor]: ...
+    def run(
+        self, inputs: Sequence[Tensor], out: Sequence[_Destination | None], is_main_thread: bool, /
+    ) -> list[_Output]: ...
+    def save_state(self, is_main_thread: bool, /) -> tuple[list[Tensor], int]: ...
+    def restore_state(
+        self, variables: Sequence[Tensor], seed: int, is_main_thread: bool, /
+    ) -> None: ...
     def cancel(self) -> None: ...
     def reset_state(self, is_main_thread: bool, /) -> None: ...
     def shrink(self, is_main_thread: bool, /) -> None: ...

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "model_parser/platform/fork.h"
+#include "oarlock/error.h"
 
 namespace oarlock::python {
 namespace {
@@ -62,6 +63,17 @@ bool WithoutGil::IsInterrupted(bool is_main_thread) {
   const bool has_raised = PyErr_CheckSignals() != 0;
   thread_ = PyEval_SaveThread();
   return has_raised;
+}
+
+void WorkWithoutGil(bool is_main_thread,
+                    const std::function<void(const Cancellation::Poll& poll)>& work) {
+  try {
+    WithoutGil unlocked;
+    work([&] { return unlocked.IsInterrupted(is_main_thread); });
+  } catch (const Error&) {
+    if (PyErr_Occurred() == nullptr) throw;
+  }
+  if (PyErr_Occurred() != nullptr) throw nanobind::python_error();
 }
 
 }  // namespace oarlock::python

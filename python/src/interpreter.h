@@ -4,6 +4,9 @@
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <functional>
+
+#include "lite/core/cancellation.h"
 
 namespace oarlock::python {
 
@@ -28,5 +31,10 @@ class WithoutGil {
   uint32_t generation_;
   PyThreadState* thread_;
 };
+
+// Calls `work` inside a WithoutGil, with a poll that asks IsInterrupted(). An exception from a
+// signal's handler takes the place of the Error that it caused.
+void WorkWithoutGil(bool is_main_thread,
+                    const std::function<void(const Cancellation::Poll& poll)>& work);
 
 }  // namespace oarlock::python

@@ -27,11 +27,10 @@ void SharedSession::InTurn(bool is_main_thread, const Work& work) {
   if (turn.holder == std::this_thread::get_id()) {
     Fail(ErrorCode::kInvalidInput, "a signal's handler cannot use the session that it interrupted");
   }
-  try {
-    WithoutGil unlocked;
+  WorkWithoutGil(is_main_thread, [&](const Cancellation::Poll& is_interrupted) {
     std::unique_lock lock(turn.mutex, std::defer_lock);
     while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
-      if (unlocked.IsInterrupted(is_main_thread)) {
+      if (is_interrupted()) {
         Fail(ErrorCode::kCancelled, "the wait for the session was interrupted");
       }
     }
@@ -40,11 +39,8 @@ void SharedSession::InTurn(bool is_main_thread, const Work& work) {
     const auto leave = [](Turn* own) { own->holder = std::thread::id(); };
     const std::unique_ptr<Turn, decltype(leave)> leaver(&turn);
     // Session::Cancel() alone would be forgotten if it came while the inputs were being copied.
-    work(session_, [&] { return turn.is_cancelled || unlocked.IsInterrupted(is_main_thread); });
-  } catch (const Error&) {
-    if (PyErr_Occurred() == nullptr) throw;
-  }
-  if (PyErr_Occurred() != nullptr) throw nanobind::python_error();
+    work(session_, [&] { return turn.is_cancelled || is_interrupted(); });
+  });
 }
 
 void SharedSession::Cancel() {

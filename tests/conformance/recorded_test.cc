@@ -1,8 +1,11 @@
 // Replays PaddlePaddle's results. OARLOCK_CASES may name another folder of packs.
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <cstdlib>
+#include <deque>
 #include <optional>
 #include <set>
 #include <thread>
@@ -10,6 +13,7 @@
 #include "lite/api/session_access.h"
 #include "lite/import/import.h"
 #include "lite/ops/registry.h"
+#include "model_parser/snapshot.h"
 #include "oarlock/oarlock.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
@@ -18,12 +22,56 @@
 namespace oarlock::testing {
 namespace {
 
-std::string FirstDifference(Session& session, const RecordedCase& recorded) {
+void CopyAndRun(Session& session, const RecordedRun& run) {
+  for (const RecordedTensor& input : run.inputs) session.SetInput(input.name, input.view());
+  session.Run();
+}
+
+// A read-only copy of a tensor, which ends as near to a forbidden page as a kernel may stray.
+class GuardedCopy {
+ public:
+  explicit GuardedCopy(const RecordedTensor& tensor) {
+    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    const size_t needed = tensor.bytes.size() + Buffer::kSlack;
+    const size_t readable = (needed + page - 1) / page * page;
+    size_ = readable + page;
+    pages_ = static_cast<std::byte*>(
+        mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    std::fill_n(pages_, readable, std::byte{0xFF});  // NaN, which must not reach a result.
+    bytes = pages_ + readable - needed;
+    std::ranges::copy(tensor.bytes, bytes);
+    mprotect(pages_, readable, PROT_READ);
+    mprotect(pages_ + readable, page, PROT_NONE);
+  }
+  GuardedCopy(const GuardedCopy&) = delete;
+  GuardedCopy& operator=(const GuardedCopy&) = delete;
+  ~GuardedCopy() { munmap(pages_, size_); }
+
+  std::byte* bytes;
+
+ private:
+  std::byte* pages_;
+  size_t size_;
+};
+
+// The inputs are unmapped before the outputs are read.
+void LendAndRun(Session& session, const RecordedRun& run) {
+  std::deque<GuardedCopy> copies;
+  std::vector<TensorView> views;
+  for (const Port& port : session.model().inputs()) {
+    const auto input = std::ranges::find(run.inputs, port.name, &RecordedTensor::name);
+    REQUIRE(input != run.inputs.end());
+    views.emplace_back(input->dtype, copies.emplace_back(*input).bytes, input->shape, input->lod);
+  }
+  SessionAccess::RunOn(session, views);
+}
+
+std::string FirstDifference(Session& session, const RecordedCase& recorded,
+                            decltype(CopyAndRun)* start = CopyAndRun) {
   for (const RecordedRun& run : recorded.runs) {
     if (session.model().outputs().size() != run.outputs.size())
       return "the outputs differ in number";
-    for (const RecordedTensor& input : run.inputs) session.SetInput(input.name, input.view());
-    session.Run();
+    start(session, run);
     for (size_t i = 0; i < run.outputs.size(); ++i) {
       const std::string difference =
           Difference(session.Output(i), run.outputs[i].view(), recorded.rtol, recorded.atol);
@@ -69,6 +117,27 @@ TEST_CASE("results are those of PaddlePaddle", "[replay]") {
     }
   }
   fmt::print("{} of {} cases agree with PaddlePaddle\n", passed, cases.size());
+}
+
+TEST_CASE("no op writes to an input that is lent, or keeps it") {
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    const Model model = Model::FromBytes(recorded.program, recorded.weights);
+    for (const bool use_simd : {false, true}) {
+      CAPTURE(recorded.name, use_simd);
+      Session session(model, {.delegates = DelegateParams().Set("use_simd", use_simd)});
+      CHECK(FirstDifference(session, recorded, LendAndRun) == "");
+      if (!model.inputs().empty()) CHECK_ERROR(session.Run(), kInvalidInput, "was never set");
+    }
+  }
+}
+
+TEST_CASE("a model's snapshot gives its results") {
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    CAPTURE(recorded.name);
+    const auto snapshot = WriteSnapshot(Model::FromBytes(recorded.program, recorded.weights));
+    Session session(Model(ReadSnapshot(snapshot, {})));
+    CHECK(FirstDifference(session, recorded) == "");
+  }
 }
 
 TEST_CASE("every op gives its result in clones that run at once", "[threads]") {

@@ -57,7 +57,7 @@ def program(variables, ops):
     return field(1, field(1, 0) + no_parent + b"".join(variables + ops))
 
 
-def one_op_model(op_type, element_type, input_slots=("X",)):
+def one_op_model(op_type, element_type, input_slots=("X",), **options):
     """x -> op -> y, with no shape declared."""
     tensor = field(1, 7) + field(3, field(1, field(1, element_type)))
     ops = [
@@ -65,7 +65,7 @@ def one_op_model(op_type, element_type, input_slots=("X",)):
         op(op_type, b"y", **dict.fromkeys(input_slots, b"x")),
         op(b"fetch", b"fetch", X=b"y"),
     ]
-    return oarlock.Model(program([field(3, field(1, b"x") + field(2, tensor))], ops))
+    return oarlock.Model(program([field(3, field(1, b"x") + field(2, tensor))], ops), **options)
 
 
 def test_a_seed_makes_random_ops_repeatable():
@@ -184,7 +184,8 @@ def test_plain_numbers_take_the_models_type_if_they_fit():
             integers.run({"x": value})
 
 
-def test_state_is_kept_until_it_is_reset():
+def accumulator():
+    """Adds its input to a weight that starts at 10, and returns the total."""
     one_float = field(1, 5) + field(2, 1)
     tensor = field(2, field(1, 7) + field(3, field(1, one_float)))
     variables = [
@@ -197,7 +198,11 @@ def test_state_is_kept_until_it_is_reset():
         op(b"fetch", b"fetch", X=b"total"),
     ]
     weights = struct.pack("<16xI4sf", len(one_float), one_float, 10)
-    session = oarlock.Session(oarlock.Model(program(variables, ops), weights))
+    return oarlock.Model(program(variables, ops), weights)
+
+
+def test_state_is_kept_until_it_is_reset():
+    session = oarlock.Session(accumulator())
     assert [session.run({"x": [x]})[0].item() for x in (1, 2, 3)] == [11, 13, 16]
     session.reset_state()
     assert session.run({"x": [1]})[0].item() == 11
@@ -250,8 +255,8 @@ def test_each_kind_of_failure_has_its_exception(session):
         oarlock.Session(session.model, use_gpu=True)
     with pytest.raises(TypeError, match="so its weights must be too"):
         oarlock.Model(PROGRAM, WEIGHTS.read_bytes())
-    with pytest.raises(TypeError, match="dict"):
-        session.run(SAMPLE)
+    with pytest.raises(TypeError, match="the inputs come first"):
+        session.run(None, {"image": SAMPLE})
 
 
 def test_threads_may_share_or_clone_a_session(session):

@@ -161,8 +161,9 @@ def test_threads_are_capped_and_memory_is_returned():
             with open("/proc/self/statm") as statm:
                 return int(statm.read().split()[1]) * os.sysconf("SC_PAGESIZE")
 
+        # The session holds the output alone, since it reads the input in place.
         relu = oarlock.Session(one_op_model(b"relu", 5))
-        relu.run({"x": np.ones(10_000_000, np.float32)})
+        relu.run({"x": np.ones(20_000_000, np.float32)})
         before = resident_bytes()
         relu.shrink()
         assert before - resident_bytes() > 70_000_000

@@ -2,6 +2,7 @@
 
 #include "lite/analysis/type_names.h"
 #include "lite/api/session_access.h"
+#include "lite/api/session_costs.h"
 #include "lite/delegates/plan_report.h"
 #include "model_parser/platform/memory.h"
 #include "tools/cli/commands/commands.h"
@@ -61,7 +62,7 @@ class Bench {
     Json json = ToJson(session, inputs, timings);
     session_.ShowPlan(session, console_, as_json_ ? &json : nullptr);
     if (!as_json_) Print(session, inputs, timings);
-    if (profile_ || !trace_path_.empty()) Profile(session, inputs, json);
+    if (profile_ || !trace_path_.empty()) Profile(session, json);
     if (as_json_) console_.out << json.Dump() << '\n';
   }
 
@@ -86,21 +87,12 @@ class Bench {
     return times;
   }
 
-  void Profile(Session& session, std::span<const analysis::Array> inputs, Json& json) const {
+  void Profile(Session& session, Json& json) const {
     analysis::Profiler profiler;
     Time(session, repeats_, "profiling", &profiler);
     if (!trace_path_.empty()) WriteFile(trace_path_, TraceToJson(profiler).Dump() + "\n");
     if (!profile_) return;
-    // The graph's further inputs are the model's state.
-    const ir::Graph& graph = SessionAccess::PlanOf(session).graph;
-    std::vector<analysis::Array> all_inputs(inputs.begin(), inputs.end());
-    while (all_inputs.size() < graph.inputs.size()) {
-      const Tensor& state =
-          SessionAccess::ExecutorOf(session).input(static_cast<int>(all_inputs.size()));
-      all_inputs.push_back(analysis::Capture(state, /*channels_last=*/false));
-    }
-    const analysis::Costs costs(graph, all_inputs, session.model().limits(),
-                                /*may_run=*/true);
+    const analysis::Costs costs = CostsOf(session);
     if (as_json_) {
       json.Set("profile", ProfileToJson(profiler, costs));
     } else {

@@ -2,8 +2,7 @@
 
 #include <filesystem>
 
-#include "model_parser/platform/atomic_file.h"
-#include "model_parser/source_paths.h"
+#include "lite/convert/save.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
@@ -29,33 +28,6 @@ std::vector<Shape> ParseOpenShapes(const std::string& text) {
     for (const std::string& dim : ParseList(dims)) shape.push_back(ParseInt(dim, -1));
   }
   return shapes;
-}
-
-// Of the program, and then of the weights if they have a file.
-std::vector<std::string> OutputPaths(std::string output, convert::Target target) {
-  if (std::filesystem::path(output).filename().empty()) {
-    Fail(ErrorCode::kInvalidInput, "--output names a file, not the folder \"{}\"", output);
-  }
-  if (target != convert::Target::kPaddle) return {output};
-  if (output.ends_with(".pdmodel")) output.resize(output.rfind('.'));
-  return {output + ".pdmodel", output + ".pdiparams"};
-}
-
-// Also through links, and for files that do not exist yet.
-bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code error;
-  if (std::filesystem::equivalent(a, b, error)) return true;
-  const auto folder = [](std::filesystem::path file) { return file.replace_filename("."); };
-  return a.filename() == b.filename() && std::filesystem::equivalent(folder(a), folder(b), error);
-}
-
-void RequireApart(const ModelFile& model, const std::string& output) {
-  for (const std::string& source : SourcePaths(model)) {
-    if (!IsSameFile(source, output)) continue;
-    Fail(ErrorCode::kIo,
-         "writing {} would damage the model that is being converted; give another --output",
-         output);
-  }
 }
 
 }  // namespace
@@ -86,20 +58,16 @@ ExitStatus ConvertCommand(const Invocation& call) {
   if (!call.Parse(std::move(flags))) return kDone;
 
   options.target = ParseTarget(format, processor);
-  const std::vector<std::string> paths = OutputPaths(output, options.target);
+  const std::vector<std::string> paths = convert::OutputPaths(output, options.target);
   const Model source = model.Load();
-  for (const std::string& path : paths) RequireApart(source, path);
+  convert::RequireApart(source, paths);
   for (const std::string& path : paths) {
     if (!force && std::filesystem::is_regular_file(path)) {
       Fail(ErrorCode::kIo, "{} already exists; --force replaces it", path);
     }
   }
   const convert::Files converted = convert::Convert(source, options);
-  std::vector<OutputFile> files = {{paths[0], converted.program}};
-  // The weights go first, so that a new program never stands without them.
-  if (paths.size() > 1) files.insert(files.begin(), {paths[1], converted.weights});
-  WriteFilesAtomically(files, force);
-  for (const OutputFile& file : files)
+  for (const OutputFile& file : convert::Save(converted, paths, force))
     call.console.Print("{} ({} bytes)", file.path, file.bytes.size());
   return kDone;
 }

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "lite/analysis/type_names.h"
+#include "lite/api/intermediates.h"
 #include "lite/ops/common/elements.h"
 #include "tools/cli/commands/check_finite.h"
 #include "tools/cli/commands/commands.h"
-#include "tools/cli/commands/dump.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
 #include "tools/cli/io/files.h"

@@ -1,60 +1,17 @@
 #include "tools/cli/io/element_types.h"
 
-#include <cmath>
-
+#include "lite/analysis/cast.h"
 #include "lite/ops/common/elements.h"
 
 namespace oarlock::cli {
-namespace {
-
-using IntegerTypes = TypeList<bool, int8_t, uint8_t, int16_t, int32_t, int64_t>;
-using RealTypes = TypeList<Float16, BFloat16, float, double>;
-
-void ConvertReals(const analysis::Array& from, analysis::Array& to) {
-  const std::vector<double> values = analysis::ToDoubles(from);
-  VisitDataType<RealTypes>(to.dtype, [&]<typename T>() {
-    using Source = std::conditional_t<std::is_same_v<T, double>, double, float>;
-    for (size_t i = 0; i < values.size(); ++i) {
-      to.values<T>()[i] = T(static_cast<Source>(values[i]));
-      if (std::isfinite(values[i]) && std::isinf(static_cast<double>(to.values<T>()[i]))) {
-        Fail(ErrorCode::kInvalidInput, "the value {} does not fit {}", values[i], to.dtype);
-      }
-    }
-  });
-}
-
-void ConvertIntegers(const analysis::Array& from, analysis::Array& to) {
-  const auto values = VisitDataType<IntegerTypes>(from.dtype, [&]<typename T>() {
-    return std::vector<int64_t>(from.values<T>().begin(), from.values<T>().end());
-  });
-  VisitDataType<IntegerTypes>(to.dtype, [&]<typename T>() {
-    for (size_t i = 0; i < values.size(); ++i) {
-      to.values<T>()[i] = static_cast<T>(values[i]);
-      if (static_cast<int64_t>(to.values<T>()[i]) != values[i]) {
-        Fail(ErrorCode::kInvalidInput, "the value {} does not fit {}", values[i], to.dtype);
-      }
-    }
-  });
-}
-
-}  // namespace
-
 analysis::Array Convert(const analysis::Array& array, DataType dtype) {
-  if (array.dtype == dtype) return array;
   if (ops::IsReal(array.dtype) != ops::IsReal(dtype)) {
     const bool pixels = array.dtype == DataType::kUint8;
     Fail(ErrorCode::kInvalidInput, "it holds {}, but the model takes {}; {}", array.dtype, dtype,
          pixels ? "normalise raw pixels first, or give the PNG or JPEG file with --mean and --std"
                 : fmt::format("if the values are right, save them with astype(\"{}\")", dtype));
   }
-  analysis::Array result(dtype, array.shape);
-  result.lod = array.lod;
-  if (ops::IsReal(dtype)) {
-    ConvertReals(array, result);
-  } else {
-    ConvertIntegers(array, result);
-  }
-  return result;
+  return analysis::Cast(array, dtype);
 }
 
 }  // namespace oarlock::cli

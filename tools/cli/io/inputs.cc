@@ -6,7 +6,6 @@
 #include <random>
 
 #include "lite/analysis/type_names.h"
-#include "lite/api/session_access.h"
 #include "lite/ops/common/elements.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/io/element_types.h"
@@ -152,21 +151,6 @@ void RequireLodFits(const analysis::Array& array) {
 
 }  // namespace
 
-std::vector<Port> InputsOf(const ModelFile& model, const ir::Graph& graph) {
-  std::vector<Port> ports(model.inputs().begin(), model.inputs().end());
-  for (size_t i = 0; i < ports.size(); ++i) {
-    const ir::Value& value = graph.values[graph.inputs.at(i)];
-    ports[i].dtype = value.dtype;
-    ports[i].shape.reset();
-    if (value.shape) ports[i].shape.emplace(value.shape->begin(), value.shape->end());
-  }
-  return ports;
-}
-
-std::vector<Port> InputsOf(const Session& session) {
-  return InputsOf(session.model(), SessionAccess::PlanOf(session).graph);
-}
-
 void InputFlags::AddFileFlags(std::vector<Flag>& flags) {
   flags.insert(
       flags.end(),
@@ -246,20 +230,6 @@ std::vector<analysis::Array> InputFlags::Make(std::span<const Port> ports, const
          "--size, --mean, --std and --bgr are for pictures, but no --input is a PNG or JPEG file");
   }
   return arrays;
-}
-
-void SetInputs(Session& session, std::span<const analysis::Array> inputs) {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const analysis::Array& input = inputs[i];
-    session.SetInput(i, TensorView(input.dtype, input.bytes.data(), input.shape.dims(), input.lod));
-  }
-}
-
-analysis::Array OutputOf(const Session& session, size_t index) {
-  const TensorView output = session.Output(index);
-  analysis::Array array(output.dtype(), Shape(output.shape()), output.bytes().data());
-  array.lod.assign(output.lod().begin(), output.lod().end());
-  return array;
 }
 
 }  // namespace oarlock::cli

@@ -6,16 +6,12 @@
 #include <vector>
 
 #include "lite/analysis/array.h"
-#include "lite/ir/graph.h"
+#include "lite/api/arrays.h"
 #include "oarlock/session.h"
 #include "tools/cli/commands/flags.h"
 #include "tools/cli/io/picture.h"
 
 namespace oarlock::cli {
-
-// The inputs of `graph`, which was made from `model`. It knows best what a file's are worth.
-std::vector<Port> InputsOf(const ModelFile& model, const ir::Graph& graph);
-std::vector<Port> InputsOf(const Session& session);
 
 // It must outlive its flags.
 class InputFlags {
@@ -40,8 +36,5 @@ class InputFlags {
   PictureOptions picture_;
   bool random_allowed_ = false;
 };
-
-void SetInputs(Session& session, std::span<const analysis::Array> inputs);
-analysis::Array OutputOf(const Session& session, size_t index);
 
 }  // namespace oarlock::cli

@@ -30,10 +30,6 @@ Json ShapesToJson(std::span<const Shape> shapes) {
   return json;
 }
 
-std::string OutputName(const runtime::Plan& plan, const runtime::Step& step) {
-  return step.node.outputs.empty() ? "" : plan.graph.values[step.node.outputs[0].value].name;
-}
-
 // Appends the time, the share, the rate and a bar.
 std::vector<std::string> Cells(const Row& row, std::vector<std::string> cells, double longest) {
   cells.insert(cells.end(),
@@ -101,7 +97,7 @@ Json ProfileToJson(const analysis::Profiler& profiler, const analysis::Costs& co
           {{"type", node.type.value()}, {"block", node.origin.block}, {"op", node.origin.op}}));
     }
     Json node = RowToJson(row);
-    node.Set("output", OutputName(plan, step));
+    node.Set("output", analysis::OutputName(plan, step));
     node.Set("input_shapes", ShapesToJson(row.record->inputs));
     node.Set("output_shapes", ShapesToJson(row.record->outputs));
     node.Set("replaces", std::move(replaces));
@@ -123,7 +119,7 @@ Json TraceToJson(const analysis::Profiler& profiler) {
     const Json details =
         Json::Object({{"op", analysis::OpNumber(analysis::LeadNode(*record.plan, *record.step))},
                       {"does", analysis::FusedTypes(*record.plan, *record.step)},
-                      {"output", OutputName(*record.plan, *record.step)},
+                      {"output", analysis::OutputName(*record.plan, *record.step)},
                       {"input_shapes", Compact(record.inputs)},
                       {"output_shapes", Compact(record.outputs)}});
     events.Add(Json::Object({{"name", record.step->node.type.value()},

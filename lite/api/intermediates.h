@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "lite/analysis/array.h"
+#include "lite/core/cancellation.h"
 #include "oarlock/session.h"
 
-namespace oarlock::cli {
+namespace oarlock {
 
 struct NamedArray {
   std::string name;
@@ -19,6 +20,7 @@ struct NamedArray {
 // ("name#2"), and a tensor in a loop has its last value. A pattern that matches none is an Error.
 std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& options,
                                     std::span<const analysis::Array> inputs,
-                                    std::span<const std::string> patterns);
+                                    std::span<const std::string> patterns,
+                                    const Cancellation::Poll* poll = nullptr);
 
-}  // namespace oarlock::cli
+}  // namespace oarlock

@@ -1,15 +1,15 @@
-#include "tools/cli/commands/dump.h"
+#include "lite/api/intermediates.h"
 
 #include <algorithm>
 #include <map>
 
 #include "lite/analysis/steps.h"
+#include "lite/api/arrays.h"
 #include "lite/api/session_access.h"
 #include "lite/import/import.h"
-#include "tools/cli/io/inputs.h"
-#include "tools/cli/print/console.h"
+#include "model_parser/base/text.h"
 
-namespace oarlock::cli {
+namespace oarlock {
 namespace {
 
 std::string_view VariableOf(std::string_view value_name) {
@@ -76,13 +76,13 @@ class RegionRecorder : public analysis::ResultObserver {
 
 std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& options,
                                     std::span<const analysis::Array> inputs,
-                                    std::span<const std::string> patterns) {
+                                    std::span<const std::string> patterns,
+                                    const Cancellation::Poll* poll) {
   ir::Graph graph = ir::Import(model);
   for (const std::string& pattern : patterns) {
     if (WantedValues(graph, {&pattern, 1}).empty() && !IsInRegion(graph, {&pattern, 1})) {
       Fail(ErrorCode::kInvalidInput,
-           "--dump: no op computes a tensor \"{}\"; `model-inspect --ops` lists the names",
-           pattern);
+           "no op computes a tensor \"{}\"; `model-inspect --ops` lists the names", pattern);
     }
   }
   // An output survives folding and fusion. What is in a region cannot become one.
@@ -102,10 +102,10 @@ std::vector<NamedArray> DumpTensors(const Model& model, const SessionOptions& op
   Session session = SessionAccess::Make(model, std::move(graph), plan_options, options);
   SetInputs(session, inputs);
   RegionRecorder recorder(SessionAccess::PlanOf(session), patterns);
-  SessionAccess::Run(session, &recorder);
+  SessionAccess::Run(session, &recorder, poll);
   for (size_t i = 0; i < dumped.size(); ++i) dumped[i].array = OutputOf(session, first + i);
   for (auto& [name, array] : recorder.arrays) dumped.push_back({name, std::move(array)});
   return dumped;
 }
 
-}  // namespace oarlock::cli
+}  // namespace oarlock
