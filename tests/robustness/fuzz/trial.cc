@@ -6,6 +6,7 @@
 
 #include "lite/analysis/steps.h"
 #include "lite/api/session_access.h"
+#include "lite/ir/data_layout.h"
 #include "lite/ops/math/unary.h"
 #include "lite/ops/registry.h"
 #include "tests/robustness/fuzz/exercise.h"
@@ -52,10 +53,10 @@ std::span<float> FloatsOf(const Tensor& tensor) {
   return {static_cast<float*>(tensor.bytes), static_cast<size_t>(tensor.size())};
 }
 
-// Infinite if the tensor holds NaN.
-float LargestMagnitude(const Tensor& tensor) {
+// Infinite if there is a NaN.
+float LargestMagnitude(std::span<const float> values) {
   float largest = 0;
-  for (const float value : FloatsOf(tensor)) {
+  for (const float value : values) {
     largest = std::isnan(value) ? INFINITY : std::max(largest, std::abs(value));
   }
   return largest;
@@ -81,7 +82,7 @@ class RangeWatcher final : public Watcher {
     for (const auto* operands : {&step.node.inputs, &step.node.outputs}) {
       for (const ir::Operand& operand : *operands) {
         if (op != nullptr && op->ReadsOnlyShapeOf(operand.slot.value())) continue;
-        unspecified |= LargestMagnitude(tensors[operand.value]) > bound;
+        unspecified |= LargestMagnitude(FloatsOf(tensors[operand.value])) > bound;
       }
     }
   }
@@ -100,22 +101,41 @@ class Disturber final : public Watcher {
              std::span<const Tensor> tensors) override {
     if (!step.regions.empty()) return;
     const ir::Node& node = step.node;
-    // Winograd's error follows the largest pixel and weight, whichever ones an output depends on.
-    const double least = !node.Is("conv2d")
-                             ? 1.0
-                             : 1.0 + double{LargestMagnitude(tensors[node.Input("Input")])} *
-                                         LargestMagnitude(tensors[node.Input("Filter")]);
     for (const ir::Operand& output : node.outputs) {
       const Tensor& result = tensors[output.value];
       // A view may lie in a constant, which must not be written.
       const bool is_view = std::ranges::any_of(node.inputs, [&](ir::Operand input) {
         return tensors[input.value].bytes == result.bytes;
       });
-      if (!is_view) Disturb(FloatsOf(result), least);
+      if (is_view) continue;
+      if (node.Is("conv2d") && result.size() > 0 && !FloatsOf(result).empty()) {
+        DisturbChannels(node, tensors, result);
+      } else {
+        Disturb(FloatsOf(result), 1);
+      }
     }
   }
 
  private:
+  // Winograd's error in a channel follows the largest pixel and the largest of that channel's
+  // weights, whichever ones an output depends on.
+  void DisturbChannels(const ir::Node& conv, std::span<const Tensor> tensors,
+                       const Tensor& result) {
+    const double pixel = LargestMagnitude(FloatsOf(tensors[conv.Input("Input")]));
+    const Tensor& filter = tensors[conv.Input("Filter")];
+    const std::span<float> weights = FloatsOf(filter);
+    const size_t channels = filter.shape[0];
+    const size_t depth = weights.size() / channels;
+    const bool is_last = ir::LayoutOf(conv.attrs, "data_format") == ir::DataLayout::kChannelsLast;
+    const size_t run = is_last ? 1 : result.shape.Product(2, 4);
+    std::vector<double> least(channels);
+    for (size_t c = 0; c < channels; ++c)
+      least[c] = 1 + pixel * LargestMagnitude(weights.subspan(c * depth, depth));
+    const std::span<float> values = FloatsOf(result);
+    for (size_t at = 0; at < values.size(); at += run)
+      Disturb(values.subspan(at, run), least[at / run % channels]);
+  }
+
   void Disturb(std::span<float> values, double least) {
     constexpr double kLargest = std::numeric_limits<float>::max();
     for (float& value : values) {

@@ -277,7 +277,7 @@ TEST_CASE("no memory that a model can multiply escapes the limits") {
     std::vector<int32_t> offsets(kMiB);
     offsets.back() = 1;
     program.AddOp({"lod_reset", {{"X", {"x"}}}, {{"Out", {"y"}}}, {{"target_lod", offsets}}});
-    for (int i = 0; i < 1000; ++i) program.AddOp({"cos", {{"X", {"y"}}}, {{"Out", {"y"}}}});
+    for (int i = 0; i < 1000; ++i) program.AddOp({"tan", {{"X", {"y"}}}, {{"Out", {"y"}}}});
     program.AddOutput("y");
     CheckRefused("max_arena_bytes", [&] { Run(program, kLimits); });
   }
