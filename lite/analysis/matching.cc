@@ -311,6 +311,7 @@ double WeightDifference(const ir::Graph& first, const ir::Graph& second, NodePai
 bool QuantizesActivations(const ir::Graph& graph) {
   const ir::Uses uses(graph);
   return std::ranges::any_of(graph.nodes, [&](const ir::Node& node) {
+    if (node.Is("quantize_levels")) return true;
     if (!node.Is("round") || node.outputs.empty()) return false;
     const int user = uses.SoleUser(node.outputs[0].value);
     return user >= 0 && graph.nodes[user].Is("clip");

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "model_parser/platform/fork.h"
 #include "model_parser/platform/memory.h"
@@ -31,6 +32,44 @@ std::vector<To> Convert(const Constant& constant) {
                    });
   });
   return result;
+}
+
+// Multiplies `count` elements, which start at the element `first` of the whole.
+void ApplyFactors(const Constant::Scaling& scaling, int64_t first, int64_t count, float* values) {
+  const Shape& shape = scaling.stored->shape();
+  const std::vector<float>& factors = scaling.factors;
+  const int64_t run =
+      factors.size() == 1 ? shape.size() : shape.Product(scaling.axis + 1, shape.rank());
+  size_t index = first / run % factors.size();
+  for (int64_t i = 0, end = run - first % run; i < count; end += run) {
+    const float factor = factors[index];
+    if (++index == factors.size()) index = 0;
+    const int64_t last = std::min(end, count);
+    for (; i + 8 <= last; i += 8) {  // A fixed count, which compilers vectorise at -O2.
+      for (int k = 0; k < 8; ++k) values[i + k] *= factor;
+    }
+    for (; i < last; ++i) values[i] *= factor;
+  }
+}
+
+void ReadScaled(const Constant::Scaling& scaling, int64_t first, int64_t count, float* out) {
+  if (count == 0) return;
+  const Constant& stored = *scaling.stored;
+  VisitDataType(stored.dtype(), [&]<typename T>() {
+    const auto read = [&](void* to) {
+      if (count == stored.shape().size() && !stored.has_cheap_parts()) return stored.CopyTo(to);
+      stored.CopyPart(first * sizeof(T), count * sizeof(T), to);
+    };
+    if constexpr (std::is_same_v<T, float>) {
+      read(out);
+    } else {
+      const Buffer elements(count * sizeof(T));
+      read(elements.data());
+      std::transform(elements.data<T>(), elements.data<T>() + count, out,
+                     [](T value) { return static_cast<float>(value); });
+    }
+  });
+  ApplyFactors(scaling, first, count, out);
 }
 
 }  // namespace
@@ -91,7 +130,7 @@ Constant::Constant(DataType dtype, const Shape& shape, Reader reader)
       reader_(std::move(reader)) {}
 
 ConstantPtr Constant::Lazy(DataType dtype, const Shape& shape, Reader reader) {
-  return std::make_shared<const Constant>(dtype, shape, std::move(reader));
+  return std::make_shared<Constant>(dtype, shape, std::move(reader));
 }
 
 ConstantPtr Constant::InParts(DataType dtype, const Shape& shape, PartReader reader) {
@@ -119,6 +158,37 @@ ConstantPtr Constant::Reshape(ConstantPtr source, const Shape& shape) {
     });
   }
   return Lazy(dtype, shape, [source = std::move(source)](void* out) { source->CopyTo(out); });
+}
+
+ConstantPtr Constant::Scaled(ConstantPtr source, int axis, std::vector<float> factors) {
+  const Shape shape = source->shape();
+  if (factors.size() != 1 &&
+      (factors.empty() || axis < 0 || axis >= shape.rank() || shape[axis] != std::ssize(factors))) {
+    Fail(ErrorCode::kInvalidModel, "{} scales do not fit axis {} of a weight of shape {}",
+         factors.size(), axis, shape);
+  }
+  Scaling scaling{std::move(source), axis, std::move(factors)};
+  if (const std::shared_ptr<const Scaling> inner = scaling.stored->scaling_;
+      inner && (inner->factors.size() == 1 || scaling.factors.size() == 1 || inner->axis == axis)) {
+    const Scaling outer = std::exchange(scaling, *inner);
+    if (outer.factors.size() > 1) scaling.axis = axis;
+    scaling.factors.resize(std::max(outer.factors.size(), inner->factors.size()),
+                           inner->factors[0]);
+    for (size_t i = 0; i < scaling.factors.size(); ++i)
+      scaling.factors[i] *= outer.factors[i % outer.factors.size()];
+  }
+  const auto shared = std::make_shared<const Scaling>(std::move(scaling));
+  const auto read = [shared](int64_t offset, int64_t size, void* out) {
+    constexpr int64_t kSize = sizeof(float);
+    ReadScaled(*shared, offset / kSize, size / kSize, static_cast<float*>(out));
+  };
+  const int64_t size = ByteSize(DataType::kFloat32, shape);
+  ConstantPtr constant =
+      shared->stored->has_cheap_parts()
+          ? InParts(DataType::kFloat32, shape, read)
+          : Lazy(DataType::kFloat32, shape, [=](void* out) { read(0, size, out); });
+  std::const_pointer_cast<Constant>(constant)->scaling_ = shared;
+  return constant;
 }
 
 void Constant::CheckSize(const Shape& shape, size_t count) {

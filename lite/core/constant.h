@@ -37,12 +37,24 @@ class Constant {
   // The same elements under another shape.
   static ConstantPtr Reshape(ConstantPtr source, const Shape& shape);
 
+  // A float32 constant that is another, of any type, times a factor for each index of an axis. A
+  // kernel may read the two apart, so that a quantised weight stays narrow.
+  struct Scaling {
+    ConstantPtr stored;
+    int axis;
+    std::vector<float> factors;  // A single one serves the whole tensor.
+  };
+  // Factors that do not fit the axis are an Error.
+  static ConstantPtr Scaled(ConstantPtr source, int axis, std::vector<float> factors);
+
   Constant(DataType dtype, const Shape& shape, Reader reader);
   ~Constant();
 
   DataType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int64_t byte_size() const { return byte_size_; }
+  // Null unless it was made by Scaled().
+  const Scaling* scaling() const { return scaling_.get(); }
 
   // These keep no copy.
   void CopyTo(void* destination) const;
@@ -71,6 +83,7 @@ class Constant {
   int64_t byte_size_;
   Reader reader_;
   std::unique_ptr<Parts> parts_;  // Null unless it was made by InParts().
+  std::shared_ptr<const Scaling> scaling_;
   mutable std::mutex mutex_;
   mutable Buffer kept_;
 };

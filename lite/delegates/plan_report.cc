@@ -105,6 +105,7 @@ std::vector<DelegateUse> DelegateUses(const Plan& plan) {
 std::string PlanToText(const Plan& plan) {
   std::string text = fmt::format("{:>5}  {:<24}  {:<12}  {}\n", "node", "op", "run by", "output");
   AppendNodes(plan, "", text);
+  for (const std::string& remark : plan.remarks) text += EscapeText(remark) + "\n";
   std::vector<DelegateUse> uses;
   const int64_t left = CountUses(plan, uses);
   for (const DelegateUse& use : uses) {
@@ -122,6 +123,7 @@ std::string PlanToJson(const Plan& plan) {
     report["delegates"].push_back(
         {{"name", use.name}, {"nodes", use.nodes}, {"partitions", use.partitions}});
   }
+  if (!plan.remarks.empty()) report["remarks"] = plan.remarks;
   report["nodes"] = NodesToJson(plan);
   return report.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }

@@ -33,6 +33,7 @@ std::span<const OpDef> StatisticsOps();
 // Network layers.
 std::span<const OpDef> AttentionOps();
 std::span<const OpDef> EmbeddingOps();
+std::span<const OpDef> QuantizationOps();
 std::span<const OpDef> PadOps();
 std::span<const OpDef> SamplingOps();
 std::span<const OpDef> ShuffleOps();

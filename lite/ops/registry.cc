@@ -35,6 +35,7 @@ std::vector<OpDef> CollectOps() {
 
       // Network layers.
       EmbeddingOps(),
+      QuantizationOps(),
       PadOps(),
       AttentionOps(),
       SamplingOps(),

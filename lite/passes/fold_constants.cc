@@ -5,6 +5,7 @@
 #include "lite/ops/evaluate.h"
 #include "lite/ops/registry.h"
 #include "lite/passes/passes.h"
+#include "lite/passes/quantization.h"
 
 namespace oarlock::ir {
 namespace {
@@ -24,6 +25,7 @@ bool MayBeLazy(const Node& node) {
                                                 "elementwise_sub",
                                                 "flatten2",
                                                 "flatten_contiguous_range",
+                                                "quantize_levels",
                                                 "reshape2",
                                                 "scale",
                                                 "slice",
@@ -55,6 +57,9 @@ class Folder {
     if (!std::ranges::all_of(node.inputs, is_constant) || !IsRepeatable(node)) return false;
     std::vector<ConstantPtr> results;
     try {
+      if (node.Is("dequantize_levels") && node.Input("X") != kNoValue && node.outputs.size() == 1) {
+        if (ConstantPtr weight = FoldDequantization(graph_, node)) results = {std::move(weight)};
+      }
       if (MayBeLazy(node)) results = Lazily(node);
       if (results.empty()) results = AtOnce(node);
     } catch (const Error&) {

@@ -58,22 +58,15 @@ struct SameWork {
 // Multiplies each output channel's weights when they are read.
 ConstantPtr ScaleFilter(const ConstantPtr& filter, bool transposed, int64_t groups,
                         std::vector<float> factors) {
+  if (!transposed || groups == 1)
+    return Constant::Scaled(filter, transposed ? 1 : 0, std::move(factors));
+  // A transposed filter is [in, out / groups, h, w].
   const Shape shape = filter->shape();
-  return Constant::Lazy(DataType::kFloat32, shape, [=, factors = std::move(factors)](void* out) {
-    filter->CopyTo(out);
-    // A filter is [out, in / groups, h, w], and a transposed one is [in, out / groups, h, w].
-    const int64_t run = shape.Product(transposed ? 2 : 1, 4);
-    const int64_t runs = shape.size() / run;
-    for (int64_t i = 0; i < runs; ++i) {
-      const float factor = factors[transposed ? i / (runs / groups) * shape[1] + i % shape[1] : i];
-      float* weights = static_cast<float*>(out) + i * run;
-      int64_t j = 0;
-      for (; j + 8 <= run; j += 8) {  // A fixed count, which compilers vectorise at -O2.
-        for (int k = 0; k < 8; ++k) weights[j + k] *= factor;
-      }
-      for (; j < run; ++j) weights[j] *= factor;
-    }
-  });
+  std::vector<float> by_plane(shape[0] * shape[1]);
+  for (int64_t i = 0; i < std::ssize(by_plane); ++i)
+    by_plane[i] = factors[i / (std::ssize(by_plane) / groups) * shape[1] + i % shape[1]];
+  const ConstantPtr planes = Constant::Reshape(filter, {std::ssize(by_plane), shape[2] * shape[3]});
+  return Constant::Reshape(Constant::Scaled(planes, 0, std::move(by_plane)), shape);
 }
 
 void FoldAfterConvolution(Graph& graph, const Uses& uses, Node& conv, std::vector<bool>& folded) {

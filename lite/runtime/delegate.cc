@@ -48,6 +48,8 @@ class Delegation {
       plan_.steps.push_back(std::move(step));
     }
     plan_.delegates.push_back(name_);
+    if (const std::string remark = delegate.Remark(); !remark.empty())
+      plan_.remarks.push_back(fmt::format("{}: {}", name_, remark));
     Log(LogLevel::kInfo, fmt::format("the delegate {} takes {} of {} nodes in {} partitions", name_,
                                      node_count, graph_.nodes.size(), partitions.size()));
   }

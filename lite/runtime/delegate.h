@@ -25,6 +25,9 @@ class Delegate {
   // rank decides whether patterns of nodes are fused into those, or those are taken apart.
   virtual bool TakesFusedOps() const { return false; }
 
+  // A sentence for the plan's report, such as the arithmetic that it will use; or empty.
+  virtual std::string Remark() const { return ""; }
+
   // Why the delegate will not run `node`; empty if it will.
   virtual std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const = 0;
 

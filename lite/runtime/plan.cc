@@ -11,6 +11,7 @@
 #include "lite/passes/infer_types.h"
 #include "lite/passes/loop_analysis.h"
 #include "lite/passes/passes.h"
+#include "lite/passes/quantization.h"
 #include "lite/passes/regions.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/delegate.h"
@@ -68,6 +69,7 @@ void Optimize(ir::Graph& graph, const Limits& limits, int64_t other_weight_bytes
   ir::SimplifyRegions(graph);
   ir::MoveConstantsIntoRegions(graph);
   ir::FoldConstants(graph, limits);
+  ir::SimplifyQuantization(graph);
   ir::MoveConstantsIntoRegions(graph);
   RequireWeightsFit(graph, limits, other_weight_bytes);
   ir::InlineConstantOperands(graph);
@@ -80,7 +82,12 @@ bool FusesOps(const PlanOptions& options) {
   return !options.delegates.empty() && options.delegates.front()->TakesFusedOps();
 }
 
+bool Fuses(const PlanOptions& options) {
+  return options.optimize && options.fuse && FusesOps(options);
+}
+
 void Fuse(ir::Graph& graph, ops::Certainty certainty) {
+  if (ir::ArrangeQuantization(graph)) ir::InferTypes(graph, certainty);
   const bool simplified = ir::SimplifyWhere(graph);
   if (ir::FusePadding(graph) || simplified) ir::InferTypes(graph, certainty);
   const bool merged = ir::MergeConvolutions(graph);
@@ -154,7 +161,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
   if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
   totals.weight_bytes = RequireWeightsFit(graph, options.limits, totals.weight_bytes);
   ir::InferTypes(graph, options.certainty);
-  if (options.optimize && options.fuse && FusesOps(options)) Fuse(graph, options.certainty);
+  if (Fuses(options)) Fuse(graph, options.certainty);
   Plan plan{.graph = std::move(graph)};
   const std::vector<bool> is_invariant = ir::InvariantValues(plan.graph, loop);
   if (loop) {
@@ -185,6 +192,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
   if (!options.delegates.empty() && !FusesOps(options)) ir::ExpandFusedOps(graph);
+  if (!Fuses(options) && !options.keep_levels) ir::ExpandQuantization(graph);
   ir::DeclareInputTypes(graph, options.certainty);
   Totals totals;
   Plan plan = Build(std::move(graph), options, std::nullopt, totals);

@@ -44,6 +44,7 @@ struct Plan {
   std::vector<Assignment> assignments;  // For each node of `graph`.
   std::vector<Step> steps;              // In the order of running.
   std::vector<std::string> delegates;   // Those that were applied, in order.
+  std::vector<std::string> remarks;     // Of those delegates.
 };
 
 struct PartitionOptions {
@@ -61,6 +62,8 @@ struct PlanOptions {
   PartitionOptions partitioning;
   ops::Certainty certainty = ops::Certainty::kCertain;  // Of the types. Delegates need kCertain.
   bool fuse = true;  // Without it, optimising leaves each layer and each product a node of its own.
+  // Keeps quantize_levels and dequantize_levels although no delegate fuses, for writing them out.
+  bool keep_levels = false;
 };
 
 // All the ops that nothing can run are listed in one Error with the code kUnsupported.

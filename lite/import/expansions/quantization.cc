@@ -1,5 +1,7 @@
-// PaddlePaddle's quantisation ops, as float arithmetic. A quantised tensor holds whole numbers, the
-// *levels*. Its *range* is the magnitude that the largest level stands for.
+// PaddlePaddle's quantisation ops. A quantised tensor holds whole numbers, the *levels*, which
+// Paddle keeps as floats. Its *range* is the magnitude that the largest level stands for.
+#include "lite/import/expansions/quantization.h"
+
 #include <algorithm>
 #include <array>
 
@@ -51,34 +53,33 @@ ValueId ClipToRange(Expansion& op, ValueId x, Range range) {
 }
 
 // round_type 0 rounds half to even and allows one more negative level; 1 rounds half away from 0.
-// A single stored range goes into a `scale` node, which delegates fuse.
 ValueId Quantize(Expansion& op, ValueId x, Range range, float level, int64_t round_type) {
   const std::vector<float> stored = StoredRanges(op, range);
   const bool may_be_negative = stored.empty() ? !range.measured : std::ranges::min(stored) < 0;
   if (round_type != 0 && may_be_negative) x = ClipToRange(op, x, range);
+  ops::Quantizer quantizer{1, round_type == 0 ? -level - 1 : -level, level, round_type == 0};
   if (stored.size() == 1) {
-    x = op.Scale(x, level * (1 / (stored[0] <= kZeroRange ? stored[0] + kTinyRange : stored[0])));
-  } else {
-    const ValueId ranges = FlatRanges(op, range);
-    const ValueId is_zero =
-        op.Binary("less_equal", ranges, op.Fill(DataType::kFloat32, kZeroRange));
-    const ValueId divisors = op.Binary("elementwise_add", ranges,
-                                       op.Scale(op.Cast(is_zero, DataType::kFloat32), kTinyRange));
-    const ValueId factors = op.Scale(op.Unary("reciprocal", divisors), level);
-    x = op.Binary("elementwise_mul", x, factors, range.axis);
+    quantizer.factor = level * (1 / (stored[0] <= kZeroRange ? stored[0] + kTinyRange : stored[0]));
+    return EmitLevels(op, x, quantizer);
   }
-  if (round_type != 0) return op.Clip(op.Unary("round", x), -level, level);
-  x = op.Emit("round", {{"X", x}}, {{"half_to_even", op.context().Bool(true)}});
-  return op.Clip(x, -level - 1, level);
+  const ValueId ranges = FlatRanges(op, range);
+  const ValueId is_zero = op.Binary("less_equal", ranges, op.Fill(DataType::kFloat32, kZeroRange));
+  const ValueId divisors = op.Binary("elementwise_add", ranges,
+                                     op.Scale(op.Cast(is_zero, DataType::kFloat32), kTinyRange));
+  const ValueId factors = op.Scale(op.Unary("reciprocal", divisors), level);
+  return EmitLevels(op, x, quantizer, factors, range.axis);
 }
 
+// A weight that is declared as floats may be stored as integers.
 ValueId Dequantize(Expansion& op, ValueId x, Range range, float level) {
-  // A weight that is declared as floats may be stored as integers.
-  const Constant* weight = op.graph().ConstantOf(x);
-  if (weight != nullptr && weight->dtype() < DataType::kFloat16) x = op.Cast(x, DataType::kFloat32);
   const std::vector<float> stored = StoredRanges(op, range);
-  if (stored.size() == 1) return op.Scale(x, stored[0] / level);
-  return op.Binary("elementwise_mul", x, op.Scale(FlatRanges(op, range), 1 / level), range.axis);
+  if (stored.size() == 1) {
+    return op.Emit("dequantize_levels", {{"X", x}},
+                   {{"scale", op.context().Float(stored[0] / level)}});
+  }
+  return op.Emit("dequantize_levels",
+                 {{"X", x}, {"Scale", op.Scale(FlatRanges(op, range), 1 / level)}},
+                 {{"axis", op.context().Int(range.axis)}});
 }
 
 Range MeasureRange(Expansion& op, ValueId x, int64_t axis) {
@@ -105,7 +106,8 @@ void FakeQuantize(Expansion& op) {
 
 void DequantizeMaxAbs(Expansion& op) {
   ValueId x = op.Input("X");
-  if (op.type() == "dequantize_abs_max") x = op.Cast(x, DataType::kFloat32);
+  if (op.type() == "dequantize_abs_max" && op.graph().ConstantOf(x) == nullptr)
+    x = op.Cast(x, DataType::kFloat32);
   op.Give("Out", Dequantize(op, x, {op.Input("Scale")}, op.Take<float>("max_range")));
 }
 
@@ -140,26 +142,44 @@ void Linear(Expansion& op) {
                                               : Dequantize(op, x, range, level));
 }
 
-constexpr std::string_view kStored = "scale round clip";
+constexpr std::string_view kStored = "quantize_levels dequantize_levels";
 constexpr std::string_view kMeasured =
-    "abs reshape2 reduce_max reciprocal elementwise_mul scale round clip";
+    "abs reshape2 reduce_max reciprocal scale quantize_levels dequantize_levels";
 
 constexpr ExpansionRule kRules[] = {
-    {"dequantize_abs_max", "cast scale", DequantizeMaxAbs},
-    {"dequantize_linear", "cast scale elementwise_mul", Linear},
-    {"fake_channel_wise_dequantize_max_abs", "scale elementwise_mul", DequantizeChannels},
+    {"dequantize_abs_max", "cast dequantize_levels", DequantizeMaxAbs},
+    {"dequantize_linear", "scale dequantize_levels", Linear},
+    {"fake_channel_wise_dequantize_max_abs", "scale dequantize_levels", DequantizeChannels},
     {"fake_channel_wise_quantize_abs_max", kMeasured, FakeQuantize},
     {"fake_channel_wise_quantize_dequantize_abs_max", kMeasured, FakeQuantize},
-    {"fake_dequantize_max_abs", "scale elementwise_mul", DequantizeMaxAbs},
+    {"fake_dequantize_max_abs", "scale dequantize_levels", DequantizeMaxAbs},
     {"fake_quantize_abs_max", kMeasured, FakeQuantize},
     {"fake_quantize_dequantize_abs_max", kMeasured, FakeQuantize},
     {"fake_quantize_dequantize_moving_average_abs_max", kStored, FakeQuantize},
     {"fake_quantize_moving_average_abs_max", kStored, FakeQuantize},
     {"fake_quantize_range_abs_max", kStored, FakeQuantize},
-    {"quantize_linear", "scale reciprocal elementwise_mul round clip", Linear},
+    {"quantize_linear", "scale reciprocal quantize_levels dequantize_levels", Linear},
 };
 
 }  // namespace
+
+ValueId EmitLevels(OpBuilder& op, ValueId x, const ops::Quantizer& quantizer, ValueId factors,
+                   int64_t axis) {
+  Context& context = op.context();
+  if (quantizer.high > INT8_MAX) {
+    x = factors != kNoValue ? op.Binary("elementwise_mul", x, factors, axis)
+                            : op.Scale(x, quantizer.factor);
+    x = op.Emit("round", {{"X", x}}, {{"half_to_even", context.Bool(quantizer.half_to_even)}});
+    return op.Clip(x, quantizer.low, quantizer.high);
+  }
+  x = op.Emit("quantize_levels", {{"X", x}, {"Scale", factors}},
+              {{"scale", context.Float(quantizer.factor)},
+               {"axis", context.Int(axis)},
+               {"low", context.Int(static_cast<int64_t>(quantizer.low))},
+               {"high", context.Int(static_cast<int64_t>(quantizer.high))},
+               {"half_to_even", context.Bool(quantizer.half_to_even)}});
+  return op.Unary("dequantize_levels", x);
+}
 
 std::span<const ExpansionRule> QuantizationExpansions() { return kRules; }
 

@@ -1,5 +1,7 @@
 // Paddle-Lite's calib, and what the quantisation ops do with variables. Their arithmetic is in
 // expansions/quantization.cc.
+#include "lite/import/expansions/quantization.h"
+
 #include "lite/import/paddle/rules.h"
 
 namespace oarlock::ir {
@@ -30,7 +32,8 @@ void Linear(OpImport& op) {
     return op.Finish("Y", x);
   }
   const bool quantizes = op.desc.type() == "quantize_linear";
-  if (!quantizes && !op.scope.units.contains(x)) x = op.Cast(x, DataType::kFloat32);
+  if (!quantizes && !op.scope.units.contains(x) && op.graph().ConstantOf(x) == nullptr)
+    x = op.Cast(x, DataType::kFloat32);
   x = op.Emit(op.desc.type(), {{"X", x}, {"Scale", op.Input("Scale")}}, op.TakeRest(), "Y");
   if (quantizes) op.scope.units[x] = 1;  // The scale is dequantize_linear's to apply.
   op.Finish("Y", x);
@@ -65,9 +68,9 @@ void Calib(OpImport& op) {
 }
 
 constexpr Rule kRules[] = {
-    {"calib", "scale round clip cast", Calib},
-    {"calib_inplace", "scale round clip cast", Calib},
-    {"calib_once", "scale round clip cast", Calib},
+    {"calib", "quantize_levels dequantize_levels scale cast", Calib},
+    {"calib_inplace", "quantize_levels dequantize_levels scale cast", Calib},
+    {"calib_once", "quantize_levels dequantize_levels scale cast", Calib},
     {"dequantize_linear", "dequantize_linear", Linear},
     {"fake_channel_wise_quantize_abs_max", "fake_channel_wise_quantize_abs_max", FakeQuantize},
     {"fake_channel_wise_quantize_dequantize_abs_max",
@@ -86,7 +89,7 @@ constexpr Rule kRules[] = {
 
 ValueId QuantizeToInt8(OpImport& op, ValueId x, float scale) {
   if (!(scale > 0)) Fail(ErrorCode::kInvalidModel, "the int8 scale {} is not positive", scale);
-  x = op.Clip(op.Unary("round", op.Scale(x, 1 / scale)), -127, 127);
+  x = EmitLevels(op, x, {.factor = 1 / scale, .low = -127, .high = 127, .half_to_even = false});
   op.scope.units[x] = scale;
   return x;
 }

@@ -140,31 +140,11 @@ std::optional<std::span<const int64_t>> Source::DeclaredShape(BlockDesc block,
 }
 
 ConstantPtr ScaleWeight(ConstantPtr weight, int axis, std::vector<float> factors) {
-  const Shape shape = weight->shape();
   // The converter repeats a single scale, and not always as often as there are channels.
   if (!factors.empty() && std::ranges::count(factors, factors[0]) == std::ssize(factors)) {
     factors.resize(1);
   }
-  const bool by_channel = axis >= 0 && axis < shape.rank() && shape[axis] == std::ssize(factors);
-  if (!by_channel && factors.size() != 1) {
-    Fail(ErrorCode::kInvalidModel, "{} scales do not fit axis {} of a weight of shape {}",
-         factors.size(), axis, shape);
-  }
-  const int64_t run = by_channel ? shape.Product(axis + 1, shape.rank()) : shape.size();
-  auto read = [weight = std::move(weight), factors = std::move(factors), run](void* destination) {
-    const Buffer stored(weight->byte_size());
-    weight->CopyTo(stored.data());
-    VisitDataType(weight->dtype(), [&]<typename T>() {
-      const T* in = stored.data<T>();
-      auto* out = static_cast<float*>(destination);
-      for (const T* end = in + weight->shape().size(); in != end;) {
-        for (const float factor : factors) {
-          for (int64_t i = 0; i < run; ++i) *out++ = static_cast<float>(*in++) * factor;
-        }
-      }
-    });
-  };
-  return Constant::Lazy(DataType::kFloat32, shape, std::move(read));
+  return Constant::Scaled(std::move(weight), axis, std::move(factors));
 }
 
 }  // namespace oarlock::ir

@@ -70,7 +70,7 @@ int64_t ChannelsOf(const Graph& graph, ValueId x) {
   static constexpr std::string_view kKeepChannels[] = {
       "batch_norm", "clip",  "hard_sigmoid", "hard_swish", "leaky_relu",      "pool2d",
       "prelu",      "relu",  "relu6",        "round",      "elementwise_add", "elementwise_mul",
-      "scale",      "swish", "sigmoid",      "tanh"};
+      "scale",      "swish", "sigmoid",      "tanh",       "quantize_levels", "dequantize_levels"};
   constexpr size_t kReach = 256;  // Keeps import linear.
   const auto nodes = std::span(graph.nodes).last(std::min(kReach, graph.nodes.size()));
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {

@@ -1,0 +1,29 @@
+// What becomes of quantize_levels and dequantize_levels. Import writes each quantisation as a pair
+// of them whose result is the levels as floats. docs/internals/narrow.md follows one layer through
+// these passes.
+#pragma once
+
+#include "lite/ir/graph.h"
+
+namespace oarlock::ir {
+
+// The fallback: computes both ops with float arithmetic, in regions too.
+void ExpandQuantization(Graph& graph);
+
+// Does that for all but the pairs that quantise a whole tensor by one known factor. Constants must
+// have been folded.
+void SimplifyQuantization(Graph& graph);
+
+// Puts a dequantize_levels of its own in front of each layer that can work on integers, and for a
+// matrix product a quantize_levels too. The pairs that no such layer reads become float arithmetic.
+// It needs the graph's types, and returns whether it changed the graph.
+bool ArrangeQuantization(Graph& graph);
+
+// Whether `node` is a convolution or a matrix product whose weights are int8 levels with one scale
+// for each output channel, and whose sums of products of levels fit int32.
+bool TakesLevels(const Graph& graph, const Node& node);
+
+// The result of a dequantize_levels node whose inputs are constants, or null.
+ConstantPtr FoldDequantization(const Graph& graph, const Node& node);
+
+}  // namespace oarlock::ir
