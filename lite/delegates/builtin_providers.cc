@@ -8,8 +8,13 @@ namespace oarlock::delegates {
 namespace {
 
 RankedDelegate CreateSimd(const DelegateParams& params) {
+  simd::Settings settings;
+  settings.precision = simd::PrecisionNamed(params.GetString("precision"));
   if (!params.GetBool("use_simd")) return {};
-  return {simd::MakeSimdDelegate(), RankOf(params, "use_simd")};
+  simd::ApplyInstructionLimit();
+  const std::vector<simd::Arithmetic> narrow = simd::FloatArithmetics(settings.precision);
+  if (!narrow.empty()) settings.floats = narrow[0];
+  return {simd::MakeSimdDelegate(std::move(settings)), RankOf(params, "use_simd")};
 }
 
 RankedDelegate CreateXnnpack(const DelegateParams& params) {
@@ -35,7 +40,11 @@ RankedDelegate CreateExternal(const DelegateParams& params) {
 }  // namespace
 
 std::vector<Provider> BuiltinProviders() {
-  return {{"simd", {{"use_simd", true, "Use Oarlock's own vector kernels"}}, CreateSimd},
+  return {{"simd",
+           {{"use_simd", true, "Use Oarlock's own vector kernels"},
+            {"precision", "float32",
+             "The narrowest floats to compute in: float32, bfloat16 or float16"}},
+           CreateSimd},
           {"xnnpack", {{"use_xnnpack", false, "Use the XNNPACK library"}}, CreateXnnpack},
           {"external",
            {{"external_delegate_path", "", "Load a delegate from this shared library"},

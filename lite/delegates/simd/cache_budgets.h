@@ -31,6 +31,9 @@ class CacheBudgets {
   // operands and the result then stay in L1.
   constexpr int64_t elementwise_chunk() const { return l1_ / 4; }
 
+  // The interleaved rows of an integer depthwise layer, which share L1 with its sums.
+  constexpr int64_t interleaved_rows() const { return l1_ / 3; }
+
   // An image between two layers of a chain is stored whole up to this size, since it stays in L2
   // anyway. A larger one is streamed.
   constexpr int64_t stored_image() const { return capped_l2_ / 4; }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string_view>
 
+#include "lite/delegates/simd/arithmetic.h"
 #include "lite/delegates/simd/cache_budgets.h"
 
 namespace oarlock::simd {
@@ -18,6 +20,11 @@ struct Settings {
   // "winograd4" or "streamed", on the thread that runs the session. Most variants depend on the
   // shapes and give the same results, so this is how a test knows which one it has tested.
   std::function<void(std::string_view)> on_variant;
+
+  Precision precision = Precision::kFloat32;  // As it was asked for.
+  std::optional<Arithmetic> floats;           // What products use in place of float32, if anything.
+  // For levels. Without it the fastest is chosen, but only once a model needs it.
+  std::optional<Arithmetic> integers;
 };
 
 }  // namespace oarlock::simd

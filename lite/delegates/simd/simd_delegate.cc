@@ -10,8 +10,8 @@ namespace oarlock::simd {
 namespace {
 
 const Rule* FindRule(const ir::Node& node) {
-  for (const std::span<const Rule> rules :
-       {ImageRules(), ElementwiseRules(), ProductRules(), LayoutRules(), TensorRules()}) {
+  for (const std::span<const Rule> rules : {ImageRules(), ElementwiseRules(), ProductRules(),
+                                            LayoutRules(), TensorRules(), LevelRules()}) {
     const auto found = std::ranges::find(rules, node.type.value(), &Rule::type);
     if (found != rules.end()) return &*found;
   }
@@ -30,6 +30,14 @@ class SimdDelegate : public runtime::Delegate {
 
   std::string_view name() const override { return "simd"; }
   bool TakesFusedOps() const override { return true; }
+
+  std::string Remark() const override {
+    if (settings_.precision == Precision::kFloat32) return "";
+    const std::string_view asked = NameOf(settings_.precision);
+    return settings_.floats
+               ? fmt::format("convolutions and matrix products may compute in {}", asked)
+               : fmt::format("this processor has no fast {} arithmetic, so float32 is used", asked);
+  }
 
   std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
     const Rule* rule = FindRule(node);

@@ -112,14 +112,22 @@ std::string CompareWithReference(const Net& net, std::string_view variants,
 std::string CompareWithReference(const Net& net, std::string_view variants,
                                  std::initializer_list<Shape> shapes, const CheckResults& check,
                                  CacheSizes caches) {
+  return CompareWithReference(net, variants, shapes, check, caches,
+                              [] { return std::vector<simd::Settings>(1); });
+}
+
+std::string CompareWithReference(const Net& net, std::string_view variants,
+                                 std::initializer_list<Shape> shapes, const CheckResults& check,
+                                 CacheSizes caches, const SettingsChoices& choices) {
   Runner reference(net.graph, {.optimize = false});
   std::vector<std::vector<Output>> expected;
   for (const Shape& shape : shapes) expected.push_back(reference.Run(shape));
 
   std::set<std::string> seen;
-  const auto run = [&](CacheSizes sizes, int threads) {
-    const simd::Settings settings{simd::CacheBudgets(sizes),
-                                  [&](std::string_view variant) { seen.emplace(variant); }};
+  const auto run = [&](const simd::Settings& base, CacheSizes sizes, int threads) {
+    simd::Settings settings = base;
+    settings.budgets = simd::CacheBudgets(sizes);
+    settings.on_variant = [&](std::string_view variant) { seen.emplace(variant); };
     Runner tuned(net.graph,
                  {.optimize = net.optimize, .delegates = {simd::MakeSimdDelegate(settings)}},
                  threads);
@@ -131,8 +139,10 @@ std::string CompareWithReference(const Net& net, std::string_view variants,
     }
     return steps;
   };
-  run({1, 1}, 3);
-  run({INT64_MAX, INT64_MAX}, 1);
+  for (const simd::Settings& settings : choices()) {
+    run(settings, {1, 1}, 3);
+    run(settings, {INT64_MAX, INT64_MAX}, 1);
+  }
 
   struct RestoreTargets {
     ~RestoreTargets() { hwy::SetSupportedTargetsForTest(0); }
@@ -141,10 +151,16 @@ std::string CompareWithReference(const Net& net, std::string_view variants,
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     INFO(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
-    seen.clear();
-    for (const int threads : {1, 3}) steps = run(caches, threads);
-    INFO(steps);
-    RequireVariants(variants, seen);
+    for (const simd::Settings& settings : choices()) {
+      const auto narrow = settings.floats ? settings.floats : settings.integers;
+      INFO((narrow ? simd::NameOf(*narrow) : "float32"));
+      seen.clear();
+      for (const int threads : {1, 3}) steps = run(settings, caches, threads);
+      INFO(steps);
+      RequireVariants(variants, seen);
+      // Integer depthwise layers and shallow products run on vectors in any case.
+      if (narrow && !seen.contains("int8")) RequireVariants(simd::NameOf(*narrow), seen);
+    }
   }
   return steps;
 }

@@ -58,4 +58,11 @@ std::string CompareWithReference(const Net& net, std::string_view variants,
                                  std::initializer_list<Shape> shapes, const CheckResults& check,
                                  CacheSizes caches = kUsualCaches);
 
+// The same with each of the settings that `choices` gives for the instruction set at hand. The
+// narrow arithmetic that they name must run.
+using SettingsChoices = std::function<std::vector<simd::Settings>()>;
+std::string CompareWithReference(const Net& net, std::string_view variants,
+                                 std::initializer_list<Shape> shapes, const CheckResults& check,
+                                 CacheSizes caches, const SettingsChoices& choices);
+
 }  // namespace oarlock::testing

@@ -6,6 +6,7 @@
 
 #include "lite/core/cancellation.h"
 #include "lite/delegates/simd/layers/formula.h"
+#include "lite/delegates/simd/layers/narrow_layers.h"
 #include "lite/delegates/simd/layers/packing.h"
 #include "lite/ops/common/broadcast.h"
 
@@ -19,15 +20,20 @@ constexpr int64_t kStreamedRowsPerThread = 8;
 struct Stage {
   int64_t height() const { return schedule.geometry.h.out; }
 
-  int64_t StoredSize() const { return output.Product(0, 3) * (output[3] + schedule.out_gap); }
+  int64_t DenseSize() const { return output.Product(0, 3) * PixelSize(output[3], gives_levels); }
+  int64_t StoredSize() const { return DenseSize() + output.Product(0, 3) * schedule.out_gap; }
+  int64_t residual_row_size() const {
+    return schedule.geometry.w.out * schedule.residual_pixel_size();
+  }
 
   const Layer* layer = nullptr;
   Schedule schedule;
   PostOps post_ops;
   const float* residual = nullptr;  // Null unless it has the layer's shape.
   bool broadcasts = false;          // The residual has another.
-  Shape output;                     // Channels last, after the residual.
-  int64_t slots = 0;                // Of its rows, when streamed.
+  bool gives_levels = false;
+  Shape output;       // Channels last, after the residual.
+  int64_t slots = 0;  // Of its rows, when streamed.
 };
 
 // A chain's stages in one session.
@@ -120,7 +126,8 @@ class Stream {
     if (index + 1 < stages_.size() || parts_ > 1) return;
     set(prefetch_[2], images_[index + 1].data, row_size, next);
     if (stage.residual != nullptr) {
-      set(prefetch_[1], stage.residual + image_ * stage.height() * row_size, row_size, next);
+      const int64_t size = stage.residual_row_size();
+      set(prefetch_[1], stage.residual + image_ * stage.height() * size, size, next);
     }
   }
 
@@ -134,7 +141,7 @@ class Stream {
       if (ShouldStop()) return;
       Sink sink{images_[index + 1].Row(rows.begin), stage.residual, stage.post_ops};
       if (sink.residual != nullptr) {
-        sink.residual += (image_ * g.h.out + rows.begin) * stage.schedule.out_row_size();
+        sink.residual += (image_ * g.h.out + rows.begin) * stage.residual_row_size();
       }
       QueuePrefetch(index, {rows.end, std::min(rows.end + stage.schedule.band, todo.end)});
       stage.layer->Compute(
@@ -209,7 +216,8 @@ void RunStages(runtime::KernelContext& op, const Settings& settings, std::span<S
   int64_t work = 0;
   for (size_t i = 0; i < stages.size(); ++i) {
     const Schedule& schedule = stages[i].schedule;
-    work += stages[i].height() * schedule.out_row_size() * std::min<int64_t>(schedule.cost, 4096);
+    work += schedule.geometry.out_plane() * schedule.geometry.out_channels *
+            std::min<int64_t>(schedule.cost, 4096);
     if (i + 1 == stages.size()) break;
     stages[i].slots = SlotsFor(stages[i], stages[i + 1]);
     if (stages[i].slots < stages[i].height()) settings.Report("streamed");
@@ -249,6 +257,12 @@ void RunStages(runtime::KernelContext& op, const Settings& settings, std::span<S
   }
 }
 
+// The memory of an image of floats or of levels.
+float* WordsOf(const Tensor& image) {
+  if (image.dtype != DataType::kInt8) image.Expect(DataType::kFloat32);
+  return static_cast<float*>(image.bytes);
+}
+
 class Chain : public Operator {
  public:
   Chain(ir::ValueId input, std::vector<FusedLayer> layers, EmptyMean empty_mean)
@@ -268,7 +282,7 @@ class Chain : public Operator {
       }
       const ir::ValueId residual = layers_[i].post_ops.residual();
       if (residual != ir::kNoValue && !stages[i].broadcasts) {
-        stages[i].residual = op.tensor(residual).data<float>();
+        stages[i].residual = WordsOf(op.tensor(residual));
       }
       shape = stages[i].output;
       if (i > 0 && layers_[i].layer->WantsGaps() && stages[i - 1].schedule.can_leave_gaps &&
@@ -277,8 +291,10 @@ class Chain : public Operator {
       }
     }
     state.staged_for = shape_number;
-    float* out =
-        layers_.empty() ? nullptr : op.Output("Out", DataType::kFloat32, shape).data<float>();
+    const bool gives_levels = !layers_.empty() && stages.back().gives_levels;
+    if (gives_levels) shape[3] = RoundUp(shape[3], 4);
+    const DataType dtype = gives_levels ? DataType::kInt8 : DataType::kFloat32;
+    float* out = layers_.empty() ? nullptr : WordsOf(op.Output("Out", dtype, shape));
     float* means = nullptr;
     if (op.OutputCount("Mean") > 0) {
       ops::Require(shape[1] * shape[2] > 0 || empty_mean_ == EmptyMean::kNan,
@@ -292,7 +308,7 @@ class Chain : public Operator {
     }
     if (settings.on_variant) Report(settings, stages);
 
-    const float* in = input != nullptr ? input->data<float>() : nullptr;
+    const float* in = input != nullptr ? WordsOf(*input) : nullptr;
     if (layers_.empty()) return Average(op, settings, in, shape, means);
     for (size_t first = 0, last = 0; first < stages.size(); first = ++last) {
       while (last + 1 < stages.size() &&
@@ -331,12 +347,17 @@ class Chain : public Operator {
     stage.output = ChannelsLast(shape);
     if (fused.post_ops.residual() != ir::kNoValue) {
       const Tensor& residual = op.tensor(fused.post_ops.residual());
-      stage.broadcasts = residual.shape != stage.output;
+      Shape added = residual.shape;
+      if (fused.post_ops.levels().residual_step != 0) added[3] = shape[1];
+      stage.broadcasts = added != stage.output;
       if (stage.broadcasts) {
-        stage.output = ChannelsLast(ops::BroadcastShapes(shape, ChannelsFirst(residual.shape)).out);
+        stage.output = ChannelsLast(ops::BroadcastShapes(shape, ChannelsFirst(added)).out);
         stage.post_ops = fused.post_ops.BeforeResidual();
       }
     }
+    if (fused.layer->CanStoreLevels() && !stage.broadcasts)
+      stage.schedule.levels = &fused.post_ops.levels();
+    stage.gives_levels = stage.schedule.gives_levels() || fused.post_ops.levels().quantizer;
     // The limit holds for an image that is streamed as for one that is stored.
     if (ByteSize(DataType::kFloat32, stage.output) > op.limits().max_tensor_bytes) {
       Fail(ErrorCode::kLimit, "an image of shape {} is above max_tensor_bytes, which is {}", shape,
@@ -348,7 +369,7 @@ class Chain : public Operator {
   static bool IsStreamed(runtime::KernelContext& op, const CacheBudgets& budgets,
                          const Stage& stage, const Stage& next) {
     const int64_t threads = CeilDiv(op.pool().size(), std::max<int64_t>(stage.output[0], 1));
-    return !stage.broadcasts && stage.output.size() > budgets.stored_image() &&
+    return !stage.broadcasts && stage.DenseSize() > budgets.stored_image() &&
            (threads == 1 || next.height() >= threads * kStreamedRowsPerThread);
   }
 
@@ -358,8 +379,23 @@ class Chain : public Operator {
     Tensor result{.shape = ChannelsLast(stages.back().schedule.geometry.OutputShape())};
     result.bytes = op.Scratch<float>(result.size()).data();
     RunStages(op, settings, stages, in, result.data<float>(), nullptr);
-    AddBroadcast(op, settings, result, op.tensor(post_ops.residual()),
-                 {out, nullptr, post_ops.AfterResidual()});
+    const LevelStore& levels = post_ops.levels();
+    Tensor residual = op.tensor(post_ops.residual());
+    if (levels.residual_step != 0) {
+      Tensor floats{.shape = residual.shape};
+      floats.shape[3] = result.shape[3];
+      floats.bytes = op.Scratch<float>(floats.size()).data();
+      DequantizePixels(levels.residual_step, WordsOf(residual), floats.shape.Product(0, 3),
+                       floats.shape[3], floats.data<float>());
+      residual = floats;
+    }
+    const Shape& shape = stages.back().output;
+    float* sum = levels.quantizer ? op.Scratch<float>(shape.size()).data() : out;
+    AddBroadcast(op, settings, result, residual, {sum, nullptr, post_ops.AfterResidual()});
+    if (levels.quantizer) {
+      QuantizePixels(levels, sum, shape.Product(0, 3), shape[3],
+                     op.Scratch<float>(shape.size()).data(), out);
+    }
   }
 
   ir::ValueId input_;

@@ -1,67 +1,11 @@
 // Convolution as a matrix product whose rows are the windows, read where they lie.
-#include <array>
-
 #include "lite/delegates/simd/layers/image_layers.h"
 #include "lite/delegates/simd/layers/packing.h"
+#include "lite/delegates/simd/layers/window_rows.h"
 #include "lite/delegates/simd/layers/winograd_conv.h"
 
 namespace oarlock::simd {
 namespace {
-
-constexpr int64_t kMostPixels = 10 * kGemmRowStep;
-
-// The most pixels in one product. The lower bound uses each weight that is fetched often enough to
-// hide the wait for the next.
-int64_t ProductPixels(const CacheBudgets& budgets, const ops::WindowGeometry& g) {
-  // Weights that do not fit L2 come anew for each product, so then only the inputs must stay there.
-  const bool streams_weights = g.taps() * g.in_channels * g.out_channels > budgets.product_left();
-  const int64_t fitting =
-      streams_weights
-          ? budgets.product_left() / (g.in_channels * std::min(g.h.stride * g.w.stride, g.taps()))
-          : budgets.product_pixels() / (g.in_channels + g.out_channels);
-  return std::clamp(fitting / kGemmRowStep * kGemmRowStep, 3 * kGemmRowStep, kMostPixels);
-}
-
-// A band's input rows, copied with their padding so that all windows look alike. Tap t of output
-// row r reads the copy's row r * per_row + t * per_tap.
-struct PaddedRows {
-  explicit PaddedRows(const Schedule& schedule) {
-    const ops::WindowGeometry& g = schedule.geometry;
-    needed = g.taps() > 1 || g.h.pad_begin > 0 || g.w.pad_begin > 0 ||
-             g.h.Source(g.h.out - 1, 0) >= g.h.in || g.w.Source(g.w.out - 1, 0) >= g.w.in;
-    // A wide stride or dilation skips rows, so each window then gets its own.
-    shared = (schedule.band - 1) * g.h.stride + g.h.extent() <= schedule.band * g.h.kernel;
-    per_row = shared ? g.h.stride : g.h.kernel;
-    per_tap = shared ? g.h.dilation : 1;
-    width = (g.w.out - 1) * g.w.stride + g.w.extent();
-    row_size = CheckedMul(width, g.in_channels);
-  }
-
-  int64_t Count(const ops::WindowAxis& h, int64_t rows) const {
-    return (rows - 1) * per_row + (h.kernel - 1) * per_tap + 1;
-  }
-
-  void Fill(const ops::WindowGeometry& g, const Band& band) const {
-    const int64_t before = std::min(g.w.pad_begin, width) * g.in_channels;
-    const int64_t inside = std::min(g.w.in * g.in_channels, row_size - before);
-    for (int64_t i = 0; i < Count(g.h, band.rows.size()); ++i) {
-      const int64_t y = shared ? g.h.Source(band.rows.begin, 0) + i
-                               : g.h.Source(band.rows.begin + i / per_row, i % per_row);
-      float* row = band.scratch + i * row_size;
-      float* rest = row;
-      if (y >= 0 && y < g.h.in)
-        rest = std::copy_n(band.in.Row(y), inside, std::fill_n(row, before, 0));
-      std::fill(rest, row + row_size, 0);
-    }
-  }
-
-  bool needed;
-  bool shared;
-  int64_t per_row;
-  int64_t per_tap;
-  int64_t width;
-  int64_t row_size;
-};
 
 class DenseConv : public Layer {
  public:
@@ -94,60 +38,32 @@ class DenseConv : public Layer {
       return schedule;
     }
     schedule.variant = "direct";
-    schedule.product_rows = ProductPixels(budgets, g);
-    schedule.band =
-        CeilDiv(g.h.out, CeilDiv(g.h.out, std::max<int64_t>(schedule.product_rows / g.w.out, 1)));
+    ScheduleWindows(budgets, g.in_channels, g.taps() * g.in_channels * g.out_channels, schedule);
     schedule.cost = depth_;
     schedule.can_leave_gaps = true;
     schedule.split_channels = g.out_plane() < columns_;
-    const PaddedRows padded(schedule);
-    if (padded.needed)
-      schedule.scratch = CheckedMul(padded.Count(g.h, schedule.band), padded.row_size);
+    const WindowRows rows(schedule, g.in_channels, /*converts=*/false);
+    schedule.scratch = rows.scratch();
     if (!op.computing()) return schedule;
 
     schedule.weights =
         packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
                     [&](float* packed) { PackFilters(*filter_, attrs_.groups, packed); });
-    const int64_t runs_across = RunsAcross(g);
-    if (g.h.kernel * runs_across == 1) {
-      static constexpr int64_t kOnlyRun = 0;
-      schedule.table = &kOnlyRun;
-      schedule.is_reusable = true;
-      return schedule;
-    }
-    const std::span<int64_t> runs = op.Scratch<int64_t>(g.h.kernel * runs_across);
-    for (int64_t i = 0; i < std::ssize(runs); ++i) {
-      runs[i] = i / runs_across * padded.per_tap * padded.row_size +
-                i % runs_across * g.w.dilation * g.in_channels;
-    }
-    schedule.table = runs.data();
+    schedule.table = rows.Runs(op, RunsAcross(g));
+    schedule.is_reusable = g.h.kernel * RunsAcross(g) == 1;
     return schedule;
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     if (schedule.form > 0) return WinogradConv::Compute(schedule, bias_.data(), band);
     const ops::WindowGeometry& g = schedule.geometry;
-    const PaddedRows padded(schedule);
-    if (padded.needed) padded.Fill(g, band);
-
-    const int64_t total = band.rows.size() * g.w.out;
-    const int64_t step =
-        RoundUp(CeilDiv(total, CeilDiv(total, schedule.product_rows)), kGemmRowStep / 2);
-    const int64_t pixel_step = g.w.stride * g.in_channels;
-    std::array<const float*, kMostPixels> windows;
-    for (int64_t first = 0, x = 0, y = 0; first < total; first += step) {
-      const int64_t count = std::min(step, total - first);
-      for (int64_t i = 0; i < count;) {
-        const float* row = padded.needed ? band.scratch + y * padded.per_row * padded.row_size
-                                         : band.in.Row((band.rows.begin + y) * g.h.stride);
-        for (const int64_t end = std::min(g.w.out, x + count - i); x < end; ++x) {
-          windows[i++] = row + x * pixel_step;
-        }
-        if (x == g.w.out) x = 0, ++y;
-      }
-      Multiply(schedule, band, std::span(windows).first(count),
-               band.sink.At(first * (g.out_channels + schedule.out_gap)));
-    }
+    const WindowRows rows(schedule, g.in_channels, /*converts=*/false);
+    rows.Fill(band, 0, [&](const float* from, int64_t pixels, float* to) {
+      std::copy_n(from, pixels * g.in_channels, to);
+    });
+    rows.ForEachProduct(band, [&](int64_t first, std::span<const float*> windows) {
+      Multiply(schedule, band, windows, band.sink.At(first * schedule.out_pixel_size()));
+    });
   }
 
  private:

@@ -25,7 +25,9 @@ LayerPtr MakeChannelAffine(const std::vector<float>& factors, const std::vector<
 // A transposed convolution of one group and no dilation is a dense one, which makes a block of
 // stride x stride pixels for each position, and then a layer that lays those blocks out.
 struct TransposedConv {
-  LayerPtr blocks;
+  ops::ConvAttrs attrs;
+  ConstantPtr filter;
+  ConstantPtr bias;  // May be null.
   LayerPtr spread;
 };
 TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ConstantPtr& filter,

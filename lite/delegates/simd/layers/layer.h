@@ -8,11 +8,19 @@
 
 #include "lite/delegates/simd/cache_budgets.h"
 #include "lite/delegates/simd/kernels/gemm.h"
+#include "lite/delegates/simd/kernels/narrow.h"
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/ops/common/window.h"
 #include "lite/runtime/kernel.h"
 
 namespace oarlock::simd {
+
+struct NarrowPanels;
+
+// The floats that a pixel takes in memory. Levels are bytes, and padded to whole floats.
+inline int64_t PixelSize(int64_t channels, bool as_levels) {
+  return as_levels ? (channels + 3) / 4 : channels;
+}
 
 struct RowRange {
   int64_t size() const { return end - begin; }
@@ -22,8 +30,17 @@ struct RowRange {
 
 // How a layer runs at one input shape. It lasts for one call of the kernel, unless it is reusable.
 struct Schedule {
-  int64_t in_row_size() const { return geometry.w.in * (geometry.in_channels + in_gap); }
-  int64_t out_row_size() const { return geometry.w.out * (geometry.out_channels + out_gap); }
+  bool gives_levels() const { return levels != nullptr && levels->quantizer; }
+  int64_t out_pixel_size() const {
+    return PixelSize(geometry.out_channels, gives_levels()) + out_gap;
+  }
+  int64_t residual_pixel_size() const {
+    return PixelSize(geometry.out_channels, levels != nullptr && levels->residual_step != 0);
+  }
+  int64_t in_row_size() const {
+    return geometry.w.in * (PixelSize(geometry.in_channels, reads_levels) + in_gap);
+  }
+  int64_t out_row_size() const { return geometry.w.out * out_pixel_size(); }
 
   ops::WindowGeometry geometry;
   std::string_view variant;  // For Settings::Report(); empty if the layer has only one.
@@ -40,7 +57,12 @@ struct Schedule {
   bool can_leave_gaps = false;
   int64_t in_gap = 0;
   int64_t out_gap = 0;
+  bool reads_levels = false;
+  // Null if the results and the residual are floats. The chain sets it for a layer that can store
+  // levels.
+  const LevelStore* levels = nullptr;
   // Set only when computing.
+  const NarrowPanels* panels = nullptr;
   const float* weights = nullptr;
   const void* table = nullptr;
   // It points at no tensor and no scratch memory, so it serves every run at this shape.
@@ -64,13 +86,15 @@ class Layer {
   virtual ~Layer() = default;
 
   virtual std::string_view name() const = 0;
-  virtual int64_t weight_count() const { return 0; }
-  // Roughly, its output's size over its input's.
+  virtual int64_t weight_count() const { return 0; }  // As floats.
+  // Roughly, its output's size over its input's, unless its post-ops make levels of it.
   virtual double growth() const { return 1; }
   // If so, the mean pixel of its output is its output for the mean pixel of its input.
   virtual bool IsLinearByPixel() const { return false; }
   // If so, it reads many pixels at once that would otherwise fall into the same few cache sets.
   virtual bool WantsGaps() const { return false; }
+  // If so, its post-ops may end in a quantiser, and its residual may be levels.
+  virtual bool CanStoreLevels() const { return false; }
 
   // Checks the channels-first `input` shape.
   virtual Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,

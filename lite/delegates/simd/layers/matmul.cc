@@ -35,13 +35,19 @@ class Products {
     Arrange(op, x_, g.x_batch, g.m, g.k, g.transpose_x);
   }
 
-  void WithWeights(const Weights& weights, const float* bias) {
-    settings_.Report("packed_once");
+  void WithWeights(const Weights& weights, const LeftLevels* levels, const float* bias) {
     MatrixProduct product = Product();
     product.bias = bias;
-    product.packed = weights.packed.Get(op_, g_.k * Padded(g_.n), [&](float* packed) {
-      PackWeights(*weights.matrix, weights.transposed, packed);
-    });
+    product.levels = levels;
+    if (weights.narrow) {
+      product.narrow = &weights.narrow->Get(op_);
+      settings_.Report(NameOf(product.narrow->arithmetic));
+    } else {
+      settings_.Report("packed_once");
+      product.packed = weights.packed.Get(op_, g_.k * Padded(g_.n), [&](float* packed) {
+        PackWeights(*weights.matrix, weights.transposed, packed);
+      });
+    }
     product.RunOnPool(op_);
   }
 
@@ -214,7 +220,8 @@ class Matmul : public Operator {
     if (g.k == 0) return FillWithNoTerms(settings, sink, g.out.size());
     Products products(op, settings, g, x, sink);
     parts_.y ? products.With(y)
-             : products.WithWeights(*parts_.weights, bias_.empty() ? nullptr : bias_.data());
+             : products.WithWeights(*parts_.weights, parts_.levels ? &*parts_.levels : nullptr,
+                                    bias_.empty() ? nullptr : bias_.data());
   }
 
   MatmulParts parts_;
@@ -256,13 +263,16 @@ class Einsum : public Operator {
 
 }  // namespace
 
-std::shared_ptr<const Weights> SharedWeights::Get(const ConstantPtr& matrix, bool transposed) {
+std::shared_ptr<const Weights> SharedWeights::Get(const ConstantPtr& matrix, bool transposed,
+                                                  const std::optional<Arithmetic>& narrow) {
   const std::scoped_lock lock(mutex_);
-  std::weak_ptr<const Weights>& known = known_[{matrix.get(), transposed}];
+  std::weak_ptr<const Weights>& known =
+      known_[{matrix.get(), transposed, narrow ? std::optional(narrow->terms) : std::nullopt}];
   if (auto weights = known.lock()) return weights;
   const auto weights = std::make_shared<Weights>();
   weights->matrix = matrix;
   weights->transposed = transposed;
+  if (narrow) weights->narrow.emplace(*narrow, matrix, transposed ? 0 : 1);
   known = weights;
   return weights;
 }

@@ -4,7 +4,9 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <tuple>
 
+#include "lite/delegates/simd/layers/matrix_product.h"
 #include "lite/delegates/simd/layers/operator.h"
 #include "lite/delegates/simd/layers/packing.h"
 #include "lite/delegates/simd/layers/post_op_list.h"
@@ -17,17 +19,20 @@ struct Weights {
   ConstantPtr matrix;
   bool transposed;
   Packed packed;
+  std::optional<NarrowMatrix> narrow;  // Takes the place of `packed`.
 };
 
 // Has all the steps that multiply by one constant share its packed form. A decoder reads each of
 // its weights both for the prompt and in its loop.
 class SharedWeights {
  public:
-  std::shared_ptr<const Weights> Get(const ConstantPtr& matrix, bool transposed);
+  std::shared_ptr<const Weights> Get(const ConstantPtr& matrix, bool transposed,
+                                     const std::optional<Arithmetic>& narrow);
 
  private:
   std::mutex mutex_;
-  std::map<std::pair<const Constant*, bool>, std::weak_ptr<const Weights>> known_;
+  std::map<std::tuple<const Constant*, bool, std::optional<Terms>>, std::weak_ptr<const Weights>>
+      known_;
 };
 
 struct MatmulParts {
@@ -36,8 +41,9 @@ struct MatmulParts {
   // One of these is Y.
   std::optional<Source> y;
   std::shared_ptr<const Weights> weights;
-  const Constant* bias = nullptr;  // One value for each column of the weights.
-  PostOpList post_ops;             // Its residual is broadcast with the ends meeting.
+  std::optional<LeftLevels> levels;  // For integer weights.
+  const Constant* bias = nullptr;    // One value for each column of the weights.
+  PostOpList post_ops;               // Its residual is broadcast with the ends meeting.
 };
 OperatorPtr MakeMatmul(MatmulParts parts);
 

@@ -1,27 +1,102 @@
 #include "lite/delegates/simd/layers/matrix_product.h"
 
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "lite/core/cancellation.h"
 #include "lite/delegates/simd/layers/operator.h"
 
 namespace oarlock::simd {
+namespace {
+
+void FindRows(const MatrixProduct& product, int64_t first, std::span<const float*> starts) {
+  std::array<int64_t, kMostProductRows> offsets;
+  const Loops* loops = product.row_offsets;
+  if (loops != nullptr) loops->Offsets(first, std::ssize(starts), offsets.data());
+  for (int64_t i = 0; i < std::ssize(starts); ++i)
+    starts[i] = product.left + (loops != nullptr ? offsets[i] : (first + i) * product.depth);
+}
+
+// A product with narrow weights. It converts some rows of the left-hand matrix at a time.
+class NarrowProduct {
+ public:
+  explicit NarrowProduct(const MatrixProduct& product)
+      : product_(product),
+        terms_(product.narrow->arithmetic.terms),
+        words_(IsInteger(terms_) ? RoundUp(product.depth, 4) / TermsInWord(terms_)
+                                 : CeilDiv(product.depth, TermsInWord(terms_))),
+        // An odd number of cache lines, so that the rows fall into different sets.
+        stride_(RoundUp(words_ + 1, 2 * kCacheLine) + kCacheLine),
+        most_rows_(
+            std::min(std::clamp(product.most_left / stride_ / 96 * 96, int64_t{48}, int64_t{192}),
+                     RoundUp(product.rows, 8))) {}
+
+  // The converted rows, one row of levels, and what the panels need.
+  int64_t scratch_size() const {
+    return TakesFloats(terms_)
+               ? 0
+               : (most_rows_ + 1) * stride_ + 2 * kTileSide * product_.narrow->depth;
+  }
+
+  void Run(int64_t first_row, int64_t row_count, Columns share, float* scratch) const {
+    const MatrixProduct& p = product_;
+    const NarrowSink to{.sink = p.sink,
+                        .out_stride = p.columns + p.out_gap,
+                        .residual_stride = p.columns + p.out_gap,
+                        .factor = p.levels != nullptr ? p.levels->step : 1,
+                        .bias = p.bias};
+    float* spare = TakesFloats(terms_) ? nullptr : scratch + most_rows_ * stride_;
+    std::array<const float*, kMostProductRows> starts;
+    for (const int64_t end = first_row + row_count; first_row < end && !ShouldStop();
+         first_row += most_rows_) {
+      const int64_t count = std::min(most_rows_, end - first_row);
+      FindRows(p, first_row, std::span(starts).first(count));
+      for (int64_t i = 0; spare != nullptr && i < count; ++i) {
+        Convert(starts[i], scratch + i * stride_, spare);
+        starts[i] = scratch + i * stride_;
+      }
+      constexpr int64_t kOnlyRun = 0;
+      p.narrow->Multiply(std::span(starts).first(count), {&kOnlyRun, 1}, words_, share,
+                         to.At(first_row), spare != nullptr ? spare + stride_ : nullptr);
+    }
+  }
+
+ private:
+  void Convert(const float* row, float* words, float* spare) const {
+    const int64_t depth = product_.depth;
+    if (IsInteger(terms_)) {
+      auto* levels = reinterpret_cast<uint8_t*>(terms_ == Terms::kInt8 ? words : spare);
+      FloatsToLevels(product_.levels->store, row, depth, levels);
+      if (terms_ == Terms::kInt16) WidenLevels(levels, 2 * words_, words);
+    } else {
+      NarrowFloats(terms_, row, depth, words);
+      // The half of a word that is left over might be NaN.
+      std::memset(reinterpret_cast<uint8_t*>(words) + 2 * depth, 0, 2);
+    }
+  }
+
+  const MatrixProduct& product_;
+  Terms terms_;
+  int64_t words_;  // Of a row.
+  int64_t stride_;
+  int64_t most_rows_;
+};
+
+}  // namespace
 
 void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) const {
   if (row_count == 0) return;
+  if (narrow != nullptr) return NarrowProduct(*this).Run(first_row, row_count, share, nullptr);
   const int64_t step = RoundUp(CeilDiv(row_count, CeilDiv(row_count, kMostProductRows)), 8);
   // A shallower part would spend too long on loading and storing its sums.
   constexpr int64_t kLeastDepth = 128;
   const int64_t parts = CeilDiv(depth, std::max(most_left / step, kLeastDepth));
   const int64_t out_stride = columns + out_gap;
   std::array<const float*, kMostProductRows> starts;
-  std::array<int64_t, kMostProductRows> offsets;
   for (const int64_t end = first_row + row_count; first_row < end; first_row += step) {
     const int64_t count = std::min(step, end - first_row);
-    if (row_offsets != nullptr) row_offsets->Offsets(first_row, count, offsets.data());
-    for (int64_t i = 0; i < count; ++i)
-      starts[i] = left + (row_offsets != nullptr ? offsets[i] : (first_row + i) * depth);
+    FindRows(*this, first_row, std::span(starts).first(count));
     const Sink last = sink.At(first_row * out_stride);
     PrefetchRange upcoming = next_left;
     if (first_row + step < end && row_offsets == nullptr) {
@@ -55,16 +130,26 @@ void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) con
 void MatrixProduct::RunOnPool(runtime::KernelContext& op) const {
   // Fetching a weight costs as much as using it a few times.
   const int64_t tasks = TaskCount(op, (rows + 4) * columns * std::min<int64_t>(depth, 4096));
+  const int64_t scratch_size = narrow != nullptr ? NarrowProduct(*this).scratch_size() : 0;
+  float* scratch =
+      scratch_size > 0 ? op.Scratch<float>(scratch_size * op.pool().size()).data() : nullptr;
+  const auto run = [&](int64_t first, int64_t count, Columns share, int thread) {
+    narrow != nullptr
+        ? NarrowProduct(*this).Run(first, count, share, scratch + thread * scratch_size)
+        : Run(first, count, share);
+  };
   if (rows < columns) {
     const int64_t parts = std::min<int64_t>(tasks, op.pool().size());
-    op.pool().For(parts, [&](int64_t part, int /*thread*/) {
-      Run(0, rows, ShareOfColumns(columns, part, parts));
+    op.pool().For(parts, [&](int64_t part, int thread) {
+      run(0, rows,
+          narrow != nullptr ? narrow->Share(part, parts) : ShareOfColumns(columns, part, parts),
+          thread);
     });
     return;
   }
   const int64_t step = RoundUp(CeilDiv(rows, tasks), kGemmRowStep / 2);
-  op.pool().For(CeilDiv(rows, step), [&](int64_t task, int /*thread*/) {
-    Run(task * step, std::min(step, rows - task * step), {0, columns});
+  op.pool().For(CeilDiv(rows, step), [&](int64_t task, int thread) {
+    run(task * step, std::min(step, rows - task * step), {0, columns}, thread);
   });
 }
 

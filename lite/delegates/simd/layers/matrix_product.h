@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lite/delegates/simd/layers/narrow_matrix.h"
 #include "lite/delegates/simd/layers/packing.h"
 #include "lite/delegates/simd/layers/view.h"
 #include "lite/runtime/kernel.h"
@@ -8,6 +9,12 @@ namespace oarlock::simd {
 
 // Enough rows to hide the fetch of each panel, and few enough for an array on the stack.
 inline constexpr int64_t kMostProductRows = 10 * kGemmRowStep;
+
+// How the left-hand matrix of an integer product becomes levels, and what one of those stands for.
+struct LeftLevels {
+  LevelStore store;
+  float step;
+};
 
 // A matrix of `rows` by `depth` times a packed one. The depth is at least 1.
 struct MatrixProduct {
@@ -33,6 +40,11 @@ struct MatrixProduct {
   // The depth is cut so that the rows under way hold no more floats than this.
   int64_t most_left = INT64_MAX;
   PrefetchRange next_left;  // Of the product after this one.
+
+  // If set, these take the place of `packed`, and the product is not cut along its depth. Unless
+  // they multiply floats as they are, only RunOnPool() has the memory to convert those.
+  const NarrowPanels* narrow = nullptr;
+  const LeftLevels* levels = nullptr;  // For integers.
 };
 
 }  // namespace oarlock::simd

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace oarlock::simd {
 namespace {
@@ -127,7 +128,22 @@ bool PostOpList::TryAppendGated(const PostOpList& gate) {
   return true;
 }
 
-void PostOpList::AppendResidual(ir::ValueId value) {
+void PostOpList::AppendQuantizer(const LevelStore& levels) {
+  const float residual_step = std::exchange(levels_, levels).residual_step;
+  levels_.residual_step = residual_step;
+  if (levels_.channels > 0 || !levels_.quantizer) return;
+  ops::Quantizer& quantizer = *levels_.quantizer;
+  AppendAffine(std::exchange(quantizer.factor, 1), kNoOffset);
+  if (IsClamp(ops_.back())) {
+    const auto [low, high] = std::pair(quantizer.low, quantizer.high);
+    quantizer.low = std::clamp(ops_.back().low, low, high);
+    quantizer.high = std::clamp(ops_.back().high, low, high);
+    ops_.pop_back();
+  }
+}
+
+void PostOpList::AppendResidual(ir::ValueId value, float step) {
+  levels_.residual_step = step;
   residual_ = value;
   residual_place_ = ops_.size();
   ops_.push_back({PostOp::kAddResidual});
@@ -141,6 +157,8 @@ void PostOpList::Report(const Settings& settings) const {
       "reciprocal",    "square",  "cube",     "abs",   "floor", "ceil"};
   static_assert(std::size(kNames) == PostOp::kCeil + 1);
   for (const PostOp& post_op : ops_) settings.Report(kNames[post_op.kind]);
+  if (levels_.quantizer) settings.Report(levels_.channels > 0 ? "levels_by_channel" : "levels");
+  if (levels_.residual_step != 0) settings.Report("residual_levels");
 }
 
 void PostOpList::AppendAffine(float factor, float offset) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "lite/delegates/simd/kernels/narrow.h"
 #include "lite/delegates/simd/kernels/post_ops.h"
 #include "lite/delegates/simd/settings.h"
 #include "lite/ir/graph.h"
@@ -18,14 +19,17 @@ class PostOpList {
   void Append(const ops::Unary& unary);
   // Multiplies by `gate` of the same value, if there is a post-op for that.
   bool TryAppendGated(const PostOpList& gate);
-  // At most once.
-  void AppendResidual(ir::ValueId value);
+  // At most once. With a `step` other than 0, the residual is an image of levels.
+  void AppendResidual(ir::ValueId value, float step = 0);
+  // Comes last, and only if all run in registers.
+  void AppendQuantizer(const LevelStore& levels);
 
   // Reports the kind of each post-op.
   void Report(const Settings& settings) const;
 
   bool empty() const { return ops_.empty(); }
   ir::ValueId residual() const { return residual_; }
+  const LevelStore& levels() const { return levels_; }
   std::span<const PostOp> all() const { return ops_; }
   PostOps Whole() const { return Split(ops_); }
   // For a residual that has to be broadcast.
@@ -40,6 +44,7 @@ class PostOpList {
   std::vector<PostOp> ops_;
   ir::ValueId residual_ = ir::kNoValue;
   size_t residual_place_ = 0;
+  LevelStore levels_;
 };
 
 }  // namespace oarlock::simd

@@ -16,7 +16,18 @@ constexpr PostOp kAddInputSums{PostOp::kAddResidual};
 class Rnn : public Operator {
  public:
   Rnn(const ir::Node& node, std::vector<ConstantPtr> weights)
-      : attrs_(node.attrs), weights_(std::move(weights)), packed_(weights_.size()) {}
+      : attrs_(node.attrs),
+        weights_(std::move(weights)),
+        packed_(weights_.size()),
+        narrow_(weights_.size()) {
+    for (size_t i = 0; i < weights_.size(); ++i) {
+      // Rounding errors would grow from step to step, so the state stays float32.
+      const auto arithmetic = weights_[i]->shape().rank() == 2
+                                  ? NarrowMatrix::ForWeights(*weights_[i], /*column_axis=*/0)
+                                  : std::nullopt;
+      if (arithmetic) narrow_[i].emplace(*arithmetic, weights_[i], 0);
+    }
+  }
 
   void Run(runtime::KernelContext& op, const Settings& settings) const override {
     const Tensor& input = op.Input("Input");
@@ -62,6 +73,8 @@ class Rnn : public Operator {
             .hidden = states[0] + state,
             .cell = states[1] != nullptr ? states[1] + state : nullptr};
       }
+      if (const NarrowPanels* narrow = directions[0].recurrence.narrow)
+        settings.Report(NameOf(narrow->arithmetic));
       op.pool().For(attrs_.directions, [&](int64_t d, int /*thread*/) {
         Sweep(directions[d], d == 1, steps, ends, result + d * attrs_.hidden);
       });
@@ -81,13 +94,18 @@ class Rnn : public Operator {
                         int64_t bias, float* out) const {
     const int64_t columns = weights_[weight]->shape()[0];
     const int64_t depth = weights_[weight]->shape()[1];
-    const float* packed = packed_[weight].Get(op, depth * Padded(columns), [&](float* floats) {
-      PackWeights(*weights_[weight], /*transposed=*/true, floats);
-    });
     const float* padded_bias = packed_[bias].Get(op, Padded(columns), [&](float* floats) {
       std::ranges::copy(PaddedParts(weights_[bias].get(), 1, columns), floats);
     });
-    return {left, rows, depth, columns, packed, padded_bias, {out}};
+    MatrixProduct product{left, rows, depth, columns, nullptr, padded_bias, {out}};
+    if (const std::optional<NarrowMatrix>& narrow = narrow_[weight]) {
+      product.narrow = &narrow->Get(op);
+    } else {
+      product.packed = packed_[weight].Get(op, depth * Padded(columns), [&](float* floats) {
+        PackWeights(*weights_[weight], /*transposed=*/true, floats);
+      });
+    }
+    return product;
   }
 
   void Sweep(Direction direction, bool backwards, int64_t steps, ops::Ints ends, float* out) const {
@@ -123,6 +141,7 @@ class Rnn : public Operator {
   ops::RnnAttrs attrs_;
   std::vector<ConstantPtr> weights_;
   std::vector<Packed> packed_;
+  std::vector<std::optional<NarrowMatrix>> narrow_;
 };
 
 }  // namespace

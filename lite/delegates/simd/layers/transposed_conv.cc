@@ -1,6 +1,8 @@
 // Along one axis, tap t of input i lands on output i * stride + t - pad. Writing t as
 // j * stride + phase, output y is phase (y + pad) % stride of block (y + pad) / stride, and block q
 // sums the inputs q - j: an ordinary window of ceil(kernel / stride) taps, in reverse.
+#include <cstring>
+
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/delegates/simd/layers/image_layers.h"
 #include "lite/delegates/simd/layers/packing.h"
@@ -61,11 +63,13 @@ class DepthToSpace : public Layer {
 };
 
 // The dense filter, of shape [stride_h * stride_w * out, in, taps_h, taps_w].
-void ArrangeBlocks(const Constant& filter, const Shape& strides, const Shape& shape, float* out) {
-  const std::vector<float> weights = filter.ToFloats();
+void ArrangeBlocks(const Constant& filter, const Shape& strides, const Shape& shape, void* out) {
+  const Buffer weights(filter.byte_size());
+  filter.CopyTo(weights.data());
+  const auto size = static_cast<int64_t>(SizeOf(filter.dtype()));
   const Shape& from = filter.shape();
-  std::fill_n(out, shape.size(), 0);
-  for (int64_t i = 0; i < std::ssize(weights); ++i) {
+  std::memset(out, 0, shape.size() * size);
+  for (int64_t i = 0; i < from.size(); ++i) {
     const int64_t x = i % from[3];
     const int64_t y = i / from[3] % from[2];
     const int64_t plane = i / (from[3] * from[2]);
@@ -73,8 +77,27 @@ void ArrangeBlocks(const Constant& filter, const Shape& strides, const Shape& sh
         (y % strides[0] * strides[1] + x % strides[1]) * from[1] + plane % from[1];
     const int64_t row =
         (channel * shape[1] + plane / from[1]) * shape[2] + shape[2] - 1 - y / strides[0];
-    out[row * shape[3] + shape[3] - 1 - x / strides[1]] = weights[i];
+    const int64_t place = row * shape[3] + shape[3] - 1 - x / strides[1];
+    std::memcpy(static_cast<char*>(out) + place * size, weights.data<char>() + i * size, size);
   }
+}
+
+std::vector<float> Repeated(const std::vector<float>& once, int64_t times) {
+  std::vector<float> values;
+  for (int64_t i = 0; i < times; ++i) values.insert(values.end(), once.begin(), once.end());
+  return values;
+}
+
+// It keeps narrow weights apart from the scales of their output channels.
+ConstantPtr BlockFilter(const ConstantPtr& filter, const Shape& strides, const Shape& shape) {
+  const Constant::Scaling* scaling = filter->scaling();
+  if (scaling != nullptr && (scaling->factors.size() == 1 || scaling->axis == 1)) {
+    return Constant::Scaled(
+        BlockFilter(scaling->stored, strides, shape), 0,
+        Repeated(scaling->factors, scaling->factors.size() == 1 ? 1 : strides.size()));
+  }
+  return Constant::Lazy(filter->dtype(), shape,
+                        [=](void* out) { ArrangeBlocks(*filter, strides, shape, out); });
 }
 
 }  // namespace
@@ -95,17 +118,8 @@ TransposedConv MakeTransposedConv(const ops::ConvAttrs& attrs, const ConstantPtr
     dense.pads_end[axis] = shape[2 + axis] - (lengthened ? 0 : 1);
     extra.push_back(dense.pads_end[axis]);
   }
-  ConstantPtr repeated_bias;
-  if (bias != nullptr) {
-    const std::vector<float> once = bias->ToFloats();
-    std::vector<float> values;
-    for (int64_t i = 0; i < phases; ++i) values.insert(values.end(), once.begin(), once.end());
-    repeated_bias = Constant::Of({shape[0]}, values);
-  }
-  auto blocks = Constant::Lazy(DataType::kFloat32, shape, [=](void* out) {
-    ArrangeBlocks(*filter, strides, shape, static_cast<float*>(out));
-  });
-  return {MakeDenseConv(dense, std::move(blocks), repeated_bias.get()),
+  return {dense, BlockFilter(filter, strides, shape),
+          bias != nullptr ? Constant::Of({shape[0]}, Repeated(bias->ToFloats(), phases)) : nullptr,
           std::make_shared<DepthToSpace>(attrs, from, extra)};
 }
 

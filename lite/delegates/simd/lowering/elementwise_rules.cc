@@ -178,6 +178,7 @@ bool TryLowerGate(Lowering& lowering, const NodeView& view, ir::ValueId x, ir::V
 // On an image, some nodes are better off as layers, since those join a chain.
 bool TryLowerAsLayer(Lowering& lowering, const NodeView& view, const Operation& operation) {
   const ir::ValueId x = operation.operands[0];
+  if (lowering.HasImage(x) && lowering.TryAddQuantize(view.node, x)) return true;
   if (operation.term.kind == Term::kUnary && operation.unary && lowering.HasImage(x)) {
     PostOpList post_ops;
     post_ops.Append(*operation.unary);

@@ -1,6 +1,7 @@
 // The ops that work on channels-last images.
 #include <algorithm>
 
+#include "lite/delegates/simd/layers/narrow_layers.h"
 #include "lite/delegates/simd/lowering/lowering.h"
 #include "lite/delegates/simd/lowering/rules.h"
 #include "lite/ops/layers/resize.h"
@@ -40,31 +41,28 @@ bool IsPointwise(const NodeView& view) {
          attrs.pads_end == Shape{0, 0};
 }
 
+// The arithmetic for a convolution of floats, if a narrow one is faster or saves memory.
+std::optional<Arithmetic> NarrowArithmetic(const Settings& settings, const ops::ConvAttrs& attrs,
+                                           const Constant& filter) {
+  const Shape& shape = filter.shape();
+  const auto narrow = NarrowMatrix::ForFloats(settings, filter, /*column_axis=*/0);
+  if (!narrow || attrs.groups != 1 || shape[1] % TermsInWord(narrow->terms) != 0)
+    return std::nullopt;
+  // Only AMX beats what Winograd's algorithm saves.
+  const bool suits_winograd = attrs.strides == Shape{1, 1} && std::max(shape[2], shape[3]) >= 3;
+  return suits_winograd && narrow->tiles == nullptr ? std::nullopt : narrow;
+}
+
+LayerPtr DenseLayer(Lowering& lowering, const ops::ConvAttrs& attrs, const ConstantPtr& filter,
+                    const Constant* bias, std::optional<float> step) {
+  const std::optional<Arithmetic> narrow =
+      step ? lowering.IntegerArithmetic() : NarrowArithmetic(lowering.settings(), attrs, *filter);
+  return narrow ? MakeNarrowConv(*narrow, attrs, filter, bias, step.value_or(1))
+                : MakeDenseConv(attrs, filter, bias);
+}
+
 void LowerConv(Lowering& lowering, const NodeView& view) {
-  ops::ConvAttrs attrs(view.node.attrs);
-  const ConstantPtr filter = view.graph.values[view.Input("Filter")].constant;
-  const Shape& shape = filter->shape();
-  NewLayers made{.input = view.Input("Input")};
-  made.facts = lowering.FactsOf(made.input);
-  made.facts.channels = shape[0];
-  made.facts.is_pixel &= attrs.pads_begin == Shape{0, 0} && attrs.pads_end == Shape{0, 0};
-  if (view.node.Is("conv2d_transpose")) {
-    const auto [blocks, spread] = MakeTransposedConv(attrs, filter, view.Weights("Bias"));
-    made.layers = {blocks, spread};
-    made.facts = {.channels = shape[1], .batch = made.facts.batch};
-  } else if (attrs.groups > 1 && shape[1] == 1 && shape[2] <= kTallestDepthwiseWindow) {
-    if (shape[0] > attrs.groups)
-      made.layers = {MakeChannelRepeat(attrs.groups, shape[0] / attrs.groups)};
-    attrs.groups = shape[0];
-    made.layers.push_back(MakeDepthwiseConv(attrs, filter, view.Weights("Bias")));
-  } else if (IsPointwise(view) && lowering.IsJoin(made.input)) {
-    std::vector<ConcatInput> images =
-        lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads);
-    made.layers = {MakeJoinedConv(std::move(images), attrs, filter, view.Weights("Bias"))};
-  } else {
-    made.layers = {MakeDenseConv(attrs, filter, view.Weights("Bias"))};
-  }
-  lowering.AddLayers(std::move(made), view.result());
+  LowerConvolution(lowering, view, view.Input("Input"), std::nullopt);
 }
 
 std::string DeclineBatchNorm(const NodeView& view) {
@@ -162,6 +160,40 @@ void LowerDeformableConv(Lowering& lowering, const NodeView& view) {
 }
 
 }  // namespace
+
+void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId input,
+                      std::optional<float> step) {
+  ops::ConvAttrs attrs(view.node.attrs);
+  const ConstantPtr filter = view.graph.values[view.Input("Filter")].constant;
+  const Constant* bias = view.Weights("Bias");
+  const Shape& shape = filter->shape();
+  NewLayers made{.input = input};
+  made.facts = lowering.FactsOf(made.input);
+  made.facts.channels = shape[0];
+  made.facts.is_pixel &= attrs.pads_begin == Shape{0, 0} && attrs.pads_end == Shape{0, 0};
+  if (view.node.Is("conv2d_transpose")) {
+    const TransposedConv parts = MakeTransposedConv(attrs, filter, bias);
+    made.layers = {DenseLayer(lowering, parts.attrs, parts.filter, parts.bias.get(), step),
+                   parts.spread};
+    made.facts = {.channels = shape[1], .batch = made.facts.batch};
+  } else if (step && attrs.groups > 1) {
+    made.layers = {
+        MakeIntegerDepthwise(lowering.IntegerArithmetic().terms, attrs, filter, bias, *step)};
+  } else if (attrs.groups > 1 && shape[1] == 1 && shape[2] <= kTallestDepthwiseWindow) {
+    if (shape[0] > attrs.groups)
+      made.layers = {MakeChannelRepeat(attrs.groups, shape[0] / attrs.groups)};
+    attrs.groups = shape[0];
+    made.layers.push_back(MakeDepthwiseConv(attrs, filter, bias));
+  } else if (IsPointwise(view) && lowering.IsJoin(made.input) &&
+             !NarrowArithmetic(lowering.settings(), attrs, *filter)) {
+    std::vector<ConcatInput> images =
+        lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads);
+    made.layers = {MakeJoinedConv(std::move(images), attrs, filter, bias)};
+  } else {
+    made.layers = {DenseLayer(lowering, attrs, filter, bias, step)};
+  }
+  lowering.AddLayers(std::move(made), view.result());
+}
 
 std::span<const Rule> ImageRules() {
   // Convolution and pooling refuse another rank themselves, so it need not be known.

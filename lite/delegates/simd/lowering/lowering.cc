@@ -37,7 +37,10 @@ ImageFacts Lowering::FactsOf(ir::ValueId value) const {
 
 ir::ValueId Lowering::NewImage(ir::ValueId value, ImageFacts facts) {
   images_[value] = {.facts = facts};
-  return layouts_.AddImageResult(value);
+  const ir::ValueId image = layouts_.AddImageResult(value);
+  // Levels are stored in a form that only the layers know, so no tool may take them for the value.
+  if (graph_.TypeOf(value).dtype == DataType::kInt8) graph_.values[image].name.clear();
+  return image;
 }
 
 ir::ValueId Lowering::Image(ir::ValueId value, int64_t axis) {
@@ -102,11 +105,15 @@ ir::ValueId Lowering::FuseSelfGate(ir::ValueId value, PostOpList& post_ops) {
 ir::ValueId Lowering::FuseResidual(ir::ValueId value, PostOpList& post_ops, NewLayers& layers) {
   const ir::Node* add = Fusable(value);
   if (add == nullptr || !add->Is("elementwise_add") || layers.facts.is_pixel) return value;
-  const ir::ValueId other = OtherOperand(*add, value);
-  // If the other operand is still to be made, its own step will fuse the sum.
-  if (!graph_.TypeOf(other).IsFloatImage() || nodes_.IsWaiting(nodes_.uses().producer[other]))
-    return value;
-  post_ops.AppendResidual(layers.reads.emplace_back(Image(other)));
+  ir::ValueId other = OtherOperand(*add, value);
+  if (!graph_.TypeOf(other).IsFloatImage()) return value;
+  if (nodes_.IsWaiting(nodes_.uses().producer[other])) {
+    other = FuseResidualLevels(other, post_ops, layers);
+    // If the other operand is still to be made, its own step will fuse the sum.
+    if (other == ir::kNoValue) return value;
+  } else {
+    post_ops.AppendResidual(layers.reads.emplace_back(Image(other)));
+  }
   if (layers.facts.channels == 1) layers.facts.channels = 0;
   if (layers.facts.batch != FactsOf(other).batch) layers.facts.batch = ir::kNoValue;
   return FusePostOps(Fuse(*add), post_ops);
@@ -188,6 +195,7 @@ PendingSteps Lowering::ContinueFrom(ir::ValueId input) {
 void Lowering::AddLayers(NewLayers layers, ir::ValueId result, PostOpList post_ops) {
   PendingSteps pending = ContinueFrom(layers.input);
   result = FuseResidual(FusePostOps(result, post_ops), post_ops, layers);
+  result = FuseQuantization(result, post_ops, layers);
   for (const LayerPtr& layer : layers.layers) {
     PendingLayer& entry = pending.layers.emplace_back();
     entry.fused.layer = layer;

@@ -42,6 +42,8 @@ class Lowering {
 
   ir::Graph& graph() { return graph_; }
   SharedWeights& shared_weights() { return shared_weights_; }
+  const Settings& settings() const { return settings_; }
+  Arithmetic IntegerArithmetic();
 
   // A view whose elements lie as those of an image do counts as having one.
   bool HasImage(ir::ValueId value) const;
@@ -91,6 +93,9 @@ class Lowering {
   void AddView(ir::ValueId value, PendingView view) { views_[value] = std::move(view); }
   // The layers give `result`. They fuse what follows, and join the chain before them.
   void AddLayers(NewLayers layers, ir::ValueId result, PostOpList post_ops = {});
+  // If `first`, the node at hand, leads from `x` through maps of channels to a quantiser whose
+  // levels a convolution reads, adds the layer that stores those as an image.
+  bool TryAddQuantize(const ir::Node& first, ir::ValueId x);
   // The layer gives a new image, which is returned, and fuses nothing.
   ir::ValueId AddUnnamedLayer(LayerPtr layer, ir::ValueId input);
   // The mean pixel of `input`, as the image of `result` or, if that is kNoValue, of a new value.
@@ -113,6 +118,18 @@ class Lowering {
     size_t join_takers = 0;
   };
 
+  struct Quantization {
+    int64_t channels;
+    std::vector<const ir::Node*> nodes;
+    ir::ValueId result;
+    LevelStore levels;
+  };
+
+  int64_t ChannelsForReaders(ir::ValueId levels) const;
+  std::optional<Quantization> FindQuantization(const ir::Node* first, ir::ValueId x,
+                                               int64_t channels) const;
+  ir::ValueId FuseQuantization(ir::ValueId value, PostOpList& post_ops, const NewLayers& layers);
+  ir::ValueId FuseResidualLevels(ir::ValueId residual, PostOpList& post_ops, NewLayers& layers);
   ir::ValueId FuseSelfGate(ir::ValueId value, PostOpList& post_ops);
   ir::ValueId FuseResidual(ir::ValueId value, PostOpList& post_ops, NewLayers& layers);
   PendingSteps* SoleChain(ir::ValueId value);
@@ -130,6 +147,7 @@ class Lowering {
   ir::Graph& graph_;
   SharedWeights& shared_weights_;
   const Settings& settings_;
+  std::optional<Arithmetic> integers_;
   delegates::ClaimedNodes nodes_;
   delegates::LayoutTracker layouts_;
   // By value.

@@ -44,7 +44,9 @@ std::vector<size_t> ChainEnds(const CacheBudgets& budgets, std::span<const Pendi
       const size_t first = end - count;
       if (stored[first] <= stored[start[end]]) start[end] = first;
     }
-    size = std::clamp(size * layers[end - 1].fused.layer->growth(), 1e-6, 1e6);
+    const FusedLayer& last = layers[end - 1].fused;
+    size *= last.layer->growth() / (last.post_ops.levels().quantizer ? 4 : 1);
+    size = std::clamp(size, 1e-6, 1e6);
     // Gaps between pixels exist only inside a chain.
     const bool loses_gaps = end < layers.size() && layers[end].fused.layer->WantsGaps();
     stored[end] = stored[start[end]] + size * (loses_gaps ? 3 : 1);

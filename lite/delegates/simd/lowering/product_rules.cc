@@ -41,25 +41,7 @@ ir::ValueId FuseResidual(Lowering& lowering, ir::ValueId value, PostOpList& post
 }
 
 void LowerMatmul(Lowering& lowering, const NodeView& view) {
-  std::vector<ir::ValueId> reads;
-  MatmulParts parts{view.node, lowering.Read(view.Input("X"), reads)};
-  const Constant* weights = view.Weights("Y");
-  const bool transposed = view.node.Is("matmul_v2") && view.Attr<bool>("trans_y", false);
-  const int64_t columns =
-      weights != nullptr && weights->shape().rank() == 2 ? weights->shape()[transposed ? 0 : 1] : 0;
-  ir::ValueId out = view.result();
-  // A single column would leave all other lanes of its panel idle.
-  if (columns > 1) {
-    parts.weights =
-        lowering.shared_weights().Get(view.graph.values[view.Input("Y")].constant, transposed);
-    const ir::Node* next = lowering.Fusable(out);
-    parts.bias = next != nullptr ? BiasOf({view.graph, *next}, out, columns) : nullptr;
-    if (parts.bias != nullptr) out = lowering.Fuse(*next);
-  } else {
-    parts.y = lowering.Read(view.Input("Y"), reads);
-  }
-  out = FuseResidual(lowering, lowering.FusePostOps(out, parts.post_ops), parts.post_ops, reads);
-  lowering.AddStep("matmul", reads, out, MakeMatmul(std::move(parts)));
+  LowerProduct(lowering, view, view.Input("X"), nullptr);
 }
 
 // The labels of an einsum of two operands, by the part that each plays in a matrix product.
@@ -173,6 +155,36 @@ void LowerAttention(Lowering& lowering, const NodeView& view) {
 }
 
 }  // namespace
+
+void LowerProduct(Lowering& lowering, const NodeView& view, ir::ValueId input,
+                  const LeftLevels* levels) {
+  std::vector<ir::ValueId> reads;
+  MatmulParts parts{view.node, lowering.Read(input, reads)};
+  const Constant* weights = view.Weights("Y");
+  const bool transposed = view.node.Is("matmul_v2") && view.Attr<bool>("trans_y", false);
+  const int64_t columns =
+      weights != nullptr && weights->shape().rank() == 2 ? weights->shape()[transposed ? 0 : 1] : 0;
+  ir::ValueId out = view.result();
+  std::string name = "matmul";
+  // A single column would leave all other lanes of its panel idle.
+  if (columns > 1) {
+    if (levels != nullptr) parts.levels = *levels;
+    const std::optional<Arithmetic> narrow =
+        levels != nullptr
+            ? lowering.IntegerArithmetic()
+            : NarrowMatrix::ForFloats(lowering.settings(), *weights, transposed ? 0 : 1);
+    parts.weights = lowering.shared_weights().Get(view.graph.values[view.Input("Y")].constant,
+                                                  transposed, narrow);
+    if (narrow) name += fmt::format("_{}", KindOf(narrow->terms));
+    const ir::Node* next = lowering.Fusable(out);
+    parts.bias = next != nullptr ? BiasOf({view.graph, *next}, out, columns) : nullptr;
+    if (parts.bias != nullptr) out = lowering.Fuse(*next);
+  } else {
+    parts.y = lowering.Read(view.Input("Y"), reads);
+  }
+  out = FuseResidual(lowering, lowering.FusePostOps(out, parts.post_ops), parts.post_ops, reads);
+  lowering.AddStep(name, reads, out, MakeMatmul(std::move(parts)));
+}
 
 std::span<const Rule> ProductRules() {
   static constexpr Rule kRules[] = {

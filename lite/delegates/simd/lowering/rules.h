@@ -12,6 +12,7 @@
 namespace oarlock::simd {
 
 class Lowering;
+struct LeftLevels;
 
 using delegates::NodeView;
 using delegates::Signature;
@@ -28,6 +29,7 @@ struct Rule {
 std::span<const Rule> ElementwiseRules();
 std::span<const Rule> ImageRules();
 std::span<const Rule> LayoutRules();
+std::span<const Rule> LevelRules();
 std::span<const Rule> ProductRules();
 std::span<const Rule> TensorRules();
 // For the ops that ParseUnary() knows, and for those that read only the shape of a tensor.
@@ -37,5 +39,14 @@ extern const Rule kShapeReaderRule;
 // What the node does to `x`, if it maps each element by one formula. That includes arithmetic with
 // a constant that has one element.
 std::optional<ops::Unary> AsUnary(const NodeView& view, ir::ValueId x);
+
+// These read `input` in place of the node's own. With a `step` or `levels` they work on integers:
+// the convolution's input is then an image of levels, and the product quantises its own.
+void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId input,
+                      std::optional<float> step);
+void LowerProduct(Lowering& lowering, const NodeView& view, ir::ValueId input,
+                  const LeftLevels* levels);
+// 0 unless the node is a convolution with a constant filter.
+int64_t InputChannelsOf(const NodeView& conv);
 
 }  // namespace oarlock::simd
