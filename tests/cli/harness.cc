@@ -1,13 +1,12 @@
 #include "tests/cli/harness.h"
 
+#include <stb_image_write.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <random>
 #include <sstream>
-
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#include <stb_image_write.h>
 
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/io/files.h"

@@ -9,6 +9,7 @@
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
 #include "tools/cli/io/files.h"
+#include "tools/cli/io/fitting_size.h"
 #include "tools/cli/io/inputs.h"
 #include "tools/cli/print/profile_report.h"
 
@@ -51,10 +52,15 @@ class Bench {
     Session session(model_.Load(), session_.options);
     timings.load = MillisecondsSince(start);
 
-    const std::vector<analysis::Array> inputs =
-        inputs_.Make(InputsOf(session), session.model().limits(), session_.options.seed);
+    const Inputs made =
+        inputs_.Make(session.model(), InputsOf(session), console_, session_.options.seed);
+    const std::vector<analysis::Array>& inputs = made.arrays;
     SetInputs(session, inputs);
-    timings.first_run = Time(session, 1, "first run")[0];
+    try {
+      timings.first_run = Time(session, 1, "first run")[0];
+    } catch (const Error& error) {
+      FailWithFittingSize(error, session, inputs, made.picture && !inputs_.has_shapes());
+    }
     Time(session, warmup_, "warming up");
     timings.runs = Time(session, repeats_, "timing");
     timings.peak_mebibytes = static_cast<double>(platform::PeakResidentBytes()) / (1 << 20);

@@ -65,7 +65,7 @@ class Diff {
     std::vector<Port> ports = diff.Inputs();
     if (!inputs_.has_files() && !inputs_.has_shapes()) ChoosePictureSizes(ports, console_);
     const analysis::Verdict verdict =
-        diff.Run(inputs_.Make(ports, model.limits(), session_.options.seed), tolerance_);
+        diff.Run(inputs_.Make(model, ports, console_, session_.options.seed).arrays, tolerance_);
     const DiffReport report(model, other, verdict);
     if (as_json_) {
       report.AddTo(json);

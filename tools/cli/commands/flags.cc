@@ -19,6 +19,8 @@ void Declare(CLI::App& app, const Flag& flag) {
       is_switch ? app.add_flag(flag.name) : app.add_option(flag.name)->type_name(flag.value_name);
   option->description(flag.help)->required(flag.required);
   if (!IsPositional(flag)) option->group(flag.group)->take_all();
+  if (flag.value_name.ends_with("...") && IsPositional(flag))
+    option->expected(1, -1)->allow_extra_args();
 }
 
 // CLI11 takes the arguments backwards, and would read the "false" of "--use_simd false" as a model.

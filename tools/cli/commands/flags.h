@@ -9,6 +9,7 @@
 
 namespace oarlock::cli {
 
+// A positional argument whose value_name ends in "..." takes any number of values.
 struct Flag {
   std::string name;        // "--top_k", or "MODEL" for a positional argument.
   std::string value_name;  // Empty for a switch, whose value is "true" unless it says "=false".

@@ -71,7 +71,7 @@ class Inspect {
  private:
   void InferShapes(const Model& model) {
     const std::vector<analysis::Array> inputs =
-        inputs_.Make(InputsOf(model, graph_), model.limits());
+        inputs_.Make(model, InputsOf(model, graph_), console_).arrays;
     // In this format only the weights' own file has their shapes.
     if (model.format() == ModelFormat::kNb0Dir) model.RequireWeights();
     if (!model.has_weights()) analysis::InventWeights(graph_);

@@ -51,7 +51,7 @@ void ModelFlags::AddTo(std::vector<Flag>& flags) {
   };
   flags.insert(
       flags.end(),
-      {{"MODEL", "", "A model's file, its folder, or its two files' shared prefix", set_path},
+      {{"MODEL", "", "A model's file, folder or archive, or its files' shared prefix", set_path},
        {"--model_file", "FILE", "The program, in the place of MODEL", set_path, "Model"},
        {"--param_file", "PATH", "The weights, if they are not found beside the program",
         Into(options.weights_path), "Model"},

@@ -1,35 +1,37 @@
 #include <algorithm>
-#include <cctype>
+#include <filesystem>
 #include <ostream>
 #include <set>
+#include <utility>
 
-#include "lite/analysis/type_names.h"
 #include "lite/api/intermediates.h"
-#include "lite/ops/common/elements.h"
+#include "model_parser/file_tree.h"
 #include "tools/cli/commands/check_finite.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
 #include "tools/cli/commands/model_flags.h"
+#include "tools/cli/commands/result_flags.h"
 #include "tools/cli/io/files.h"
+#include "tools/cli/io/fitting_size.h"
 #include "tools/cli/io/inputs.h"
 #include "tools/cli/io/npy.h"
-#include "tools/cli/print/top_k.h"
+#include "tools/cli/pictures/picture.h"
+#include "tools/cli/print/findings_report.h"
+#include "tools/cli/print/tensor_report.h"
+#include "tools/cli/results/drawing.h"
 
 namespace oarlock::cli {
 namespace {
 
-constexpr int kDefaultTopK = 5;
-constexpr size_t kValuesShown = 8;
+namespace fs = std::filesystem;
 
 // Hands out each name once, also where the file system ignores case.
 class FileNames {
  public:
-  std::string Claim(std::string_view name) {
+  std::string Claim(const std::string& name) {
     for (int copy = 1;; ++copy) {
-      std::string file = SafeFileName(name) + (copy == 1 ? "" : fmt::format("-{}", copy)) + ".npy";
-      std::string key = file;
-      for (char& c : key) c = static_cast<char>(std::tolower(c));
-      if (taken_.insert(key).second) return file;
+      std::string file = name + (copy == 1 ? "" : fmt::format("-{}", copy));
+      if (taken_.insert(parser::Lower(file)).second) return file;
     }
   }
 
@@ -37,71 +39,13 @@ class FileNames {
   std::set<std::string> taken_;
 };
 
-void PrintTensor(const NamedArray& tensor, const std::string& file, const Console& console) {
-  const analysis::Array& array = tensor.array;
-  console.Line(fmt::format("{}  {}{}{}", tensor.name, analysis::TypeOf(array.dtype, array.shape),
-                           array.lod.empty() ? "" : "  lod " + analysis::FormatShape(array.lod),
-                           file.empty() ? "" : "  -> " + file),
-               Style::kBold);
-  if (!file.empty() || array.bytes.empty()) return;
-  const analysis::Statistics statistics = analysis::Measure(array);
-  if (statistics.finite > 1) {
-    console.Print("  min {:.6g}  max {:.6g}  mean {:.6g}", statistics.min, statistics.max,
-                  statistics.mean);
-  }
-  if (!statistics.Faults().empty()) console.Line("  " + statistics.Faults(), Style::kRed);
-  const std::vector<double> values = analysis::ToDoubles(array);
-  std::string line;
-  for (size_t i = 0; i < std::min(values.size(), kValuesShown); ++i) {
-    line += fmt::format(" {:.{}g}", values[i], ops::IsReal(array.dtype) ? 6 : 17);
-  }
-  console.Print(" {}{}", line, values.size() > kValuesShown ? " ..." : "");
-}
+// Where the files of one run go; empty for those that are not wanted.
+struct Destinations {
+  std::string arrays;  // A folder.
+  std::string picture;
+};
 
-Json TensorToJson(const NamedArray& tensor, const std::string& file) {
-  const analysis::Statistics statistics = analysis::Measure(tensor.array);
-  Json json = Json::Object({{"name", tensor.name},
-                            {"dtype", NameOf(tensor.array.dtype)},
-                            {"shape", Json::Array(tensor.array.shape)},
-                            {"lod", Json::Array(tensor.array.lod)},
-                            {"nan", statistics.nans},
-                            {"inf", statistics.infinities}});
-  if (statistics.finite > 0) {
-    json.Set("min", statistics.min);
-    json.Set("max", statistics.max);
-    json.Set("mean", statistics.mean);
-  }
-  if (!file.empty()) json.Set("file", file);
-  return json;
-}
-
-void PrintClasses(const std::vector<std::vector<ScoredClass>>& rows,
-                  std::span<const std::string> labels, const Console& console) {
-  for (size_t row = 0; row < rows.size(); ++row) {
-    console.Heading(rows.size() == 1 ? "Best classes" : fmt::format("Best classes of row {}", row));
-    Table table({">class", ">score", labels.empty() ? "" : "label"});
-    for (const auto& [index, score] : rows[row]) {
-      table.Add({std::to_string(index), fmt::format("{:.4f}", score),
-                 labels.empty() ? "" : labels[index]});
-    }
-    table.Print(console);
-  }
-}
-
-Json ClassesToJson(const std::vector<std::vector<ScoredClass>>& rows,
-                   std::span<const std::string> labels) {
-  Json json = Json::Array();
-  for (const std::vector<ScoredClass>& row : rows) {
-    Json classes = Json::Array();
-    for (const auto& [index, score] : row) {
-      Json entry = Json::Object({{"class", index}, {"score", score}});
-      if (!labels.empty()) entry.Set("label", labels[index]);
-      classes.Add(std::move(entry));
-    }
-    json.Add(std::move(classes));
-  }
-  return json;
-}
+bool HasFaults(const analysis::Array& array) { return !analysis::Measure(array).Faults().empty(); }
 
 class Run {
  public:
@@ -110,114 +54,243 @@ class Run {
   std::vector<Flag> Flags() {
     std::vector<Flag> flags = {
         {"--output_dir", "DIR", "Write output_0.npy, output_1.npy... here", Into(output_dir_)},
-        {"--top_k", "N", "Print the first output's best classes [5 with --labels]",
-         Into(top_k_, 1)},
-        {"--labels", "FILE", "The classes' names, one a line", Into(labels_path_)},
         {"--dump", "NAME,...", "Also give these tensors; * matches any text", IntoList(dump_)},
         {"--check_finite", "", "Stop at the first op that yields NaN or Inf", Into(check_finite_)},
         JsonFlag(as_json_)};
     inputs_.AddFileFlags(flags);
     inputs_.AddLodFlag(flags);
+    results_.AddTo(flags);
     model_.AddTo(flags);
+    inputs_.AddSeriesFlag(flags);
     session_.AddTo(flags);
     return flags;
   }
 
-  void Execute() {
+  ExitStatus Execute() {
     Session session(model_.Load(), session_.options);
-    session_.ShowPlan(session, console_, as_json_ ? &json_ : nullptr);
-    if (!session_.print_plan || inputs_.has_files()) Compute(session);
-    if (as_json_) console_.out << json_.Dump() << '\n';
+    Json json = Json::Object();
+    session_.ShowPlan(session, console_, as_json_ ? &json : nullptr);
+    ExitStatus status = kDone;
+    if (!session_.print_plan || inputs_.has_files()) {
+      Feed feed = inputs_.Open(session.model(), InputsOf(session));
+      if (feed.series.empty()) {
+        RunOne(session, feed, json);
+      } else {
+        status = RunSeries(session, feed, json);
+      }
+    }
+    if (as_json_) console_.out << json.Dump() << '\n';
+    return status;
   }
 
  private:
-  void Compute(Session& session) {
-    const Model& model = session.model();
-    const std::vector<analysis::Array> inputs = inputs_.Make(InputsOf(session), model.limits());
-    SetInputs(session, inputs);
-    if (check_finite_) {
-      RunCheckingFinite(session, inputs);
-    } else {
-      session.Run();
+  void RunOne(Session& session, const Feed& feed, Json& json) {
+    const std::string& drawn = results_.picture_path();
+    if (!drawn.empty() && !CanEncodePicture(drawn)) {
+      Fail(ErrorCode::kInvalidInput, "--output_picture: {} must end in .png, .jpg or .bmp", drawn);
     }
-    std::vector<NamedArray> outputs;
-    for (const Port& port : model.outputs()) {
-      outputs.push_back({port.name, OutputOf(session, outputs.size())});
-    }
-    // In a run of their own, so that looking does not change the outputs.
-    std::vector<NamedArray> dumped;
-    if (!dump_.empty()) dumped = DumpTensors(model, session_.options, inputs, dump_);
-
-    const std::vector<std::string> files = Save(outputs, dumped);
-    json_.Set("outputs", Report(outputs, files));
-    if (!dump_.empty())
-      json_.Set("dumped", Report(dumped, std::span(files).subspan(outputs.size())));
-    if (top_k_ > 0 || !labels_path_.empty()) ReportClasses(outputs);
+    const Inputs inputs = inputs_.Make(feed);
+    if (inputs.picture) RequireApart({&inputs.picture->path, 1}, {&drawn, 1});
+    NoteSteps(feed);
+    Report(session, feed, inputs, {output_dir_, drawn}, json);
   }
 
-  // Returns the path of each output and then of each dumped tensor, or "" without --output_dir.
-  std::vector<std::string> Save(std::span<const NamedArray> outputs,
-                                std::span<const NamedArray> dumped) const {
-    if (output_dir_.empty()) return std::vector<std::string>(outputs.size() + dumped.size());
+  // A picture that fails does not stop the others.
+  ExitStatus RunSeries(Session& session, Feed& feed, Json& json) {
+    const std::vector<Destinations> destinations = DestinationsOf(feed.series);
+    feed.reader.LoadRecipe();
+    NoteSteps(feed);
+    Json list = Json::Array();
+    int failures = 0;
+    for (size_t i = 0; i < feed.series.size(); ++i) {
+      const std::string& path = feed.series[i];
+      Json entry = Json::Object({{"picture", path}});
+      if (!as_json_) {
+        if (i > 0) console_.Line();
+        console_.Line(path, Style::kCyan);
+        console_.out.flush();
+      }
+      console_.Progress(fmt::format("picture {} of {}", i + 1, feed.series.size()));
+      try {
+        feed.files[feed.series_port] = path;
+        session.ResetState();
+        Report(session, feed, inputs_.Make(feed), destinations[i], entry);
+      } catch (const Error& error) {
+        const bool is_named = std::string_view(error.what()).find(path) != std::string_view::npos;
+        console_.Note(fmt::format("error: {}{}", is_named ? "" : path + ": ", error.what()));
+        entry.Set("error", error.what());
+        ++failures;
+      }
+      if (as_json_) list.Add(std::move(entry));
+    }
+    json.Set("pictures", std::move(list));
+    if (failures == 0) return kDone;
+    console_.Note(fmt::format("error: {} of {} failed", failures,
+                              Counted(std::ssize(feed.series), "picture")));
+    return kBadInput;
+  }
+
+  // Each picture's are named after it.
+  std::vector<Destinations> DestinationsOf(std::span<const std::string> pictures) const {
+    const std::string& drawn = results_.picture_path();
+    if (CanEncodePicture(drawn)) {
+      Fail(ErrorCode::kInvalidInput,
+           "--output_picture: for several pictures, name a folder and not {}", drawn);
+    }
+    FileNames names;
+    std::vector<Destinations> all;
+    std::vector<std::string> drawings;
+    for (const std::string& picture : pictures) {
+      // The stem of "...png" would lead out of the folder.
+      std::string stem = fs::path(picture).stem();
+      if (stem.starts_with('.') || EscapeText(stem) != stem) stem = SafeFileName(stem);
+      const std::string name = names.Claim(stem);
+      drawings.push_back(drawn.empty() ? "" : fs::path(drawn) / (name + ".png"));
+      all.push_back({output_dir_.empty() ? "" : fs::path(output_dir_) / name, drawings.back()});
+    }
+    RequireApart(pictures, drawings);
+    return all;
+  }
+
+  static void RequireApart(std::span<const std::string> pictures,
+                           std::span<const std::string> drawings) {
+    std::error_code absent;
+    std::set<fs::path> read;
+    for (const std::string& picture : pictures) read.insert(fs::canonical(picture, absent));
+    for (const std::string& drawing : drawings) {
+      const fs::path written = fs::canonical(drawing, absent);
+      if (absent || !read.contains(written)) continue;
+      Fail(ErrorCode::kInvalidInput, "--output_picture would replace the input {}", drawing);
+    }
+  }
+
+  void NoteSteps(const Feed& feed) const {
+    if (const std::string steps = feed.reader.DescribeSteps(); !steps.empty()) console_.Note(steps);
+  }
+
+  std::vector<analysis::Array> Compute(Session& session, const Inputs& inputs) const {
+    SetInputs(session, inputs.arrays);
+    try {
+      if (check_finite_) {
+        RunCheckingFinite(session, inputs.arrays);
+      } else {
+        session.Run();
+      }
+    } catch (const Error& error) {
+      FailWithFittingSize(error, session, inputs.arrays, inputs.picture.has_value());
+    }
+    std::vector<analysis::Array> outputs;
+    while (outputs.size() < session.model().outputs().size()) {
+      outputs.push_back(OutputOf(session, outputs.size()));
+    }
+    return outputs;
+  }
+
+  void Report(Session& session, const Feed& feed, const Inputs& inputs, const Destinations& to,
+              Json& json) {
+    const Model& model = session.model();
+    const std::vector<analysis::Array> outputs = Compute(session, inputs);
+    // In a run of their own, so that looking does not change the outputs.
+    std::vector<NamedArray> dumped;
+    if (!dump_.empty()) dumped = DumpTensors(model, session_.options, inputs.arrays, dump_);
+    console_.Progress("");
+
+    const Decoding untold;
+    const Decoding& told = inputs.picture ? feed.reader.recipe()->decoding : untold;
+    const std::vector<std::string> files = Save(outputs, dumped, to.arrays);
+    // Where the result can be shown, the numbers behind it would only be in the way.
+    const bool shows_outputs = as_json_ || told.task == Task::kUntold || !to.arrays.empty() ||
+                               std::ranges::any_of(outputs, HasFaults);
+    Json list = Json::Array();
+    for (size_t i = 0; i < outputs.size() && shows_outputs; ++i) {
+      ReportTensor(model.outputs()[i].name, outputs[i], files[i], list);
+    }
+    json.Set("outputs", std::exchange(list, Json::Array()));
+    for (size_t i = 0; i < dumped.size(); ++i) {
+      ReportTensor(dumped[i].name, dumped[i].array, files[outputs.size() + i], list);
+    }
+    if (!dump_.empty()) json.Set("dumped", std::move(list));
+    if (told.task == Task::kUntold && !results_.asks_for_result()) return;
+    try {
+      ReportResult(outputs, told, feed.reader, inputs.picture, to.picture, json);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kUnsupported || results_.asks_for_result()) throw;
+      if (to.arrays.empty())
+        Fail(error.code(), "{}; --output_dir writes the outputs as they are", error.what());
+      console_.Note(fmt::format("Only the arrays are written: {}", error.what()));
+    }
+  }
+
+  // Returns the path of each output and then of each dumped tensor, or "" without a folder.
+  static std::vector<std::string> Save(std::span<const analysis::Array> outputs,
+                                       std::span<const NamedArray> dumped,
+                                       const std::string& folder) {
+    if (folder.empty()) return std::vector<std::string>(outputs.size() + dumped.size());
     FileNames names;
     std::vector<std::string> paths;
     std::vector<NewFile> files;
     const auto add = [&](std::string_view name, const analysis::Array& array) {
-      paths.push_back(output_dir_ + (output_dir_.ends_with('/') ? "" : "/") + names.Claim(name));
+      paths.push_back(fs::path(folder) / (names.Claim(SafeFileName(name)) + ".npy"));
       files.push_back({paths.back(), EncodeNpy(array)});
     };
-    for (size_t i = 0; i < outputs.size(); ++i) add(fmt::format("output_{}", i), outputs[i].array);
+    for (size_t i = 0; i < outputs.size(); ++i) add(fmt::format("output_{}", i), outputs[i]);
     for (const NamedArray& tensor : dumped) add(tensor.name, tensor.array);
-    MakeFolder(output_dir_);
+    MakeFolder(folder);
     WriteFiles(files);
     return paths;
   }
 
-  Json Report(std::span<const NamedArray> tensors, std::span<const std::string> files) const {
-    Json list = Json::Array();
-    for (size_t i = 0; i < tensors.size(); ++i) {
-      if (as_json_) {
-        list.Add(TensorToJson(tensors[i], files[i]));
-      } else {
-        PrintTensor(tensors[i], files[i], console_);
-      }
+  void ReportTensor(const std::string& name, const analysis::Array& array, const std::string& file,
+                    Json& list) const {
+    if (as_json_) {
+      list.Add(TensorToJson(name, array, file));
+    } else {
+      PrintTensor(name, array, file, console_);
     }
-    return list;
   }
 
-  void ReportClasses(std::span<const NamedArray> outputs) {
-    if (outputs.empty()) Fail(ErrorCode::kInvalidInput, "--top_k: the model has no output");
-    const analysis::Array& scores = outputs[0].array;
-    std::vector<std::string> labels;
-    if (!labels_path_.empty()) labels = ReadLabels(labels_path_, ClassCount(scores.shape));
-    const auto rows = TopK(scores, top_k_ > 0 ? top_k_ : kDefaultTopK);
+  void ReportResult(std::span<const analysis::Array> arrays, const Decoding& told,
+                    const SampleReader& reader, const std::optional<GivenPicture>& picture,
+                    const std::string& drawing_path, Json& json) {
+    if (arrays.empty()) Fail(ErrorCode::kInvalidInput, "the model has no output");
+    const Outputs outputs = {
+        arrays, picture ? picture->placement : Placement(), picture && reader.recipe()->bgr,
+        std::ranges::any_of(reader.ports(), DescribesPlacement), reader.limits()};
+    const Decoding decoding = results_.Apply(told, outputs, picture.has_value(), console_);
+    Findings findings = Decode(outputs, decoding);
     if (as_json_) {
-      json_.Set("top_k", ClassesToJson(rows, labels));
+      AddFindings(findings, decoding, json);
     } else {
-      PrintClasses(rows, labels, console_);
+      PrintFindings(findings, decoding, console_);
     }
+    if (drawing_path.empty() || !picture) return;
+    if (decoding.task != Task::kPicture) {
+      findings.picture = DecodePicture(picture->file, 3, reader.limits());
+      Draw(findings, decoding.labels, findings.picture);
+    }
+    if (const fs::path folder = fs::path(drawing_path).parent_path(); !folder.empty())
+      MakeFolder(folder);
+    WriteFile(drawing_path, EncodePicture(findings.picture, drawing_path));
+    json.Set("output_picture", drawing_path);
+    if (!as_json_) console_.Print("  -> {}", drawing_path);
   }
 
   const Console& console_;
   ModelFlags model_;
   SessionFlags session_;
   InputFlags inputs_;
+  ResultFlags results_;
   std::string output_dir_;
-  std::string labels_path_;
   std::vector<std::string> dump_;
-  int top_k_ = 0;
   bool check_finite_ = false;
   bool as_json_ = false;
-
-  Json json_ = Json::Object();
 };
 
 }  // namespace
 
 ExitStatus RunCommand(const Invocation& call) {
   Run run(call.console);
-  if (call.Parse(run.Flags())) run.Execute();
-  return kDone;
+  return call.Parse(run.Flags()) ? run.Execute() : kDone;
 }
 
 }  // namespace oarlock::cli

@@ -7,54 +7,90 @@
 
 #include "lite/analysis/type_names.h"
 #include "lite/ops/common/elements.h"
+#include "model_parser/base/checks.h"
 #include "tools/cli/commands/flag_values.h"
-#include "tools/cli/io/element_types.h"
-#include "tools/cli/io/files.h"
-#include "tools/cli/io/npy.h"
-#include "tools/cli/print/console.h"
 
 namespace oarlock::cli {
 namespace {
 
 using ValueOfPort = std::vector<std::optional<std::string>>;
 
-std::string ListPorts(std::span<const Port> ports) {
-  std::vector<std::string> texts;
-  for (const Port& port : ports)
-    texts.push_back(fmt::format("{} ({})", port.name, analysis::TypeOf(port)));
-  return ports.empty() ? "the model has no inputs" : "the model takes " + Join(texts);
+bool IsFolder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
 }
 
-// Gives each [NAME=]VALUE to its port. Those without a name go to the other ports in order, and
-// pass over the ports that have a value in `passed_over`.
-ValueOfPort Distribute(std::span<const std::string> texts, std::span<const Port> ports,
-                       std::string_view flag, const ValueOfPort& passed_over = {}) {
-  ValueOfPort values(ports.size());
+bool HoldsPictures(const std::string& path) { return IsFolder(path) || IsPictureFile(path); }
+
+struct SortedValues {
+  ValueOfPort named;
   std::vector<std::string> unnamed;
+};
+
+// Gives each NAME=VALUE to its port.
+SortedValues SortByName(std::span<const std::string> texts, std::span<const Port> ports,
+                        std::string_view flag) {
+  SortedValues values = {ValueOfPort(ports.size())};
   for (const std::string& text : texts) {
     const auto port = std::ranges::find_if(
         ports, [&](const Port& candidate) { return text.starts_with(candidate.name + "="); });
     std::error_code ignored;
     if (port != ports.end()) {
-      std::optional<std::string>& value = values[port - ports.begin()];
+      std::optional<std::string>& value = values.named[port - ports.begin()];
       if (value) Fail(ErrorCode::kInvalidInput, "{} names {} twice", flag, port->name);
       value = text.substr(port->name.size() + 1);
     } else if (text.find('=') == std::string::npos || std::filesystem::exists(text, ignored)) {
-      unnamed.push_back(text);
+      values.unnamed.push_back(text);
     } else {
       Fail(ErrorCode::kInvalidInput, "{}: there is no input \"{}\"; {}", flag, Split(text, '=')[0],
            ListPorts(ports));
     }
   }
+  return values;
+}
+
+[[noreturn]] void FailOnSurplus(std::string_view flag, const std::string& value,
+                                std::span<const Port> ports) {
+  Fail(ErrorCode::kInvalidInput, "{}: no input is left for {}; {}", flag, value, ListPorts(ports));
+}
+
+// Values without a name go to the other ports in order, and pass over the ports that have a value
+// in `passed_over`.
+ValueOfPort Distribute(std::span<const std::string> texts, std::span<const Port> ports,
+                       std::string_view flag, const ValueOfPort& passed_over = {}) {
+  auto [values, unnamed] = SortByName(texts, ports, flag);
   size_t next = 0;
   for (size_t i = 0; i < ports.size() && next < unnamed.size(); ++i) {
     if (!values[i] && (passed_over.empty() || !passed_over[i])) values[i] = unnamed[next++];
   }
-  if (next < unnamed.size()) {
-    Fail(ErrorCode::kInvalidInput, "{}: no input is left for {}; {}", flag, unnamed[next],
-         ListPorts(ports));
-  }
+  if (next < unnamed.size()) FailOnSurplus(flag, unnamed[next], ports);
   return values;
+}
+
+// The same, but a picture passes over the ports that cannot take one. Returns the pictures for
+// which no port is left.
+std::vector<std::string> DistributeFiles(std::span<const std::string> texts,
+                                         std::span<const Port> ports, PortFiles& files) {
+  SortedValues values = SortByName(texts, ports, "--input");
+  files = std::move(values.named);
+  const bool takes_pictures = std::ranges::any_of(ports, CanTakePicture);
+  std::vector<std::string> surplus;
+  size_t next = 0;
+  for (const std::string& path : values.unnamed) {
+    const bool is_picture = takes_pictures && HoldsPictures(path);
+    size_t port = next;
+    while (port < ports.size() && (files[port] || (is_picture && !CanTakePicture(ports[port]))))
+      ++port;
+    if (port < ports.size()) {
+      files[port] = path;
+      next = port + 1;
+    } else if (is_picture) {
+      surplus.push_back(path);
+    } else {
+      FailOnSurplus("--input", path, ports);
+    }
+  }
+  return surplus;
 }
 
 std::vector<int64_t> ParseInts(std::string text) {
@@ -67,6 +103,7 @@ std::vector<int64_t> ParseInts(std::string text) {
 std::vector<double> ParseReals(const std::string& text) {
   std::vector<double> numbers;
   for (const std::string& item : ParseList(text)) numbers.push_back(ParseReal(item));
+  if (numbers.empty()) Fail(ErrorCode::kInvalidInput, "it needs a number");
   return numbers;
 }
 
@@ -93,26 +130,18 @@ void SetDeviation(PictureOptions& picture, const std::string& text) {
   }
 }
 
-// `file` holds the bytes at `path`.
-analysis::Array ParseInput(const std::string& path, std::string_view file, const Port& port,
-                           const std::optional<Shape>& asked, const PictureOptions& picture,
-                           const Limits& limits) {
-  try {
-    Shape wanted = Shape::Filled(4, -1);
-    if (port.shape && !port.shape->empty()) wanted = Shape(*port.shape);
-    const analysis::Array array =
-        IsPicture(file) ? PictureToArray(file, picture, asked.value_or(wanted),
-                                         port.dtype.value_or(DataType::kFloat32), limits)
-                        : ParseNpy(file);
-    if (asked && array.shape != *asked) {
-      Fail(ErrorCode::kInvalidInput, "its shape is {}, but --input_shape says {}", array.shape,
-           *asked);
-    }
-    return Convert(
-        array, port.dtype.value_or(ops::IsReal(array.dtype) ? DataType::kFloat32 : array.dtype));
-  } catch (const Error& error) {
-    Fail(error.code(), "{}: {}", path, error.what());
+template <typename Action>
+auto About(const Port& port, Action action) {
+  return parser::About("input " + port.name, action);
+}
+
+Shape ShapeFor(const Port& port, const std::string& text) {
+  const Shape shape(ParseInts(text));
+  if (port.shape && !port.shape->empty() && shape.rank() != std::ssize(*port.shape)) {
+    Fail(ErrorCode::kInvalidInput, "it is {}, so the shape {} has the wrong rank",
+         analysis::TypeOf(port), shape);
   }
+  return shape;
 }
 
 // The declared shape, with a batch of one.
@@ -151,19 +180,38 @@ void RequireLodFits(const analysis::Array& array) {
 
 }  // namespace
 
-void InputFlags::AddFileFlags(std::vector<Flag>& flags) {
+void AddPictureFlags(std::vector<Flag>& flags, PictureOptions& options) {
   flags.insert(
       flags.end(),
-      {{"--input", "[NAME=]FILE", "A .npy, PNG or JPEG file; one flag for each input", Into(files_),
-        "Inputs"},
+      {{"--config", "FILE|none", "How to prepare pictures [the model's inference.yml or the like]",
+        Into(options.config), "Pictures"},
        {"--size", "WIDTHxHEIGHT", "Resize pictures to this [the model's size, or their own]",
-        [this](const std::string& text) { SetSize(picture_, text); }, "Pictures"},
+        [&options](const std::string& text) { SetSize(options, text); }, "Pictures"},
        {"--mean", "A[,B,C]", "Subtract this from pixels, which go from 0 to 1 [0]",
-        [this](const std::string& text) { SetMean(picture_, text); }, "Pictures"},
+        [&options](const std::string& text) { SetMean(options, text); }, "Pictures"},
        {"--std", "A[,B,C]", "Then divide by this [1]",
-        [this](const std::string& text) { SetDeviation(picture_, text); }, "Pictures"},
-       {"--bgr", "", "Put blue first; --mean and --std follow this order", Into(picture_.bgr),
-        "Pictures"}});
+        [&options](const std::string& text) { SetDeviation(options, text); }, "Pictures"},
+       {"--bgr", "", "Put blue first; --mean and --std follow this order",
+        [&options](const std::string& text) { Into(options.bgr.emplace())(text); }, "Pictures"}});
+}
+
+void InputFlags::AddFileFlags(std::vector<Flag>& flags) {
+  flags.push_back({"--input", "[NAME=]FILE",
+                   "A .npy, .npz, PNG, JPEG, BMP, WebP or TIFF file; one flag for each input",
+                   Into(files_), "Inputs"});
+  AddPictureFlags(flags, picture_);
+}
+
+void InputFlags::AddSeriesFlag(std::vector<Flag>& flags) {
+  series_allowed_ = true;
+  const Setter add = [this](const std::string& path) {
+    if (!HoldsPictures(path)) {
+      Fail(ErrorCode::kInvalidInput, "no flag takes \"{}\", and it is no picture or folder", path);
+    }
+    files_.push_back(path);
+  };
+  flags.push_back(
+      {"PICTURES", "FILE...", "Pictures, or folders of them, to run the model on", add});
 }
 
 void InputFlags::AddShapeFlags(std::vector<Flag>& flags) {
@@ -186,50 +234,74 @@ void InputFlags::AddAllFlags(std::vector<Flag>& flags) {
   AddLodFlag(flags);
 }
 
-std::vector<analysis::Array> InputFlags::Make(std::span<const Port> ports, const Limits& limits,
-                                              int64_t seed) const {
-  const ValueOfPort files = Distribute(files_, ports, "--input");
+Feed InputFlags::Open(const ModelFile& model, std::span<const Port> ports) const {
+  Feed feed = {{model, {ports.begin(), ports.end()}, picture_}};
+  std::vector<std::string> more = DistributeFiles(files_, ports, feed.files);
+  std::vector<size_t> picture_ports;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (feed.files[i] && CanTakePicture(ports[i]) && HoldsPictures(*feed.files[i])) {
+      picture_ports.push_back(i);
+    }
+  }
+  if (!series_allowed_ || picture_ports.size() != 1) {
+    if (!more.empty()) FailOnSurplus("--input", more[0], ports);
+    return feed;
+  }
+  feed.series_port = picture_ports[0];
+  more.insert(more.begin(), *feed.files[feed.series_port]);
+  if (more.size() == 1 && !IsFolder(more[0])) return feed;
+  for (const std::string& path : more) {
+    std::ranges::move(IsFolder(path) ? ListPictures(path) : std::vector{path},
+                      std::back_inserter(feed.series));
+  }
+  return feed;
+}
+
+Inputs InputFlags::Make(const Feed& feed, int64_t seed) const {
+  const std::span<const Port> ports = feed.reader.ports();
   const ValueOfPort lods = Distribute(lods_, ports, "--lod");
-  const ValueOfPort shapes = Distribute(shapes_, ports, "--input_shape",
-                                        shapes_.size() < ports.size() ? files : ValueOfPort());
+  const ValueOfPort shape_texts = Distribute(
+      shapes_, ports, "--input_shape", shapes_.size() < ports.size() ? feed.files : ValueOfPort());
+  std::vector<std::optional<Shape>> shapes(ports.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (shape_texts[i])
+      shapes[i] = About(ports[i], [&] { return ShapeFor(ports[i], *shape_texts[i]); });
+  }
+  Sample sample = feed.reader.ReadFiles(feed.files, shapes);
   std::mt19937 random(static_cast<uint32_t>(seed));
-  std::vector<analysis::Array> arrays;
-  bool has_picture = false;
+  Inputs inputs = {.picture = std::move(sample.picture)};
   for (size_t i = 0; i < ports.size(); ++i) {
     const Port& port = ports[i];
-    if (!files[i] && !random_allowed_) {
+    std::optional<analysis::Array>& array = sample.arrays[i];
+    if (!array && !random_allowed_) {
       Fail(ErrorCode::kInvalidInput, "no file is given for an input: add --input {}=FILE; {}",
            port.name, ListPorts(ports));
     }
-    try {
-      std::optional<Shape> shape;
-      if (shapes[i]) shape = Shape(ParseInts(*shapes[i]));
-      if (shape && port.shape && !port.shape->empty() && shape->rank() != std::ssize(*port.shape)) {
-        Fail(ErrorCode::kInvalidInput, "it is {}, so the shape {} has the wrong rank",
-             analysis::TypeOf(port), *shape);
+    About(port, [&] {
+      if (!array) {
+        array =
+            RandomArray(port.dtype.value_or(DataType::kFloat32),
+                        shapes[i] ? *shapes[i] : DefaultShape(port), random, feed.reader.limits());
+        if (port.lod_level > 0 && array->shape.rank() > 0) array->lod = {0, array->shape[0]};
       }
-      const std::string file = files[i] ? ReadFile(*files[i]) : "";
-      has_picture = has_picture || IsPicture(file);
-      analysis::Array array =
-          files[i] ? ParseInput(*files[i], file, port, shape, picture_, limits)
-                   : RandomArray(port.dtype.value_or(DataType::kFloat32),
-                                 shape ? *shape : DefaultShape(port), random, limits);
-      if (lods[i]) {
-        array.lod = ParseInts(*lods[i]);
-      } else if (!files[i] && port.lod_level > 0 && array.shape.rank() > 0) {
-        array.lod = {0, array.shape[0]};
-      }
-      RequireLodFits(array);
-      arrays.push_back(std::move(array));
-    } catch (const Error& error) {
-      Fail(error.code(), "input {}: {}", port.name, error.what());
-    }
+      if (lods[i]) array->lod = ParseInts(*lods[i]);
+      RequireLodFits(*array);
+      inputs.arrays.push_back(std::move(*array));
+    });
   }
-  if (!has_picture && picture_ != PictureOptions()) {
+  if (!inputs.picture && picture_ != PictureOptions()) {
     Fail(ErrorCode::kInvalidInput,
-         "--size, --mean, --std and --bgr are for pictures, but no --input is a PNG or JPEG file");
+         "--size, --mean, --std and --bgr are for pictures, as is --config, but no --input is one");
   }
-  return arrays;
+  return inputs;
+}
+
+Inputs InputFlags::Make(const ModelFile& model, std::span<const Port> ports, const Console& console,
+                        int64_t seed) const {
+  const Feed feed = Open(model, ports);
+  Inputs inputs = Make(feed, seed);
+  if (const std::string steps = feed.reader.DescribeSteps(); !steps.empty()) console.Note(steps);
+  return inputs;
 }
 
 }  // namespace oarlock::cli

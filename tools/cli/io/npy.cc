@@ -46,10 +46,8 @@ std::string_view Take(std::string_view& file, size_t size, std::string_view part
 // The header is a Python dictionary. It is returned without spaces, and with one kind of quotes.
 std::string TakeHeader(std::string_view& file) {
   if (file.empty()) Fail(ErrorCode::kInvalidInput, "it is empty");
-  if (file.starts_with("PK\3\4")) {
-    Fail(ErrorCode::kInvalidInput, "it is an .npz or zip archive; save one array with numpy.save");
-  }
-  if (!file.starts_with(kMagic)) Fail(ErrorCode::kInvalidInput, "it is no .npy, PNG or JPEG file");
+  if (!file.starts_with(kMagic))
+    Fail(ErrorCode::kInvalidInput, "it is no .npy, .npz, PNG, JPEG, BMP, WebP or TIFF file");
   const int version = static_cast<uint8_t>(Take(file, kMagic.size() + 2, "header")[kMagic.size()]);
   if (version < 1 || version > 3) {
     Fail(ErrorCode::kInvalidInput, "its .npy version, {}, is unknown", version);

@@ -46,7 +46,7 @@ std::vector<std::vector<ScoredClass>> TopK(const analysis::Array& scores, int64_
   return rows;
 }
 
-std::vector<std::string> ReadLabels(const std::string& path, int64_t classes) {
+std::vector<std::string> ReadLines(const std::string& path) {
   std::string text = ReadFile(path);
   if (text.find('\0') != std::string::npos) {
     Fail(ErrorCode::kInvalidInput, "{} is not UTF-8 text; if it is UTF-16, save it again", path);
@@ -57,8 +57,19 @@ std::vector<std::string> ReadLabels(const std::string& path, int64_t classes) {
     std::erase(label, '\r');
     if (!IsBlank(label)) label.erase(label.find_last_not_of(" \t") + 1);
   }
-  // A blank line can be a label, as the space is in OCR, so only those too many are dropped.
   if (labels.back().empty()) labels.pop_back();
+  return labels;
+}
+
+std::vector<std::string> AsDictionary(std::vector<std::string> lines) {
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  RemoveNumbers(lines);
+  return lines;
+}
+
+std::vector<std::string> AsLabels(std::vector<std::string> labels, const std::string& path,
+                                  int64_t classes) {
+  // A blank line can be a label, as the space is in OCR, so only those too many are dropped.
   while (std::ssize(labels) > classes && IsBlank(labels.back())) labels.pop_back();
   if (std::ssize(labels) > classes) std::erase_if(labels, IsBlank);
   if (std::ssize(labels) != classes) {
