@@ -12,10 +12,13 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Tensor: TypeAlias = tuple[str, Sequence[int], Sequence[int], Bytes]
 
 
+def view_bytes(dense: Array) -> Bytes:
+    return np.asarray(dense).reshape(-1).view(np.uint8)
+
+
 def to_bytes(array: Array) -> Bytes:
     """Copies only an array that is strided or in the other byte order."""
-    dense = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
-    return dense.reshape(-1).view(np.uint8)
+    return view_bytes(np.ascontiguousarray(array, array.dtype.newbyteorder("=")))
 
 
 def from_bytes(data: Bytes, dtype: str, shape: Sequence[int]) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, Bytes, Tensor, from_bytes, to_bytes
+from ._arrays import Array, Bytes, Tensor, from_bytes, to_bytes, view_bytes
 from ._errors import InvalidInputError, UnsupportedError
 from ._model import Port
 from ._options import to_integer, wrong_type
@@ -191,14 +191,12 @@ class Targets:
     def destinations(self) -> list[tuple[str, Sequence[int], Bytes] | None]:
         """For the native module to fill. Empty if collect() must, as for a strided array."""
         for array in self._arrays:
-            if array is None:
-                continue
-            if not array.flags.c_contiguous or array.dtype.kind not in "biuf":
-                return []
-            if not array.dtype.isnative:
+            if array is not None and not (
+                array.flags.c_contiguous and array.dtype.isnative and array.dtype.kind in "biuf"
+            ):
                 return []
         return [
-            None if array is None else (array.dtype.name, array.shape, to_bytes(array))
+            None if array is None else (array.dtype.name, array.shape, view_bytes(array))
             for array in self._arrays
         ]
 

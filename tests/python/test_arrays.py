@@ -112,6 +112,13 @@ def test_an_input_is_never_written_nor_read_past_its_pages(gap, use_simd):
     check_scores(oarlock.Session(NB, use_simd=use_simd).run(guarded(SAMPLE, gap))[0])
 
 
+def test_an_input_survives_the_sessions_own_shrinking():
+    session = oarlock.Session(one_op_model(b"relu", FLOAT32))
+    session.run(guarded(np.ones(3_000_000, np.float32), 0))
+    for number in range(20):
+        assert session.run(guarded(np.float32([-1, number]), 256))[0].tolist() == [0, number]
+
+
 def test_nothing_of_an_input_is_kept():
     session, a = difference_and_echo(), A.copy()
     holders = sys.getrefcount(a)
@@ -130,6 +137,7 @@ def test_nothing_of_an_input_is_kept():
         np.zeros((1, 10), np.float32),
         np.zeros((1, 20), np.float32)[:, ::2],
         np.zeros((1, 10), ">f4"),
+        np.frombuffer(bytearray(41), np.float32, offset=1).reshape(1, 10),
     ],
 )
 def test_an_output_goes_into_the_callers_array(scores):
