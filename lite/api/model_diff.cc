@@ -46,7 +46,7 @@ void RequireAsMany(std::string_view what, size_t first, size_t second) {
        first, what, first == 1 ? "" : "s", second);
 }
 
-const Model& SecondModel(const Model& model, const Model* other) {
+Model SecondModel(const Model& model, const Model* other) {
   if (other == nullptr) return model;
   RequireAsMany("input", model.inputs().size(), other->inputs().size());
   RequireAsMany("output", model.outputs().size(), other->outputs().size());
