@@ -1,0 +1,182 @@
+"""The modules under `paddle` and `paddlelite`, with the names that work in each."""
+
+import contextlib
+import functools
+import importlib
+from collections.abc import Callable, Iterable, Mapping
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+import oarlock
+
+from . import _exported, _tensor, inference, lite
+from ._common import constant, ignored, refuse, warn_of_device
+
+
+class _Part(ModuleType):
+    """A module, class or function of Paddle, in which any name may be looked up.
+
+    Programs import their training code even when they only predict. So what Oarlock lacks can be
+    imported, derived from and named in an annotation or in isinstance(). Only its use is an error.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        path = f"{self.__name__}.{name}"
+        if name.startswith("_") or not exists(path):
+            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+        is_offered = path in _CONTENTS or path in _WHOLE
+        part = importlib.import_module(path) if is_offered else _Part(path)
+        setattr(self, name, part)
+        return part
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        refuse(self.__name__)
+
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        return (_base_class(self.__name__),)
+
+    def __instancecheck__(self, instance: object) -> bool:
+        return False
+
+    def __subclasscheck__(self, subclass: type) -> bool:
+        return issubclass(subclass, _base_class(self.__name__))
+
+    def __or__(self, other: object) -> Any:
+        return Any
+
+    __ror__ = __or__
+
+
+@functools.cache
+def _base_class(path: str) -> type:
+    return type(path.rpartition(".")[2], (), {"__new__": lambda *args, **kwargs: refuse(path)})
+
+
+class _NoGrad(contextlib.nullcontext[None]):
+    """A context or a decorator, with or without its own parentheses."""
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return function
+
+
+def _no_grad(function: Callable[..., Any] | None = None) -> Callable[..., Any]:
+    return function or _NoGrad()
+
+
+def _set_device(device: object) -> _tensor.CPUPlace:
+    if device not in ("cpu", _tensor.CPUPlace()):
+        warn_of_device(f"the device {device!r}")
+    return _tensor.CPUPlace()
+
+
+def _try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
+    try:
+        return importlib.import_module(module_name)
+    except ImportError as error:
+        raise ImportError(err_msg or f"{module_name} is needed; install it with pip") from error
+
+
+def _run_check() -> None:
+    print(f"Oarlock {oarlock.__version__} stands in for PaddlePaddle, and runs models on the CPU.")
+
+
+_flags: dict[str, object] = {}
+_mode = {"is_dynamic": True}
+
+
+def _get_flags(flags: str | Iterable[str]) -> dict[str, object]:
+    """A flag that was never set reads as off."""
+    return {
+        name: _flags.get(name, False) for name in ([flags] if isinstance(flags, str) else flags)
+    }
+
+
+def _set_flags(flags: Mapping[str, object]) -> None:
+    _flags.update(flags)
+
+
+_COMMIT = f"oarlock-{oarlock.__version__}"
+_BUILDS = ("cinn", "cuda", "custom_device", "distribute", "ipu", "rocm", "xpu")
+_DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
+_BUILT_WITH = {f"is_compiled_with_{name}": constant(False) for name in _BUILDS}
+_DEVICE = {**_BUILT_WITH, "get_device": constant("cpu"), "set_device": _set_device}
+_MODE = {"in_dynamic_mode": lambda: _mode["is_dynamic"]}
+
+_CONTENTS: dict[str, dict[str, Any]] = {
+    "paddle": {
+        **_DEVICE,
+        **_MODE,
+        **{name: np.dtype(name) for name in _DTYPES},
+        "__version__": inference._PADDLE_VERSION,
+        "__git_commit__": _COMMIT,
+        "CPUPlace": _tensor.CPUPlace,
+        "CUDAPlace": lambda index=0: _set_device(f"gpu:{index}"),
+        "Tensor": _tensor.Tensor,
+        "to_tensor": _tensor.to_tensor,
+        "is_tensor": lambda x: isinstance(x, _tensor.Tensor),
+        "get_default_dtype": constant("float32"),
+        "enable_static": lambda: _mode.update(is_dynamic=False),
+        "disable_static": lambda place=None: _mode.update(is_dynamic=True),
+        "no_grad": _no_grad,
+        "set_grad_enabled": lambda mode: _NoGrad(),
+        "get_flags": _get_flags,
+        "set_flags": _set_flags,
+        "seed": ignored,
+        "disable_signal_handler": ignored,
+    },
+    "paddle.amp": {
+        "is_bfloat16_supported": constant(False),
+        "is_float16_supported": constant(False),
+    },
+    "paddle.base": {**_BUILT_WITH, "CPUPlace": _tensor.CPUPlace},
+    "paddle.base.core": {**_BUILT_WITH, "AnalysisConfig": inference.Config},
+    "paddle.device": {
+        **_DEVICE,
+        "get_cudnn_version": constant(None),
+        "get_all_device_type": list,
+        "get_all_custom_device_type": list,
+        "get_available_device": list,
+        "get_available_custom_device": list,
+        "synchronize": ignored,
+    },
+    "paddle.device.cuda": {
+        "device_count": constant(0),
+        "empty_cache": ignored,
+        "synchronize": ignored,
+    },
+    "paddle.distributed": {"get_rank": constant(0), "get_world_size": constant(1)},
+    "paddle.framework": {**_MODE, "use_pir_api": constant(True)},
+    "paddle.jit": {"load": _exported.TranslatedLayer, "TranslatedLayer": _exported.TranslatedLayer},
+    "paddle.static": {
+        "Executor": _exported.Executor,
+        "load_inference_model": _exported.load_inference_model,
+    },
+    "paddle.utils": {"try_import": _try_import, "run_check": _run_check},
+    "paddle.version": {
+        **dict(zip(("major", "minor", "patch"), inference._PADDLE_VERSION.split("."), strict=True)),
+        "full_version": inference._PADDLE_VERSION,
+        "rc": "0",
+        "commit": _COMMIT,
+        "cuda": constant("False"),
+        "cudnn": constant("False"),
+        "show": _run_check,
+    },
+}
+_WHOLE = {"paddle.inference": inference, "paddlelite.lite": lite}
+
+
+def exists(name: str) -> bool:
+    """Programs try to import Paddle 1's `fluid`, and go another way if they cannot."""
+    return name in _WHOLE or (name.startswith("paddle.") and name != "paddle.fluid")
+
+
+def create(spec: ModuleSpec) -> ModuleType:
+    if spec.name in _WHOLE:
+        return _WHOLE[spec.name]
+    module = _Part(spec.name)
+    vars(module).update(_CONTENTS.get(spec.name, {}))
+    vars(module).update(__spec__=spec, __package__=spec.name, __path__=[], __file__=spec.origin)
+    return module

@@ -1,0 +1,66 @@
+"""Importing this module gives PaddleX the engine "oarlock", which leaves `import paddle` alone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from paddlex.inference.models import bindings
+from paddlex.inference.models.engines import RunnerEngine
+from paddlex.inference.models.runners.inference_runner import InferenceRunner
+from paddlex.inference.models.utils.model_paths import get_model_paths
+from paddlex.inference.utils.official_models import ALL_MODELS
+
+import oarlock
+
+from .._arrays import Array
+from ._common import load_model, open_session, run_session, warn_of_device
+
+__all__: list[str] = []
+
+_ENGINE = "oarlock"
+
+
+class _Runner(InferenceRunner):
+    def __init__(self, session: oarlock.Session) -> None:
+        self._session = session
+
+    def __call__(self, x: Sequence[Array]) -> list[Array]:
+        """PaddleX gives the inputs in the order of their names."""
+        names = [port.name for port in self._session.model.inputs]
+        if len(x) == len(names):
+            x = [x[sorted(names).index(name)] for name in names]
+        return [array for array, _ in run_session(self._session, x)]
+
+    def close(self) -> None:
+        self._session.shrink()
+
+
+class _Engine(RunnerEngine):
+    """Its `engine_config` holds the keywords of a Session. Deriving the class registers it."""
+
+    entities = name = _ENGINE
+
+    def get_supported_model_formats(self) -> tuple[str]:
+        return ("paddle",)
+
+    def prepare_config_dict(
+        self, raw: dict[str, Any], *, model_name: str | None = None, device: str | None = None
+    ) -> dict[str, Any]:
+        if device and not device.startswith("cpu"):
+            warn_of_device(f"the device {device!r}")
+        return raw
+
+    def build_runner(
+        self, *, model_dir: Path, engine_config: dict[str, Any], **unused: object
+    ) -> _Runner:
+        model = load_model(*get_model_paths(model_dir)["paddle"])
+        return _Runner(open_session(model, **{"num_threads": 0, **engine_config}))
+
+    def validate_runner(self, runner: InferenceRunner) -> None:
+        if not isinstance(runner, _Runner):
+            raise TypeError(f"the engine {_ENGINE} cannot use a {type(runner).__name__}")
+
+
+for _model in ALL_MODELS:
+    if _binding := bindings.try_get_binding(_model, "paddle_static"):
+        bindings.register_predictor_binding_map(_binding.predictor, {_ENGINE: [_model]})
