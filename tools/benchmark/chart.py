@@ -20,8 +20,8 @@ def _text(x: float, y: float, text: str, size: int, anchor: str = "start") -> st
     return f'<text x="{x:.0f}" y="{y:.0f}" font-size="{size}" text-anchor="{anchor}">{escape(text)}</text>'  # noqa: E501
 
 
-def _box(x: float, y: float, width: float, colour: str) -> str:
-    return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.1f}" height="{BAR - 2}" fill="{colour}"/>'
+def _box(x: float, y: float, width: float, colour: str, height: int = BAR - 2) -> str:
+    return f'<rect x="{x:.0f}" y="{y:.0f}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
 
 
 def chart(sheet: Sheet, threads: int) -> str:
@@ -46,8 +46,29 @@ def chart(sheet: Sheet, threads: int) -> str:
             parts.append(_text(LABELS + length + 4, y + BAR - 3, label, 10))
             y += BAR
         y += BAR
+    return _picture(title, parts, y)
+
+
+def panels(title: str, figures: dict[str, dict[str, float]]) -> str:
+    """Side by side, a chart for each figure, which has a value for each engine. Ours is first."""
+    left, step, line = 130, 245, 28
+    parts = [_text(10, 24, title, 16)]
+    engines = list(next(iter(figures.values())))
+    for row, engine in enumerate(engines):
+        parts.append(_text(left - 10, 80 + row * line, engine, 14, "end"))
+    for column, (heading, values) in enumerate(figures.items()):
+        x = left + column * step
+        parts.append(_text(x, 55, heading, 13))
+        for row, engine in enumerate(engines):
+            y, length = 65 + row * line, (step - 65) * values[engine] / max(values.values())
+            parts.append(_box(x, y, length, "#aab2bb" if row else COLOURS[ENGINES[0]], 20))
+            parts.append(_text(x + length + 5, y + 15, number(values[engine]), 13))
+    return _picture(title, parts, 72 + len(engines) * line)
+
+
+def _picture(title: str, parts: list[str], height: int) -> str:
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y}" width="{WIDTH}"'
-        f' font-family="sans-serif" role="img">\n<title>{title}</title>\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
+        f' font-family="sans-serif" role="img">\n<title>{escape(title)}</title>\n'
         '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n"
     )
