@@ -11,6 +11,7 @@
 
 #include "lite/core/cancellation.h"
 #include "model_parser/base/fail.h"
+#include "model_parser/platform/denormals.h"
 #include "model_parser/platform/fork.h"
 #include "model_parser/platform/threads.h"
 
@@ -130,6 +131,7 @@ struct ThreadPool::Workers {
   }
 
   void Serve(int thread) {
+    const platform::FlushingDenormals flushing;
     uint64_t seen = 0;
     while (!stopping) {
       const auto announced = [&] { return epoch != seen; };

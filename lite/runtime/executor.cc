@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lite/runtime/frame.h"
+#include "model_parser/platform/denormals.h"
 
 namespace oarlock::runtime {
 
@@ -35,6 +36,7 @@ void Executor::Prepare() {
 }
 
 void Executor::Run(Observer* observer) {
+  const platform::FlushingDenormals flushing;
   workspace_->observer = observer;
   ++workspace_->runs;
   workspace_->loop_iterations = 0;

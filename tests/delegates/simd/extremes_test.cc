@@ -12,15 +12,19 @@ using Float = std::numeric_limits<float>;
 
 std::vector<float> Extremes() {
   std::vector<float> values = {Float::quiet_NaN()};
-  for (const float size : {0.0F, Float::denorm_min(), 1e-40F, Float::min(), 1e-20F, 200.0F, 1e4F,
-                           8388609.0F, 1e10F, 1e20F, 3e38F, Float::max(), Float::infinity()}) {
+  for (const float size : {0.0F, Float::min(), 1e-20F, 200.0F, 1e4F, 8388609.0F, 1e10F, 1e20F,
+                           3e38F, Float::max(), Float::infinity()}) {
     values.insert(values.end(), {size, -size});
   }
   return values;
 }
 
-// Unlike Difference(), it is relative for small values too, and tells -0 from +0.
+// Unlike Difference(), it is relative for small values too, and tells -0 from +0. In a run a
+// denormal number counts as zero, though a kernel may hand it on as it is.
 bool IsSame(float actual, float expected) {
+  for (float* value : {&actual, &expected}) {
+    if (std::fpclassify(*value) == FP_SUBNORMAL) *value = std::copysign(0.0F, *value);
+  }
   if (std::isnan(expected) || std::isnan(actual)) return std::isnan(expected) && std::isnan(actual);
   if (std::signbit(actual) != std::signbit(expected)) return false;
   if (std::isinf(expected)) return actual == expected;

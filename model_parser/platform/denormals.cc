@@ -1,0 +1,33 @@
+#include "model_parser/platform/denormals.h"
+
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
+namespace oarlock::platform {
+namespace {
+
+#if defined(__SSE2__)
+constexpr uint64_t kFlush = 0x8040;  // For results and for operands.
+uint64_t Mode() { return _mm_getcsr(); }
+void SetMode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
+#elif defined(__aarch64__)
+constexpr uint64_t kFlush = uint64_t{1} << 24;
+uint64_t Mode() {
+  uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+void SetMode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+constexpr uint64_t kFlush = 0;
+uint64_t Mode() { return 0; }
+void SetMode(uint64_t /*mode*/) {}
+#endif
+
+}  // namespace
+
+FlushingDenormals::FlushingDenormals() : saved_(Mode()) { SetMode(saved_ | kFlush); }
+FlushingDenormals::~FlushingDenormals() { SetMode(saved_); }
+
+}  // namespace oarlock::platform
