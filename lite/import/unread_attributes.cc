@@ -37,7 +37,7 @@ constexpr Harmless kHarmless[] = {
     {"rnn", "dropout_prob seed"},
 
     // These repeat what the inputs, the outputs or other attributes say.
-    {"*", "bit_length in_dtype"},
+    {"*", "bit_length col in_dtype"},
     {"group_norm", "channels"},
     {"prior_box density_prior_box", "prior_num img_h=0 img_w=0"},
     {"quantize_linear dequantize_linear", "qmin"},
