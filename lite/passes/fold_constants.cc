@@ -57,10 +57,8 @@ class Folder {
     if (!std::ranges::all_of(node.inputs, is_constant) || !IsRepeatable(node)) return false;
     std::vector<ConstantPtr> results;
     try {
-      if (node.Is("dequantize_levels") && node.Input("X") != kNoValue && node.outputs.size() == 1) {
-        if (ConstantPtr weight = FoldDequantization(graph_, node)) results = {std::move(weight)};
-      }
-      if (MayBeLazy(node)) results = Lazily(node);
+      if (ConstantPtr weight = FoldDequantization(graph_, node)) results = {std::move(weight)};
+      if (results.empty() && MayBeLazy(node)) results = Lazily(node);
       if (results.empty()) results = AtOnce(node);
     } catch (const Error&) {
       return false;

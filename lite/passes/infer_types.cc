@@ -103,7 +103,8 @@ std::vector<Type> ExpectedImages(const Graph& graph) {
     if (node->refusal || node->inputs.empty() || node->outputs.empty()) continue;
     if (node->Is("conv2d") && node->Input("Input") != kNoValue) {
       expected[node->Input("Input")] = {graph.TypeOf(node->Input("Filter")).dtype, 4};
-    } else if (expected[node->outputs[0].value].IsFloat() && ops::ParseUnary(*node)) {
+    } else if (expected[node->outputs[0].value].IsFloat() &&
+               (ops::ParseUnary(*node) || node->type.value().ends_with("quantize_levels"))) {
       expected[node->inputs[0].value] = expected[node->outputs[0].value];
     }
   }

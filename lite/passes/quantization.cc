@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lite/ir/data_layout.h"
+#include "lite/ops/common/broadcast.h"
 #include "lite/ops/math/quantization.h"
 #include "lite/passes/editor.h"
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::string_view kQuantize = "quantize_levels";
 constexpr std::string_view kDequantize = "dequantize_levels";
+constexpr int64_t kPaddleFloat32 = 5;
 // So many products of -128 and -128 still fit int32.
 constexpr int64_t kMostTerms = (1 << 17) - 1;
 
@@ -55,7 +57,6 @@ void ExpandDequantize(Editor& editor, const Node& node) {
   ValueId x = node.Input("X");
   const Constant* weight = editor.graph.ConstantOf(x);
   if (weight != nullptr && weight->dtype() < DataType::kFloat16) {
-    constexpr int64_t kPaddleFloat32 = 5;
     x = editor.Emit("cast", {{"X", x}}, {{"out_dtype", editor.context.Int(kPaddleFloat32)}});
   }
   Multiply(editor, node, x, node.outputs[0].value);
@@ -235,20 +236,28 @@ bool TakesLevels(const Graph& graph, const Node& node) {
 }
 
 ConstantPtr FoldDequantization(const Graph& graph, const Node& node) {
+  if (graph.ConstantOf(node.Input("X")) == nullptr || node.outputs.size() != 1) return nullptr;
   const ConstantPtr& x = graph.values[node.Input("X")].constant;
-  std::vector<float> factors = {node.attrs.GetAttr<float>("scale", 1)};
-  int64_t axis = 0;
-  if (const Constant* scale = graph.ConstantOf(node.Input("Scale"))) {
-    factors = scale->ToFloats();
-    axis = node.attrs.GetAttr<int64_t>("axis", -1);
-    const int rank = scale->shape().rank();
-    const bool by_channel =
-        rank == 1 && axis >= 0 && axis < x->shape().rank() && x->shape()[axis] == scale->shape()[0];
-    if (rank != 0 && !by_channel) return nullptr;
-  }
   if (x->byte_size() == 0) return nullptr;
-  return Constant::Scaled(x->scaling() != nullptr ? x : AsInt8(x), static_cast<int>(axis),
-                          std::move(factors));
+  if (node.Is("cast")) {
+    const bool widens = (x->dtype() == DataType::kInt8 || x->dtype() == DataType::kFloat16) &&
+                        node.attrs.GetAttr<int64_t>("out_dtype", -1) == kPaddleFloat32;
+    return widens ? Constant::Scaled(x, 0, {1}) : nullptr;
+  }
+  const bool is_product = node.Is("elementwise_mul") && x->scaling() != nullptr &&
+                          graph.TypeOf(node.Input("Y")).IsFloat();
+  if (!is_product && !node.Is(kDequantize)) return nullptr;
+  std::vector<float> factors = {is_product ? 1 : node.attrs.GetAttr<float>("scale", 1)};
+  int axis = 0;
+  if (const Constant* scale = graph.ConstantOf(node.Input(is_product ? "Y" : "Scale"))) {
+    const ops::Broadcast shapes =
+        ops::BroadcastShapes(x->shape(), scale->shape(), node.attrs.GetAttr<int64_t>("axis", -1));
+    axis = static_cast<int>(std::ranges::find(shapes.y, shapes.y.size()) - shapes.y.begin());
+    if (shapes.out != x->shape() || (shapes.y.size() != 1 && axis == shapes.y.rank()))
+      return nullptr;
+    factors = scale->ToFloats();
+  }
+  return Constant::Scaled(x->scaling() != nullptr ? x : AsInt8(x), axis, std::move(factors));
 }
 
 }  // namespace oarlock::ir

@@ -23,7 +23,8 @@ bool ArrangeQuantization(Graph& graph);
 // for each output channel, and whose sums of products of levels fit int32.
 bool TakesLevels(const Graph& graph, const Node& node);
 
-// The result of a dequantize_levels node whose inputs are constants, or null.
+// For a node whose inputs are constants: its result as a scaled constant if it widens or scales a
+// narrow weight, and else null.
 ConstantPtr FoldDequantization(const Graph& graph, const Node& node);
 
 }  // namespace oarlock::ir

@@ -177,6 +177,52 @@ TEST_CASE("a map of channels joins the quantiser after it") {
             .find("elementwise") == std::string::npos);
 }
 
+TEST_CASE("a resize and a concatenation store levels") {
+  const int channels = GENERATE(6, 24, 72);
+  const bool adds = GENERATE(true, false);
+  const bool by_channel = GENERATE(true, false);
+  Net net;
+  const ir::ValueId x = InputLevels(net);
+  const ir::ValueId large = NarrowConv(net, x, {4, channels});
+  ir::ValueId y = net.Op(
+      "nearest_interp_v2", {{"X", NarrowConv(net, x, {4, channels, 1, 2})}},
+      {{"scale", net.c.Floats(std::vector<double>{2, 2})}, {"align_corners", net.c.Bool(false)}});
+  y = adds ? net.Op("elementwise_add", {{"X", y}, {"Y", large}})
+           : net.Op("concat", {{"X", large}, {"X", y}}, {{"axis", net.c.Int(1)}});
+  const int joined = adds ? channels : 2 * channels;
+  if (by_channel) y = net.Op("elementwise_add", {{"X", y}, {"Y", Eighths(net, {1, joined, 1, 1})}});
+  NarrowConv(net, FakeQuantize(net, y, 32), {joined, 8});
+  const std::string steps =
+      Compare(net, by_channel ? "levels_by_channel" : "levels", {{2, 4, 4, 38}});
+  CHECK(steps.find(adds ? "nearest+conv1x1_int8" : "join+conv1x1_int8") != std::string::npos);
+}
+
+TEST_CASE("the mean after an integer layer that widens is taken of its levels") {
+  Net net;
+  const ir::ValueId x = NarrowConv(net, InputLevels(net), {6, 40});
+  const ir::ValueId mean = net.Op("pool2d", {{"X", x}},
+                                  {{"pooling_type", net.c.Str("avg")},
+                                   {"ksize", net.c.Ints({1, 1})},
+                                   {"global_pooling", net.c.Bool(true)}});
+  net.Op("elementwise_mul", {{"X", x}, {"Y", mean}});
+  CHECK(Compare(net, "fused_mean", {{2, 6, 5, 7}}, EveryInteger, 1e-5) ==
+        "channels_last+quantize dequantize+mean conv1x1 conv1x1_int8+gate channels_first");
+}
+
+TEST_CASE("a gate stores levels") {
+  const int channels = GENERATE(6, 40, 136);
+  Net net;
+  const ir::ValueId x = NarrowConv(net, InputLevels(net), {4, channels});
+  ir::ValueId gate = net.Op("pool2d", {{"X", x}},
+                            {{"pooling_type", net.c.Str("max")},
+                             {"ksize", net.c.Ints({1, 1})},
+                             {"global_pooling", net.c.Bool(true)}});
+  gate = net.Op("floor", {{"X", gate}});
+  const ir::ValueId y = net.Op("elementwise_mul", {{"X", x}, {"Y", gate}});
+  NarrowConv(net, FakeQuantize(net, y, 32), {channels, 8});
+  CHECK(Compare(net, "levels", {{2, 4, 3, 41}}).find("gate+conv1x1_int8") != std::string::npos);
+}
+
 TEST_CASE("levels that other nodes read become floats for them") {
   const int channels = GENERATE(5, 8);
   Net net;

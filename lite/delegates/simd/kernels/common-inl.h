@@ -47,9 +47,12 @@ HWY_INLINE Vec Get(const float* from) { return hn::LoadU(Tag(), from); }
 #endif
 HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, Tag(), to); }
 
-// Stores fewer lanes than a vector has. Masked stores are slow on AMD's cores, and elsewhere
-// Highway emulates them by rewriting the neighbours.
+// Stores fewer lanes than a vector has. Before AVX-512, masked stores are slow on AMD's cores, and
+// elsewhere Highway emulates them by rewriting the neighbours.
 HWY_INLINE void PutFew(Vec value, float* to, int64_t count) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  _mm512_mask_storeu_ps(to, _bzhi_u32(~0U, count), value.raw);
+#else
   HWY_ALIGN float lanes[kLanes];
   hn::Store(value, Tag(), lanes);
   int64_t done = 0;
@@ -59,6 +62,7 @@ HWY_INLINE void PutFew(Vec value, float* to, int64_t count) {
     __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
     done += piece;
   }
+#endif
 }
 
 HWY_INLINE void PutUpTo(Vec value, float* to, int64_t count) {

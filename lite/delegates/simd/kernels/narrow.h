@@ -89,8 +89,12 @@ struct WindowSums {
   const float* words;  // At the first channel of the first window.
   int64_t pixels;      // It computes up to a multiple of kWindowPixels.
   int64_t pixel_step;
-  std::span<const int64_t> taps;  // Offsets within a window.
-  const float* weights;           // For each vector of channels, a vector of words for each tap.
+  // A window has `columns` taps in each group of rows.
+  int64_t groups;
+  int64_t group_step;
+  int64_t columns;
+  int64_t column_step;
+  const float* weights;  // For each vector of channels, a vector of words for each tap.
   int64_t width;
   const float* starts;
   float* sums;
@@ -136,12 +140,15 @@ struct NarrowSink {
   // A result is its sum times `factor` and its column's scale, plus the bias. Both arrays are
   // padded to whole vectors.
   float factor;
-  const float* scales;
-  const float* bias;  // May be null.
+  const float* scales;  // Either may be null.
+  const float* bias;
+  int64_t first_channel = 0;  // Where column 0 lies in the map of channels of `levels`.
 };
 // Stores `count` rows of sums, for `width` columns from `column` on.
 void StoreSums(const NarrowSink& to, const float* sums, int64_t first_row, int64_t count,
                int64_t column, int64_t width);
+// The same for dense rows of floats with all the columns.
+void StoreFloats(const NarrowSink& to, const float* rows, int64_t count);
 
 // These convert `count` elements, and may read a vector more. Those that write bytes fill the last
 // word.

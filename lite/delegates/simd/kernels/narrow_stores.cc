@@ -17,6 +17,10 @@ namespace {
 template <int64_t kMost>
 HWY_INLINE void CopyFewWords(const uint8_t* from, int64_t count, uint8_t* to) {
   count += 3;
+#if OARLOCK_X86_BITS == 512
+  _mm_mask_storeu_epi32(to, _bzhi_u32(~0U, count / 4),
+                        _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+#else
   OARLOCK_UNROLL
   for (int64_t piece = kMost; piece >= 4; piece /= 2) {
     if ((count & piece) == 0) continue;
@@ -24,6 +28,7 @@ HWY_INLINE void CopyFewWords(const uint8_t* from, int64_t count, uint8_t* to) {
     from += piece;
     to += piece;
   }
+#endif
 }
 
 // A sink, for the rows and the panel at hand.
@@ -38,6 +43,7 @@ struct PanelSink {
   const float* offsets = nullptr;
   float residual_step = 0;
   const float* sums;
+  int64_t sums_stride;
   uint8_t* out;
   const uint8_t* residual;
   int64_t out_stride;  // Both in bytes.
@@ -80,14 +86,16 @@ HWY_INLINE void PutLevels(const PanelSink<kVectors>& to, const Ints (&levels)[kR
 template <int kRows, int kVectors>
 HWY_INLINE void StoreRows(const NarrowSink& sink, PanelSink<kVectors>& to) {
   constexpr int kCount = kRows * kVectors;
+  const auto sum = [&](int i) HWY_ATTR {
+    return Get(to.sums + i / kVectors * to.sums_stride + i % kVectors * kLanes);
+  };
   Vec values[kCount];
   if (sink.is_integer) {
     OARLOCK_UNROLL
-    for (int i = 0; i < kCount; ++i)
-      values[i] = hn::ConvertTo(Tag(), AsInts(Get(to.sums + i * kLanes)));
+    for (int i = 0; i < kCount; ++i) values[i] = hn::ConvertTo(Tag(), AsInts(sum(i)));
   } else {
     OARLOCK_UNROLL
-    for (int i = 0; i < kCount; ++i) values[i] = Get(to.sums + i * kLanes);
+    for (int i = 0; i < kCount; ++i) values[i] = sum(i);
   }
   OARLOCK_UNROLL
   for (int i = 0; i < kCount; ++i)
@@ -129,14 +137,14 @@ HWY_INLINE void StoreRows(const NarrowSink& sink, PanelSink<kVectors>& to) {
     };
     HWY_LIKELY(to.last_lanes >= kLanes) ? store(kLanes) : store(to.last_lanes);
   }
-  to.sums += kCount * kLanes;
+  to.sums += kRows * to.sums_stride;
   to.out += kRows * to.out_stride;
   to.residual += kRows * to.residual_stride;
 }
 
 template <int kVectors>
-HWY_NOINLINE void StorePanel(const NarrowSink& sink, const float* sums, int64_t first_row,
-                             int64_t count, int64_t column) {
+HWY_NOINLINE void StorePanel(const NarrowSink& sink, const float* sums, int64_t sums_stride,
+                             int64_t first_row, int64_t count, int64_t column) {
   PanelSink<kVectors> to;
   to.post_ops = sink.sink.post_ops.in_registers;
   PostOp affine{.kind = PostOp::kAffine, .b = kNoOffset};
@@ -147,8 +155,9 @@ HWY_NOINLINE void StorePanel(const NarrowSink& sink, const float* sums, int64_t 
   OARLOCK_UNROLL
   for (int v = 0; v < kVectors; ++v) {
     const int64_t at = column + v * kLanes;
-    to.scales[v] = hn::Mul(Get(sink.scales + at), Splat(sink.factor * affine.a));
-    to.biases[v] = hn::MulAdd(sink.bias != nullptr ? Get(sink.bias + at) : Splat(0),
+    to.scales[v] = hn::Mul(sink.scales != nullptr ? Get(sink.scales + at) : Splat(1),
+                           Splat(sink.factor * affine.a));
+    to.biases[v] = hn::MulAdd(sink.bias != nullptr ? Get(sink.bias + at) : Splat(kNoOffset),
                               Splat(affine.a), Splat(affine.b));
   }
   if (const LevelStore* levels = sink.levels) {
@@ -156,11 +165,12 @@ HWY_NOINLINE void StorePanel(const NarrowSink& sink, const float* sums, int64_t 
     to.quantizer = levels->quantizer.value_or(ops::Quantizer{});
     to.residual_step = levels->residual_step;
     if (levels->channels > 0) {
-      to.factors = &levels->factors[column];
-      to.offsets = &levels->offsets[column];
+      to.factors = &levels->factors[sink.first_channel + column];
+      to.offsets = &levels->offsets[sink.first_channel + column];
     }
   }
   to.sums = sums;
+  to.sums_stride = sums_stride;
   to.last_lanes = sink.columns - column - (kVectors - 1) * kLanes;
   to.out_stride = sink.out_stride * 4;
   to.out = reinterpret_cast<uint8_t*>(sink.sink.out) + first_row * to.out_stride +
@@ -178,13 +188,28 @@ HWY_NOINLINE void StorePanel(const NarrowSink& sink, const float* sums, int64_t 
                   std::min(kVectors * kLanes, sink.columns - column), count, sink.out_stride);
 }
 
+auto PanelStore(int64_t width) {
+  if constexpr (kHas32Registers) {
+    if (width > 2 * kLanes) return width > 3 * kLanes ? StorePanel<4> : StorePanel<3>;
+  }
+  return width > kLanes ? StorePanel<2> : StorePanel<1>;
+}
+
 void Store(const NarrowSink& to, const float* sums, int64_t first_row, int64_t count,
            int64_t column, int64_t width) {
-  if constexpr (kHas32Registers) {
-    if (width == 4 * kLanes) return StorePanel<4>(to, sums, first_row, count, column);
-    if (width == 3 * kLanes) return StorePanel<3>(to, sums, first_row, count, column);
+  PanelStore(width)(to, sums, width, first_row, count, column);
+}
+
+void StoreAll(const NarrowSink& to, const float* rows, int64_t count) {
+  constexpr int64_t kWidth = (kHas32Registers ? 4 : 2) * kLanes;
+  // The panels of a few rows at a time, so that memory is walked nearly in order.
+  const int64_t step = to.columns > kWidth ? 32 : count;
+  for (int64_t first = 0; first < count; first += step) {
+    for (int64_t column = 0; column < to.columns; column += kWidth) {
+      PanelStore(to.columns - column)(to, rows + first * to.columns + column, to.columns, first,
+                                      std::min(step, count - first), column);
+    }
   }
-  (width == 2 * kLanes ? StorePanel<2> : StorePanel<1>)(to, sums, first_row, count, column);
 }
 
 void ToLevels(const LevelStore& store, const float* in, int64_t count, uint8_t* out) {
@@ -258,6 +283,11 @@ HWY_EXPORT(Store);
 void StoreSums(const NarrowSink& to, const float* sums, int64_t first_row, int64_t count,
                int64_t column, int64_t width) {
   HWY_DYNAMIC_DISPATCH(Store)(to, sums, first_row, count, column, width);
+}
+
+HWY_EXPORT(StoreAll);
+void StoreFloats(const NarrowSink& to, const float* rows, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(StoreAll)(to, rows, count);
 }
 
 HWY_EXPORT(ToLevels);

@@ -232,9 +232,41 @@ void SumOnePanel(const Arithmetic& arithmetic, const PanelSums& job) {
 
 int64_t VectorPanelWidth() { return kPanelVectors * kLanes; }
 
-template <Terms kTerms>
-void Windows(const WindowSums& shared) {
+// Adds one group of taps to neighbouring windows. With a kWidth other than 0, it loads each word
+// once.
+template <Terms kTerms, int kWidth, int kStride>
+HWY_INLINE void AddTaps(const WindowSums& job, const float* words, const float* weights,
+                        Vec (&sums)[kWindowPixels]) {
+  if constexpr (kWidth == 0) {
+    for (int64_t t = 0; t < job.columns; ++t, words += job.column_step) {
+      const Vec w = Get(weights + t * kLanes);
+      OARLOCK_UNROLL
+      for (int p = 0; p < kWindowPixels; ++p)
+        sums[p] = Dot<kTerms>(sums[p], Get(words + p * job.pixel_step), w);
+    }
+  } else {
+    Vec w[kWidth];
+    OARLOCK_UNROLL
+    for (int t = 0; t < kWidth; ++t) w[t] = Get(weights + t * kLanes);
+    OARLOCK_UNROLL
+    for (int i = 0; i < (kWindowPixels - 1) * kStride + kWidth; ++i, words += job.column_step) {
+      // Keeps one running pointer; the compiler would otherwise spill one for each column.
+      asm("" : "+r"(words));
+      const Vec x = Get(words);
+      OARLOCK_UNROLL
+      for (int t = 0; t < kWidth; ++t) {
+        const int p = (i - t) / kStride;
+        if (i >= t && (i - t) % kStride == 0 && p < kWindowPixels)
+          sums[p] = Dot<kTerms>(sums[p], x, w[t]);
+      }
+    }
+  }
+}
+
+template <Terms kTerms, int kWidth, int kStride>
+HWY_NOINLINE void WindowsOfShape(const WindowSums& shared) {
   const WindowSums job = shared;
+  const int64_t group_weights = job.columns * kLanes;
   const float* weights = job.weights;
   for (int64_t channel = 0; channel < job.width; channel += kLanes) {
     const Vec start = Get(job.starts + channel);
@@ -244,18 +276,26 @@ void Windows(const WindowSums& shared) {
       Vec sums[kWindowPixels];
       OARLOCK_UNROLL
       for (Vec& sum : sums) sum = start;
-      for (const float* tap_weights = weights; const int64_t tap : job.taps) {
-        const Vec w = Get(tap_weights);
-        tap_weights += kLanes;
-        OARLOCK_UNROLL
-        for (int p = 0; p < kWindowPixels; ++p)
-          sums[p] = Dot<kTerms>(sums[p], Get(window + tap + p * job.pixel_step), w);
-      }
+      int64_t group = 0;
+      do {
+        AddTaps<kTerms, kWidth, kStride>(job, window + group * job.group_step,
+                                         weights + group * group_weights, sums);
+      } while (++group != job.groups);
       OARLOCK_UNROLL
       for (int p = 0; p < kWindowPixels; ++p, out += job.width) Put(sums[p], out);
     }
-    weights += std::ssize(job.taps) * kLanes;
+    weights += job.groups * group_weights;
   }
+}
+
+template <Terms kTerms>
+void Windows(const WindowSums& job) {
+  const bool is_dense = job.pixel_step == job.column_step;
+  if (job.columns == 3 && is_dense) return WindowsOfShape<kTerms, 3, 1>(job);
+  if (job.columns == 5 && is_dense) return WindowsOfShape<kTerms, 5, 1>(job);
+  if (job.columns == 5 && job.pixel_step == 2 * job.column_step)
+    return WindowsOfShape<kTerms, 5, 2>(job);
+  WindowsOfShape<kTerms, 0, 0>(job);
 }
 
 void SumAllWindows(Terms terms, const WindowSums& job) {

@@ -25,10 +25,7 @@ class DenseConv : public Layer {
   double growth() const override {
     return static_cast<double>(columns_) / filter_->shape()[1] / attrs_.strides.size();
   }
-  bool IsLinearByPixel() const override {
-    return depth_ == filter_->shape()[1] && attrs_.strides == Shape{1, 1} &&
-           attrs_.pads_begin == Shape{0, 0} && attrs_.pads_end == Shape{0, 0};
-  }
+  bool IsLinearByPixel() const override { return IsPointwise(attrs_, filter_->shape()); }
 
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,
                        const Shape& input) const override {

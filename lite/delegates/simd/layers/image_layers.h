@@ -14,6 +14,12 @@ namespace oarlock::simd {
 
 using LayerPtr = std::shared_ptr<const Layer>;
 
+// Whether a convolution maps each pixel by itself, and keeps their places.
+inline bool IsPointwise(const ops::ConvAttrs& attrs, const Shape& filter) {
+  return filter.Slice(2, 4) == Shape{1, 1} && attrs.strides == Shape{1, 1} &&
+         attrs.pads_begin == Shape{0, 0} && attrs.pads_end == Shape{0, 0};
+}
+
 LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
 // The filter is [channels, 1, height, width].
 inline constexpr int64_t kTallestDepthwiseWindow = 64;

@@ -53,17 +53,13 @@ class IntegerDepthwise : public Layer {
     if (!op.computing()) return schedule;
     schedule.weights =
         packed_.Get(op, std::ssize(bias_) * (1 + taps_), [&](float* packed) { Pack(packed); });
-    const std::span<int64_t> taps = op.Scratch<int64_t>(taps_);
-    for (int64_t i = 0; i < taps_; ++i)
-      taps[i] = i / g.w.kernel * GroupSize(schedule) + i % g.w.kernel * g.w.dilation * pixel_;
-    schedule.table = taps.data();
+    schedule.is_reusable = true;
     return schedule;
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     const ops::WindowGeometry& g = schedule.geometry;
     NarrowSink to = NarrowSinkOf(schedule, band);
-    to.columns = channels_;
     to.is_integer = true;
     to.factor = step_;
     to.scales = scales_.data();
@@ -80,8 +76,10 @@ class IntegerDepthwise : public Layer {
         SumWindows(terms_, {.words = band.scratch + channel,
                             .pixels = pixels,
                             .pixel_step = g.w.stride * pixel_,
-                            .taps = {static_cast<const int64_t*>(schedule.table),
-                                     static_cast<size_t>(taps_)},
+                            .groups = groups_,
+                            .group_step = GroupSize(schedule),
+                            .columns = g.w.kernel,
+                            .column_step = g.w.dilation * pixel_,
                             .weights = schedule.weights + padded + channel * taps_,
                             .width = width,
                             .starts = schedule.weights + channel,

@@ -23,10 +23,8 @@ void JoinedInput::WriteRow(int64_t image, int64_t y, float* out, int64_t stride,
                            float* scratch) const {
   const int64_t row_size = stored[2] * channels();
   const float* rows = data + image * stored[1] * row_size;
-  if (linear == nullptr) {
-    const float* row = rows + (nearest != nullptr ? nearest[width + y] : y) * row_size;
-    return CopyRuns(row, nearest, channels(), out, stride, width, channels());
-  }
+  if (linear == nullptr)
+    return CopyRuns(PickedRow(image, y), nearest, channels(), out, stride, width, channels());
   const ops::LinearSource& row = linear[width + y];
   BlendRows(rows + row.low * row_size, rows + row.high * row_size, row.weight, scratch, row_size);
   BlendPixels(scratch, channels(), {linear, static_cast<size_t>(width)}, out, stride);

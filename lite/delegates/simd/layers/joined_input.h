@@ -12,6 +12,11 @@ struct JoinedInput {
   bool is_resized() const { return nearest != nullptr || linear != nullptr; }
   int64_t channels() const { return stored[3]; }
   int64_t scratch() const { return linear != nullptr ? stored[2] * stored[3] : 0; }
+  // The stored row that is copied to row `y`, unless the resize is linear.
+  const float* PickedRow(int64_t image, int64_t y) const {
+    const int64_t row = image * stored[1] + (nearest != nullptr ? nearest[width + y] : y);
+    return data + row * stored[2] * channels();
+  }
   // Writes a row as it is after the resize, with its pixels `stride` apart.
   void WriteRow(int64_t image, int64_t y, float* out, int64_t stride, float* scratch) const;
 

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 #include "lite/delegates/simd/cache_budgets.h"
@@ -91,6 +93,9 @@ class Layer {
   virtual double growth() const { return 1; }
   // If so, the mean pixel of its output is its output for the mean pixel of its input.
   virtual bool IsLinearByPixel() const { return false; }
+  // For a linear layer that reads levels: the layer that turns its input into floats, and one that
+  // computes the same from those. Both are null for any other layer.
+  virtual std::array<std::shared_ptr<const Layer>, 2> OnFloats() const { return {}; }
   // If so, it reads many pixels at once that would otherwise fall into the same few cache sets.
   virtual bool WantsGaps() const { return false; }
   // If so, its post-ops may end in a quantiser, and its residual may be levels.

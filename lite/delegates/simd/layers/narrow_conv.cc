@@ -14,7 +14,8 @@ class NarrowConv : public Layer {
              const Constant* bias, float step)
       : attrs_(attrs),
         shape_(filter->shape()),
-        matrix_(arithmetic, std::move(filter), /*column_axis=*/0),
+        filter_(std::move(filter)),
+        matrix_(arithmetic, filter_, /*column_axis=*/0),
         bias_(PaddedParts(bias, 1, shape_[0])),
         step_(step),
         name_(fmt::format("{}_{}", shape_[2] * shape_[3] == 1 ? "conv1x1" : "conv",
@@ -27,6 +28,13 @@ class NarrowConv : public Layer {
            (IsInteger(matrix_.terms()) ? 4 : 1);
   }
   bool CanStoreLevels() const override { return true; }
+  bool IsLinearByPixel() const override { return IsPointwise(attrs_, shape_); }
+
+  std::array<LayerPtr, 2> OnFloats() const override {
+    if (!IsInteger(matrix_.terms())) return {};
+    const ConstantPtr bias = Constant::Copy(DataType::kFloat32, {shape_[0]}, bias_.data());
+    return {MakeDequantize(shape_[1], step_), MakeDenseConv(attrs_, filter_, bias.get())};
+  }
 
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,
                        const Shape& input) const override {
@@ -90,6 +98,7 @@ class NarrowConv : public Layer {
 
   ops::ConvAttrs attrs_;
   Shape shape_;
+  ConstantPtr filter_;
   NarrowMatrix matrix_;
   std::vector<float> bias_;
   float step_;

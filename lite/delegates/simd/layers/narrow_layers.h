@@ -25,12 +25,14 @@ void QuantizePixels(const LevelStore& levels, const float* in, int64_t pixels, i
                     float* scratch, float* out);
 void DequantizePixels(float step, const float* in, int64_t pixels, int64_t channels, float* out);
 
-// The sink of a band of a layer that can store levels. The caller adds how sums become results.
+// The sink of a band of a layer that can store levels. It leaves floats as they are.
 inline NarrowSink NarrowSinkOf(const Schedule& schedule, const Band& band) {
   return {.sink = band.sink,
           .levels = schedule.levels,
           .out_stride = schedule.out_pixel_size(),
-          .residual_stride = schedule.residual_pixel_size()};
+          .residual_stride = schedule.residual_pixel_size(),
+          .columns = schedule.geometry.out_channels,
+          .factor = 1};
 }
 
 }  // namespace oarlock::simd

@@ -1,6 +1,6 @@
 // The layers that treat each pixel by itself and have no weights.
 #include "lite/delegates/simd/kernels/rows.h"
-#include "lite/delegates/simd/layers/image_layers.h"
+#include "lite/delegates/simd/layers/narrow_layers.h"
 #include "lite/ops/common/broadcast.h"
 
 namespace oarlock::simd {
@@ -72,11 +72,12 @@ class Identity : public RowLayer {
   }
 };
 
-class Gate : public RowLayer {
+class Gate : public Layer {
  public:
   Gate(ir::ValueId gate, float offset) : gate_(gate), offset_(offset) {}
 
   std::string_view name() const override { return "gate"; }
+  bool CanStoreLevels() const override { return true; }
 
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
                        const Shape& input) const override {
@@ -91,16 +92,15 @@ class Gate : public RowLayer {
     return schedule;
   }
 
- private:
-  void ComputeRow(const Schedule& schedule, int64_t image, const float* in,
-                  const Sink& sink) const override {
-    const int64_t channels = schedule.geometry.in_channels;
-    BinaryRows(BinaryKind::kMul, {in, channels, true},
-               {schedule.weights + image * channels, 0, true}, sink.out, schedule.geometry.w.in,
-               channels);
-    ApplyPostOpsInPlace(sink, schedule.out_row_size());
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
+    NarrowSink to = NarrowSinkOf(schedule, band);
+    to.scales = schedule.weights + band.image * g.in_channels;
+    for (int64_t i = 0; i < band.rows.size(); ++i)
+      StoreFloats(to.At(i * g.w.in), band.in.Row(band.rows.begin + i), g.w.in);
   }
 
+ private:
   ir::ValueId gate_;
   float offset_;
 };

@@ -1,6 +1,7 @@
 // The layers that pool, resize and concatenate images.
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/delegates/simd/layers/joined_input.h"
+#include "lite/delegates/simd/layers/narrow_layers.h"
 #include "lite/delegates/simd/layers/packing.h"
 #include "lite/ops/layers/resize.h"
 
@@ -115,6 +116,7 @@ class Concat : public Layer {
     if (images_.size() > 1 || !images_[0].resize) return "join";
     return images_[0].resize->Is("nearest_interp_v2") ? "nearest" : "bilinear";
   }
+  bool CanStoreLevels() const override { return true; }
 
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
                        const Shape& /*input*/) const override {
@@ -127,21 +129,55 @@ class Concat : public Layer {
       schedule.scratch = std::max(schedule.scratch, input.scratch());
       if (inputs.size() > 1 && input.is_resized()) schedule.variant = "fused_resize";
     }
+    schedule.scratch += RoundUp(schedule.out_row_size(), kCacheLine) + kCacheLine;
     return schedule;
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
-    float* out = band.sink.out;
-    for (const JoinedInput& input :
-         std::span(static_cast<const JoinedInput*>(schedule.table), images_.size())) {
-      input.WriteRow(band.image, band.rows.begin, out, schedule.geometry.out_channels,
-                     band.scratch);
+    const ops::WindowGeometry& g = schedule.geometry;
+    const std::span inputs(static_cast<const JoinedInput*>(schedule.table), images_.size());
+    const bool stores_floats = schedule.levels == nullptr ||
+                               (!schedule.gives_levels() && schedule.levels->residual_step == 0);
+    if (!stores_floats && TryJoinLevels(schedule, band, inputs)) return;
+    float* row = stores_floats ? band.sink.out : band.scratch;
+    float* spare = band.scratch + RoundUp(g.w.out * g.out_channels, kCacheLine) + kCacheLine;
+    for (float* out = row; const JoinedInput& input : inputs) {
+      input.WriteRow(band.image, band.rows.begin, out, g.out_channels, spare);
       out += input.channels();
     }
-    ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
+    if (stores_floats) {
+      ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
+    } else {
+      StoreFloats(NarrowSinkOf(schedule, band), row, g.w.out);
+    }
   }
 
  private:
+  // Where pixels are only picked, each source pixel is quantised once and its levels are copied.
+  static bool TryJoinLevels(const Schedule& schedule, const Band& band,
+                            std::span<const JoinedInput> inputs) {
+    const auto is_copied = [](const JoinedInput& input) {
+      return input.linear == nullptr && input.channels() % 4 == 0 && input.stored[2] <= input.width;
+    };
+    if (band.sink.residual != nullptr || !std::ranges::all_of(inputs, is_copied)) return false;
+    NarrowSink to = NarrowSinkOf(schedule, band);
+    for (const JoinedInput& input : inputs) {
+      float* out = band.sink.out + to.first_channel / 4;
+      const int64_t words = input.channels() / 4;
+      const bool is_resized = input.nearest != nullptr;
+      to.sink.out = is_resized ? band.scratch : out;
+      to.out_stride = is_resized ? words : schedule.out_pixel_size();
+      to.columns = input.channels();
+      StoreFloats(to, input.PickedRow(band.image, band.rows.begin), input.stored[2]);
+      if (is_resized) {
+        CopyRuns(band.scratch, input.nearest, words, out, schedule.out_pixel_size(), input.width,
+                 words);
+      }
+      to.first_channel += input.channels();
+    }
+    return true;
+  }
+
   std::vector<ConcatInput> images_;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "lite/delegates/simd/layers/layer.h"
 #include "lite/delegates/simd/layers/packing.h"
@@ -56,15 +57,16 @@ class WindowRows {
     const int64_t step =
         RoundUp(CeilDiv(total, CeilDiv(total, schedule_.product_rows)), kGemmRowStep / 2);
     const int64_t pixel_step = g.w.stride * pixel_size_;
-    std::array<const float*, kMostPixels> windows;
+    std::array<const float*, kMostPixels + kPointersAtOnce> windows;
     for (int64_t first = 0, x = 0, y = 0; first < total; first += step) {
       const int64_t count = std::min(step, total - first);
       for (int64_t i = 0; i < count;) {
         const float* row = is_copied_ ? band.scratch + y * per_row_ * row_size_
                                       : band.in.Row((band.rows.begin + y) * g.h.stride);
-        for (const int64_t end = std::min(g.w.out, x + count - i); x < end; ++x) {
-          windows[i++] = row + x * pixel_step;
-        }
+        const int64_t size = std::min(g.w.out - x, count - i);
+        FillPointers(row + x * pixel_step, pixel_step, size, &windows[i]);
+        i += size;
+        x += size;
         if (x == g.w.out) x = 0, ++y;
       }
       multiply(first, std::span(windows).first(count));
@@ -72,6 +74,20 @@ class WindowRows {
   }
 
  private:
+  static constexpr int64_t kPointersAtOnce = 8;
+
+  // In groups of a fixed size, which compilers vectorise. A narrow first layer spends little more
+  // on a pixel's arithmetic than on its pointer.
+  static void FillPointers(const float* first, int64_t step, int64_t count, const float** out) {
+    std::array<uintptr_t, kPointersAtOnce> group;
+    for (int64_t k = 0; k < kPointersAtOnce; ++k)
+      group[k] = reinterpret_cast<uintptr_t>(first) + k * step * sizeof(float);
+    for (int64_t i = 0; i < count; i += kPointersAtOnce) {
+      std::memcpy(static_cast<void*>(out + i), group.data(), sizeof(group));
+      for (uintptr_t& address : group) address += kPointersAtOnce * step * sizeof(float);
+    }
+  }
+
   int64_t Count(int64_t rows) const {
     return (rows - 1) * per_row_ + (schedule_.geometry.h.kernel - 1) * per_tap_ + 1;
   }

@@ -33,12 +33,10 @@ std::string DeclineConv(const NodeView& view) {
 }
 
 // Whether it maps each pixel by one matrix.
-bool IsPointwise(const NodeView& view) {
+bool IsOneMatrix(const NodeView& view) {
   if (!view.node.Is("conv2d")) return false;
   const ops::ConvAttrs attrs(view.node.attrs);
-  return view.Weights("Filter")->shape().Slice(2, 4) == Shape{1, 1} && attrs.groups == 1 &&
-         attrs.strides == Shape{1, 1} && attrs.pads_begin == Shape{0, 0} &&
-         attrs.pads_end == Shape{0, 0};
+  return attrs.groups == 1 && IsPointwise(attrs, view.Weights("Filter")->shape());
 }
 
 // The arithmetic for a convolution of floats, if a narrow one is faster or saves memory.
@@ -108,7 +106,7 @@ void LowerResize(Lowering& lowering, const NodeView& view) {
   // A bilinear resize joins the chain before it, unless its user can read through it.
   const ir::Node* user = lowering.Fusable(view.result());
   const bool is_read_through =
-      user != nullptr && (user->Is("concat") || IsPointwise({view.graph, *user}));
+      user != nullptr && (user->Is("concat") || IsOneMatrix({view.graph, *user}));
   if (view.node.Is("bilinear_interp_v2") && !is_read_through) {
     made.input = x;
     made.layers = {MakeBilinearResize(view.node)};
@@ -184,7 +182,7 @@ void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId inpu
       made.layers = {MakeChannelRepeat(attrs.groups, shape[0] / attrs.groups)};
     attrs.groups = shape[0];
     made.layers.push_back(MakeDepthwiseConv(attrs, filter, bias));
-  } else if (IsPointwise(view) && lowering.IsJoin(made.input) &&
+  } else if (IsOneMatrix(view) && lowering.IsJoin(made.input) &&
              !NarrowArithmetic(lowering.settings(), attrs, *filter)) {
     std::vector<ConcatInput> images =
         lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads);

@@ -106,7 +106,8 @@ ir::ValueId Lowering::FuseResidual(ir::ValueId value, PostOpList& post_ops, NewL
   const ir::Node* add = Fusable(value);
   if (add == nullptr || !add->Is("elementwise_add") || layers.facts.is_pixel) return value;
   ir::ValueId other = OtherOperand(*add, value);
-  if (!graph_.TypeOf(other).IsFloatImage()) return value;
+  if (!graph_.TypeOf(other).IsFloatImage() || FindQuantization(add, value, layers.facts.channels))
+    return value;
   if (nodes_.IsWaiting(nodes_.uses().producer[other])) {
     other = FuseResidualLevels(other, post_ops, layers);
     // If the other operand is still to be made, its own step will fuse the sum.
@@ -230,7 +231,8 @@ ir::ValueId Lowering::AddMean(ir::ValueId input, ir::ValueId result, EmptyMean e
     chain = static_cast<int>(pending_.size());
     pending_.emplace_back().input = image;
   } else if (const FusedLayer& last = pending_[chain].layers.back().fused;
-             last.layer->IsLinearByPixel() && last.post_ops.empty() && last.layer->growth() > 1) {
+             last.layer->IsLinearByPixel() && last.post_ops.empty() &&
+             last.layer->growth() > (last.layer->OnFloats()[0] ? 4 : 1)) {
     AddMeanBeforeLastLayer(input, mean);
     if (result != ir::kNoValue) images_[result].chain = images_[input].chain - 1;
     return mean;
@@ -249,12 +251,20 @@ void Lowering::AddMeanBeforeLastLayer(ir::ValueId input, ir::ValueId mean) {
   large.layers.push_back(std::move(before.layers.back()));
   before.layers.pop_back();
   large.input = before.layers.empty() ? before.input : before.layers.back().out;
-  before.mean = layouts_.AddUnnamedImage();
 
   PendingSteps pixel;
-  pixel.input = before.mean;
+  pixel.input = layouts_.AddUnnamedImage();
   PendingLayer& entry = pixel.layers.emplace_back();
   entry.fused = large.layers[0].fused;
+  if (const auto [dequantize, on_floats] = entry.fused.layer->OnFloats(); dequantize != nullptr) {
+    entry.fused.layer = on_floats;
+    PendingSteps& floats = pending_.emplace_back();
+    floats.input = large.input;
+    floats.layers.push_back({.fused = {dequantize}, .out = layouts_.AddUnnamedImage()});
+    floats.mean = pixel.input;
+  } else {
+    before.mean = pixel.input;
+  }
   entry.out = mean;
   entry.replaces = nodes_.TakeCurrent();
   pending_.push_back(std::move(pixel));
