@@ -12,6 +12,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 UNUSED_ID = 10**8
@@ -117,6 +118,25 @@ def to_onnx(prefix: str, target: str, shapes: tuple[str, ...]) -> None:
     onnx.save(model, target)
 
 
+def to_int8_onnx(prefix: str, target: str, shapes: tuple[str, ...]) -> None:
+    """ONNX Runtime's own quantiser, in the form that its x86 kernels and OpenVINO's run fastest."""
+    quantization = importlib.import_module("onnxruntime.quantization")
+    runtime = importlib.import_module("onnxruntime")
+    numpy = importlib.import_module("numpy")
+    exported, folded = target + ".exported", target + ".folded"
+    to_onnx(prefix, exported, shapes)
+    # Constants must be initialisers, and batch norms folded, before the ranges are measured.
+    options = runtime.SessionOptions()
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = folded
+    port = runtime.InferenceSession(exported, options).get_inputs()[0]
+    noise = numpy.random.default_rng(0).uniform(-1, 1, port.shape).astype("float32")
+    samples = iter([{port.name: noise}])
+    reader = SimpleNamespace(get_next=lambda: next(samples, None))
+    unsigned = quantization.QuantType.QUInt8
+    quantization.quantize_static(folded, target, reader, per_channel=True, activation_type=unsigned)
+
+
 def to_json(prefix: str, target: str) -> None:
     paddle = importlib.import_module("paddle")
     paddle.enable_static()
@@ -143,6 +163,8 @@ def to_nb(prefix: str, target: str, place: str) -> None:
 def main(form: str, prefix: str, target: str, *shapes: str) -> None:
     if form == "onnx":
         to_onnx(prefix, target, shapes)
+    elif form == "onnx_int8":
+        to_int8_onnx(prefix, target, shapes)
     elif form == "json":
         to_json(prefix, target)
     else:

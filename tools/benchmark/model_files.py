@@ -3,15 +3,19 @@
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .workers import EngineError, describe_failure
+import numpy as np
+
+from .workers import EngineError, describe_failure, noise
 from .workloads import INT8_TWINS, Shape
 
 # The environment whose tool makes the form, and the file's name.
 CONVERSIONS = {
     "onnx": ("peers", "model.onnx"),
+    "onnx_int8": ("peers", "model.onnx"),
     "json": ("peers", "model.json"),
     "x86": ("lite", "model.nb"),
     "arm": ("lite", "model.nb"),
@@ -23,6 +27,7 @@ class ModelFiles:
     corpus: Path
     cache: Path
     fill_weights: Path
+    oarlock: Path = Path("oarlock")  # The program, for the form "quantized".
 
     def python(self, environment: str) -> Path:
         # The set-up script writes this file last.
@@ -36,6 +41,10 @@ class ModelFiles:
             return self._protobuf(model)
         if form == "int8":
             return self.corpus / "models" / INT8_TWINS[model]
+        if form == "published":
+            return self.corpus / "models" / model
+        if form == "quantized":
+            return self._quantized(model, shape)
         environment, name = CONVERSIONS[form]
         folder = self.cache / "models" / model / form
         if not (folder / name).exists():
@@ -44,6 +53,24 @@ class ModelFiles:
             command = [self.python(environment), script, form, self._protobuf(model), folder / name]
             fill(folder, [*map(str, command), ",".join(map(str, shape))])
         return folder / name
+
+    def _quantized(self, model: str, shape: Shape) -> Path:
+        """All its layers are quantised, for inputs like the benchmark's."""
+        folder = self.cache / "models" / model / "quantized"
+        if not folder.exists():
+            print(f"{model}: quantising", file=sys.stderr)
+            with tempfile.TemporaryDirectory() as samples:
+                np.save(Path(samples, "noise.npy"), noise(shape))
+                command = [
+                    self.oarlock,
+                    "quantize",
+                    self._protobuf(model),
+                    "--calibration",
+                    samples,
+                ]
+                command += ["--output", folder / "inference", "--max_error", "none"]
+                fill(folder, [*map(str, command)])
+        return folder / "inference"
 
     def _protobuf(self, model: str) -> Path:
         folder = self.corpus / "models" / model

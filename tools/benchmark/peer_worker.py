@@ -19,13 +19,14 @@ import numpy as np
 Run = Callable[[Any], Any]
 
 
-def open_openvino(openvino: Any, model: str, threads: int) -> Run:
+def open_openvino(openvino: Any, model: str, threads: int, float32: bool = True) -> Run:
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",
         "INFERENCE_NUM_THREADS": threads,
         "NUM_STREAMS": 1,
     }
+    if float32:  # Otherwise it takes bfloat16 where the processor has it.
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
     core = openvino.Core()
     # It is fastest when it is compiled for one shape, which the ONNX files already declare.
     if model.endswith(".onnx"):
@@ -91,6 +92,7 @@ def open_lite(lite: Any, model: str, _threads: int) -> Run:
 
 PEERS: dict[str, tuple[str, Callable[[Any, str, int], Run]]] = {
     "openvino": ("openvino", open_openvino),
+    "openvino-default": ("openvino", partial(open_openvino, float32=False)),
     "onnxruntime": ("onnxruntime", open_onnxruntime),
     "paddle": ("paddle.inference", open_paddle),
     "paddle-plain": ("paddle.inference", partial(open_paddle, onednn=False)),

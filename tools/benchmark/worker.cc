@@ -14,6 +14,7 @@
 #include "oarlock/session.h"
 #include "tools/benchmark/fma_peak.h"
 #include "tools/benchmark/read_speed.h"
+#include "tools/benchmark/unquantized.h"
 
 namespace {
 
@@ -41,8 +42,11 @@ struct Input {
 class Worker {
  public:
   Worker(const std::string& engine, std::string model, int threads)
-      : model_(std::move(model)), options_{.num_threads = threads} {
+      : model_(std::move(model)),
+        options_{.num_threads = threads},
+        is_unquantized_(engine == "unquantized") {
     if (engine == "xnnpack") options_.delegates.Set("use_xnnpack", true);
+    if (engine == "bfloat16") options_.delegates.Set("precision", engine);
   }
 
   void Answer(const std::string& line) {
@@ -57,7 +61,7 @@ class Worker {
       words >> name >> dtype;
       ReadInput(name, dtype, name + ".bin", words);
     } else if (command == "open") {
-      std::cout << Milliseconds([&] { session_.emplace(oarlock::Model::Load(model_), options_); });
+      std::cout << Milliseconds([&] { Open(); });
     } else if (command == "run") {
       int count = 0;
       words >> count;
@@ -91,6 +95,12 @@ class Worker {
     file.read(input.bytes.data(), static_cast<std::streamsize>(size));
   }
 
+  void Open() {
+    const oarlock::Model model = oarlock::Model::Load(model_);
+    session_ = is_unquantized_ ? oarlock::benchmark::UnquantizedSession(model, options_)
+                               : oarlock::Session(model, options_);
+  }
+
   void Run() {
     for (const auto& [name, input] : inputs_) {
       const oarlock::TensorView view(input.dtype, input.bytes.data(), input.shape);
@@ -116,6 +126,7 @@ class Worker {
 
   std::string model_;
   oarlock::SessionOptions options_;
+  bool is_unquantized_;
   std::optional<oarlock::Session> session_;
   std::map<std::string, Input> inputs_;  // An empty name stands for the model's first input.
 };

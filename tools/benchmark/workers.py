@@ -35,6 +35,11 @@ class EngineError(Exception):
     """An engine refused a model, or crashed on it."""
 
 
+def noise(shape: Shape) -> NDArray[np.float32]:
+    values = np.random.default_rng(0).random(math.prod(shape), np.float32)
+    return (2 * values - 1).reshape(shape)
+
+
 def describe_failure(status: int, log: bytes) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", log.decode(errors="replace"))
     text = re.sub(r"(?<![\w/])/(?:[\w.+-]+/)+", "", text)  # The results name no local folder.
@@ -50,8 +55,7 @@ class Worker:
         """`shape` is the largest that the command `input` will ask for."""
         self._temporary = tempfile.TemporaryDirectory(prefix="oarlock-benchmark-")
         self._folder = Path(self._temporary.name)
-        noise = np.random.default_rng(0).random(math.prod(shape), np.float32)
-        (2 * noise - 1).tofile(self._folder / "input.f32")
+        noise(shape).tofile(self._folder / "input.f32")
         cores = sorted(os.sched_getaffinity(0))[:threads]
         settings = {"OMP_NUM_THREADS": str(threads), "INPUT_SHAPE": " ".join(map(str, shape))}
         with (self._folder / "log").open("wb") as log:
