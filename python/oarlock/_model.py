@@ -77,7 +77,7 @@ def _to_buffer(name: str, source: Any) -> Bytes:
 class Model:
     """A verified model in any format. It is immutable, and threads may share it.
 
-    `source` is a path (the program's file, the weights' file, their folder or their shared prefix)
+    `source` is a path (the program's file, the weights' file, their folder, archive or prefix)
     or the program's bytes. `weights` is of the same kind, and is needed only if they cannot be
     found from `source`. Weights are read from their file when they are needed, or at once if
     `copy` is set; bytes are always copied. `limits` changes bounds such as "max_arena_bytes".

@@ -7,14 +7,17 @@ cd "$(dirname "$0")/../.."
 
 seconds=${1:-600}
 targets=("${@:2}")
-if ((${#targets[@]} == 0)); then targets=(nb pb pir graph commands npy); fi
+if ((${#targets[@]} == 0)); then targets=(nb pb pir graph commands npy archive recipe); fi
 folder=build-address
 
 tools/dev/build_instrumented.sh address make_seeds "${targets[@]/%/_fuzzer}"
 
 $folder/bin/make_seeds $folder/corpus
-mkdir -p $folder/corpus/npy $folder/findings
+mkdir -p $folder/corpus/{npy,archive,recipe} $folder/findings
 cp models/*/*.npy $folder/corpus/npy/
+cp tests/data/recipes/*.{yml,png} tests/data/pictures/*.* $folder/corpus/recipe/
+cp tests/data/recipes/classes-crop.npz $folder/corpus/archive/
+for ending in tar tar.gz; do tar -caf $folder/corpus/archive/seed.$ending -C models digits/labels.txt; done
 
 status=0
 for target in "${targets[@]}"; do

@@ -73,15 +73,18 @@ Decoding ResultFlags::Apply(Decoding decoding, const Outputs& outputs, bool has_
 
 Task ResultFlags::ChooseTask(Task told, const Outputs& outputs, bool has_picture) {
   if (top_k_ > 0) return Task::kClasses;
+  const Shape& scores = outputs.arrays[0].shape;
+  const bool names_every_class = !labels_path_.empty() && std::ssize(Lines()) == ClassCount(scores);
+  if (names_every_class &&
+      (told == Task::kText || told == Task::kFeatures || told == Task::kUnknown)) {
+    return Task::kClasses;
+  }
   if (told != Task::kUntold || !asks_for_result()) return told;
   const Task drawable = has_picture ? GuessDrawableTask(outputs) : Task::kUntold;
   if (labels_path_.empty() || threshold_ || !picture_path_.empty()) return drawable;
   if (has_picture && outputs.knows_placement) return Task::kBoxes;
-  const Shape& scores = outputs.arrays[0].shape;
-  const bool names_every_class = std::ssize(Lines()) == ClassCount(scores);
-  return !names_every_class && FitsDictionary(scores, AsDictionary(Lines()).size())
-             ? Task::kText
-             : Task::kClasses;
+  const bool is_text = !names_every_class && FitsDictionary(scores, AsDictionary(Lines()).size());
+  return is_text ? Task::kText : Task::kClasses;
 }
 
 const std::vector<std::string>& ResultFlags::Lines() {

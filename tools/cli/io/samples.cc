@@ -99,7 +99,7 @@ void SampleReader::ReadPicture(std::string file, const std::string& path, size_t
                                const std::optional<Shape>& shape, Sample& sample) const {
   Port wanted = ports_[port];
   if (shape) wanted.shape.emplace(shape->begin(), shape->end());
-  if (shape && CanTakePicture(wanted) && options_.width == 0) {
+  if (shape && CanTakePicture(wanted) && options_.width == 0 && !recipe_->source.empty()) {
     if (shape->size() == 0) Fail(ErrorCode::kInvalidInput, "a picture cannot be {}", *shape);
     ImposeSize(*recipe_, PictureSizeIn(*shape));
   }
@@ -162,6 +162,8 @@ std::string ListPorts(std::span<const Port> ports) {
 }
 
 bool IsPictureFile(const std::string& path) {
+  // Even opening a named pipe would use up its writer.
+  if (!parser::FileTree().IsFile(path)) return HasPictureEnding(path);
   try {
     const parser::Bytes start = parser::LoadFileStart(path);
     const std::string_view text = parser::AsText(start.view);

@@ -47,12 +47,13 @@ void RequireWholeBmp(std::string_view file, Size size) {
   const auto number = [&](size_t at, size_t bytes) { return ReadNumber(file, at, bytes, false); };
   const bool has_old_header = number(14, 4) == 12;
   const size_t bits = number(has_old_header ? 24 : 28, 2);
-  const size_t row = (static_cast<size_t>(size.width) * bits + 31) / 32 * 4;
+  const size_t row = (static_cast<size_t>(size.width) * bits + 7) / 8;
+  const size_t padded_row = (row + 3) / 4 * 4;
   if (!has_old_header && (number(30, 4) == 1 || number(30, 4) == 2)) {
     Fail(ErrorCode::kUnsupported, "the BMP picture is run-length encoded; save it as PNG");
   }
   // Some programs leave out the last row's padding.
-  if (number(10, 4) + row * static_cast<size_t>(size.height) > file.size() + 3) {
+  if (number(10, 4) + padded_row * static_cast<size_t>(size.height - 1) + row > file.size()) {
     FailAsDamaged("rows are missing");
   }
 }

@@ -55,7 +55,9 @@ Tiff Open(Stream& stream, const Limits& limits) {
   const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                              TIFFOpenOptionsFree);
   if (options == nullptr) throw std::bad_alloc();
-  TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), limits.max_tensor_bytes);
+  constexpr int64_t kRoomForTables = 1 << 20;
+  TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(),
+                                      std::max(limits.max_tensor_bytes, kRoomForTables));
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), Stream::NoteError, &stream);
   TIFFOpenOptionsSetWarningHandlerExtR(
       options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);

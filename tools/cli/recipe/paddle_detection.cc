@@ -98,7 +98,7 @@ constexpr StepReader kReaders[] = {
 };
 
 // What the file asks for beyond scored boxes; empty if nothing.
-std::string UnknownDecoding(const Draft& draft) {
+std::string FurtherDecoding(const Draft& draft) {
   for (const char* key : {"tracker", "layout_unclip_ratio", "layout_merge_bboxes_mode"}) {
     if (draft.root[key]) return key;
   }
@@ -117,8 +117,11 @@ void ReadDetection(Draft& draft) {
     ReadStep(kReaders, step->Required("type").Text(), *step, draft);
   }
   Decoding& decoding = draft.recipe.decoding;
-  decoding.unknown_name = UnknownDecoding(draft);
-  decoding.task = decoding.unknown_name.empty() ? Task::kBoxes : Task::kUnknown;
+  if (const std::string further = FurtherDecoding(draft); !further.empty()) {
+    decoding = UnknownDecoding(further);
+    return;
+  }
+  decoding.task = Task::kBoxes;
   decoding.labels = draft.root["label_list"].Texts();
   decoding.threshold = draft.root["draw_threshold"].RealOr(decoding.threshold);
   SuppressionRules& rules = decoding.suppression;

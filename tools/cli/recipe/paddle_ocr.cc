@@ -235,7 +235,9 @@ void ReadThresholds(const Setting& thresholds, Decoding& decoding) {
 void ReadPostProcess(const Setting& section, Draft& draft) {
   Decoding& decoding = draft.recipe.decoding;
   const bool is_flat = static_cast<bool>(section["name"]);
-  if (!is_flat && section.Members().size() > 1) section.Refuse("must name one step");
+  if (!is_flat && section.Members().size() > 1) {
+    section.Refuse("names more than one step", ErrorCode::kUnsupported);
+  }
   const std::string name = is_flat ? section["name"].Text() : section.Members()[0].first;
   const Setting& post = is_flat ? section : section[name];
   if (name == "Topk" || name == "ClsPostProcess") {
@@ -260,7 +262,7 @@ void ReadPostProcess(const Setting& section, Draft& draft) {
     decoding.task = Task::kTable;
     ReadTableRules(post, draft);
   } else {
-    decoding = {.task = Task::kUnknown, .unknown_name = name};
+    decoding = UnknownDecoding(name);
   }
 }
 
@@ -277,7 +279,13 @@ void ReadTransformOps(Draft& draft) {
     if (!HandlesOnlyLabels(name)) ReadStep(kReaders, name, *step, draft);
   }
   const Setting& post = draft.root["PostProcess"];
-  if (!post.Members().empty()) ReadPostProcess(post, draft);
+  try {
+    if (!post.Members().empty()) ReadPostProcess(post, draft);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsupported) throw;
+    // The input is right all the same, so this is refused only when a result is wanted.
+    draft.recipe.decoding = {.task = Task::kUnknown, .refusal = error.what()};
+  }
 }
 
 }  // namespace oarlock::cli

@@ -79,8 +79,8 @@ void ReadSegmentation(Draft& draft) {
   for (const Setting* step : draft.root["Deploy"].Required("transforms").Items()) {
     ReadStep(kReaders, step->Required("type").Text(), *step, draft);
   }
-  draft.recipe.decoding = {.task = FindsAnomalies(draft) ? Task::kUnknown : Task::kMask,
-                           .unknown_name = draft.model_name};
+  draft.recipe.decoding =
+      FindsAnomalies(draft) ? UnknownDecoding(draft.model_name) : Decoding{Task::kMask};
 }
 
 }  // namespace oarlock::cli

@@ -86,7 +86,7 @@ struct SuppressionRules {
 
 struct Decoding {
   Task task = Task::kUntold;
-  std::string unknown_name;         // What the file asks for, with kUnknown.
+  std::string refusal;              // With kUnknown, what in the file is not understood.
   std::vector<std::string> labels;  // Or the dictionary.
   int64_t top_k = 5;
   double threshold = 0.5;

@@ -64,6 +64,11 @@ Step NormalizationOf(const Setting& step, double scale, const Normalize& otherwi
                          deviation ? deviation.Reals() : otherwise.deviation);
 }
 
+Decoding UnknownDecoding(std::string_view name) {
+  return {.task = Task::kUnknown,
+          .refusal = fmt::format("the file asks for \"{}\"", Shorten(name, 60))};
+}
+
 std::optional<Recipe> ParseRecipe(std::string_view yaml) {
   const YamlDocument document(yaml);
   const Setting& root = document.root();

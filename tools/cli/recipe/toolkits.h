@@ -42,6 +42,8 @@ Filter FilterOf(const Setting& name, bool of_pillow = false);
 // From the members "mean" and "std".
 Step NormalizationOf(const Setting& step, double scale, const Normalize& otherwise);
 
+Decoding UnknownDecoding(std::string_view name);
+
 inline Normalize ImageNet() { return {{0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}}; }
 
 }  // namespace oarlock::cli

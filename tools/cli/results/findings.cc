@@ -192,8 +192,8 @@ Findings Decode(const Outputs& outputs, const Decoding& decoding) {
     case Task::kUntold:
       break;
     case Task::kUnknown:
-      Fail(ErrorCode::kUnsupported, "Oarlock does not know how to read the outputs by \"{}\"",
-           Shorten(decoding.unknown_name, 60));
+      Fail(ErrorCode::kUnsupported, "Oarlock does not know how to read the outputs: {}",
+           decoding.refusal);
     case Task::kClasses:
       findings.classes = TopK(outputs.arrays[0], decoding.top_k);
       break;

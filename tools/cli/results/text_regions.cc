@@ -113,9 +113,8 @@ std::optional<Region> StraightRegion(const std::vector<Point>& patch, const Chan
   return Region{.score = score, .corners = grown.Corners()};
 }
 
-// The outline of discs of `radius` around `centres`, simplified.
+// The pixels on the outer edge of discs of `radius` around `centres`.
 Polygon OutlineAround(std::span<const Point> centres, double radius, const Limits& limits) {
-  constexpr double kToleranceOfPerimeter = 0.002;
   const Bounds bounds(centres);
   const int64_t reach = Whole(radius);
   const int64_t left = bounds.left - reach;
@@ -132,16 +131,23 @@ Polygon OutlineAround(std::span<const Point> centres, double radius, const Limit
   for (Point& corner : outline) {
     corner = {corner.x + static_cast<double>(left), corner.y + static_cast<double>(top)};
   }
+  return outline;
+}
+
+// The least tolerance removes the pixels' stairs.
+Polygon Smoothed(const Polygon& outline) {
+  constexpr double kToleranceOfPerimeter = 0.002;
   return Simplify(outline, std::max(kToleranceOfPerimeter * Perimeter(outline), 0.75));
 }
 
 std::optional<Region> CurvedRegion(const std::vector<Point>& patch, const Chances& chances,
                                    const Decoding& decoding, const Limits& limits) {
-  const Polygon core = OutlineAround(patch, 0, limits);
+  const Polygon edge = OutlineAround(patch, 0, limits);
+  const Polygon core = Smoothed(edge);
   const double score = MeanOver(chances, patch);
   if (core.size() < 4 || score < decoding.threshold) return std::nullopt;
   // Half a pixel more rounds the discs' edges to the nearest pixel.
-  Polygon grown = OutlineAround(patch, Margin(core, decoding.regions) + 0.5, limits);
+  Polygon grown = Smoothed(OutlineAround(edge, Margin(core, decoding.regions) + 0.5, limits));
   const Rectangle around = SmallestRectangle(grown);
   if (std::min(around.length, around.breadth) < kThinnestRegion) return std::nullopt;
   return Region{.score = score, .corners = std::move(grown)};

@@ -1,0 +1,1 @@
+Global: {model_name: UVDoc}
