@@ -130,7 +130,6 @@ def test_finding_paddle_does_not_import_it(tmp_path):
         import paddle
         assert importlib.util.find_spec("paddle").name == "paddle"
         assert not importlib.util.find_spec("paddle_custom_device")
-        assert not importlib.util.find_spec("paddle.fluid")
         assert not importlib.util.find_spec("paddlelite.other")
     """
     python(tmp_path, write(tmp_path / "main.py", code))
@@ -144,6 +143,12 @@ def test_training_code_can_be_imported_but_not_used(tmp_path):
         import paddle, paddle.nn.functional as F, paddle.vision.transforms
         from paddle import nn, _C_ops
         from paddle.io import Dataset, DataLoader
+        import library
+        from paddle.fluid import core
+        assert not core.is_compiled_with_cuda()
+
+        with pytest.raises(oarlock.UnsupportedError):
+            nn.Linear(2, 2)
 
         class Net(nn.Layer, Dataset, abc.ABC):
             @paddle.no_grad()
@@ -161,10 +166,22 @@ def test_training_code_can_be_imported_but_not_used(tmp_path):
             "paddle.nn.functional.relu": lambda: Net.forward(None, tensor, None),
             "paddle.load": lambda: paddle.load("weights"),
             "Arithmetic": lambda: tensor + 1,
+            "paddle.nn.initializer.Constant..": lambda: library.zeros(tensor),
+            "paddle.nn.ReLU..": lambda: library.activate(tensor),
         }.items():
             with pytest.raises(oarlock.UnsupportedError, match=f"^{name} .* training"):
                 use()
     """
+    library = """
+        import paddle
+        zeros = paddle.nn.initializer.Constant(value=0.0)
+
+        @paddle.jit.not_to_static
+        @paddle.jit.to_static(input_spec=[paddle.static.InputSpec([1])])
+        def activate(x, how=paddle.nn.ReLU()):
+            return how(x)
+    """
+    write(tmp_path / "library.py", library)
     python(tmp_path, "-m", "oarlock.compat", write(tmp_path / "main.py", code))
 
 

@@ -3,10 +3,12 @@
 import contextlib
 import functools
 import importlib
+import inspect
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any, NoReturn
+from types import FrameType, ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +34,11 @@ class _Part(ModuleType):
         setattr(self, name, part)
         return part
 
-    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+    def __call__(self, *args: object, **kwargs: object) -> "_Part":
+        """A library makes initialisers and default arguments as it loads. Those fail when used."""
+        name = self.__name__.rpartition(".")[2]
+        if name.isidentifier() and name[0].isupper() and _is_loading_a_library(sys._getframe(1)):
+            return _Part(f"{self.__name__}()")
         refuse(self.__name__)
 
     def __mro_entries__(self, bases: object) -> tuple[type]:
@@ -50,20 +56,31 @@ class _Part(ModuleType):
     __ror__ = __or__
 
 
+def _is_loading_a_library(caller: FrameType) -> bool:
+    is_function = caller.f_code.co_flags & inspect.CO_OPTIMIZED
+    return not is_function and caller.f_globals.get("__name__", "__main__") != "__main__"
+
+
 @functools.cache
 def _base_class(path: str) -> type:
     return type(path.rpartition(".")[2], (), {"__new__": lambda *args, **kwargs: refuse(path)})
 
 
-class _NoGrad(contextlib.nullcontext[None]):
-    """A context or a decorator, with or without its own parentheses."""
+class _NoEffect(contextlib.nullcontext[None]):
+    """A context or a decorator."""
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function
 
 
-def _no_grad(function: Callable[..., Any] | None = None) -> Callable[..., Any]:
-    return function or _NoGrad()
+def _no_effect(function: object = None, *args: object, **kwargs: object) -> Callable[..., Any]:
+    """The same, with or without parentheses and arguments of its own."""
+    return function if callable(function) else _NoEffect()
+
+
+class _ParallelEnv:
+    rank = local_rank = device_id = dev_id = 0
+    world_size = nranks = 1
 
 
 def _set_device(device: object) -> _tensor.CPUPlace:
@@ -120,8 +137,8 @@ _CONTENTS: dict[str, dict[str, Any]] = {
         "get_default_dtype": constant("float32"),
         "enable_static": lambda: _mode.update(is_dynamic=False),
         "disable_static": lambda place=None: _mode.update(is_dynamic=True),
-        "no_grad": _no_grad,
-        "set_grad_enabled": lambda mode: _NoGrad(),
+        "no_grad": _no_effect,
+        "set_grad_enabled": _no_effect,
         "get_flags": _get_flags,
         "set_flags": _set_flags,
         "seed": ignored,
@@ -147,9 +164,14 @@ _CONTENTS: dict[str, dict[str, Any]] = {
         "empty_cache": ignored,
         "synchronize": ignored,
     },
-    "paddle.distributed": {"get_rank": constant(0), "get_world_size": constant(1)},
+    "paddle.distributed": {
+        "get_rank": constant(0),
+        "get_world_size": constant(1),
+        "is_initialized": constant(False),
+        "ParallelEnv": _ParallelEnv,
+    },
     "paddle.framework": {**_MODE, "use_pir_api": constant(True)},
-    "paddle.jit": {"load": _exported.TranslatedLayer, "TranslatedLayer": _exported.TranslatedLayer},
+    "paddle.jit": {"to_static": _no_effect, "not_to_static": _no_effect, "load": _exported.TranslatedLayer, "TranslatedLayer": _exported.TranslatedLayer},
     "paddle.static": {
         "Executor": _exported.Executor,
         "load_inference_model": _exported.load_inference_model,
@@ -165,12 +187,13 @@ _CONTENTS: dict[str, dict[str, Any]] = {
         "show": _run_check,
     },
 }
+# Its name until PaddlePaddle 2.5.
+_CONTENTS |= {f"paddle.fluid{end}": _CONTENTS[f"paddle.base{end}"] for end in ("", ".core")}
 _WHOLE = {"paddle.inference": inference, "paddlelite.lite": lite}
 
 
 def exists(name: str) -> bool:
-    """Programs try to import Paddle 1's `fluid`, and go another way if they cannot."""
-    return name in _WHOLE or (name.startswith("paddle.") and name != "paddle.fluid")
+    return name in _WHOLE or name.startswith("paddle.")
 
 
 def create(spec: ModuleSpec) -> ModuleType:

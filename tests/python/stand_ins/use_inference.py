@@ -254,7 +254,8 @@ def questions_about_the_build():
         [device.is_compiled_with_cuda(), device.is_compiled_with_custom_device("npu")],
         [paddle.get_device(), str(paddle.set_device("cpu")), device.cuda.device_count()],
         [device.get_all_custom_device_type(), dist.get_rank(), dist.get_world_size()],
-        [paddle.in_dynamic_mode(), paddle.framework.use_pir_api(), hasattr(paddle, "fluid")],
+        [paddle.in_dynamic_mode(), paddle.framework.use_pir_api()],
+        [dist.ParallelEnv().local_rank, dist.ParallelEnv().nranks, dist.is_initialized()],
         try_import("json").__name__,
     ]
 
