@@ -22,6 +22,7 @@ for way in "${@:-wheel}"; do
     wheel)
       CCACHE_BASEDIR=$root "${pip[@]}" wheel --no-deps --wheel-dir wheels "$root"
       "${pip[@]}" install wheels/oarlock-*.whl
+      if [[ -v OARLOCK_KEEP_WHEEL_IN ]]; then cp wheels/oarlock-*.whl "$OARLOCK_KEEP_WHEEL_IN"; fi
       ;;
     git) CCACHE_BASEDIR=$work TMPDIR=$work "${pip[@]}" install "git+file://$root" ;;
     *)

@@ -171,7 +171,12 @@ _CONTENTS: dict[str, dict[str, Any]] = {
         "ParallelEnv": _ParallelEnv,
     },
     "paddle.framework": {**_MODE, "use_pir_api": constant(True)},
-    "paddle.jit": {"to_static": _no_effect, "not_to_static": _no_effect, "load": _exported.TranslatedLayer, "TranslatedLayer": _exported.TranslatedLayer},
+    "paddle.jit": {
+        "to_static": _no_effect,
+        "not_to_static": _no_effect,
+        "load": _exported.TranslatedLayer,
+        "TranslatedLayer": _exported.TranslatedLayer,
+    },
     "paddle.static": {
         "Executor": _exported.Executor,
         "load_inference_model": _exported.load_inference_model,

@@ -8,7 +8,6 @@ from paddlex.inference.models import bindings
 from paddlex.inference.models.engines import RunnerEngine
 from paddlex.inference.models.runners.inference_runner import InferenceRunner
 from paddlex.inference.models.utils.model_paths import get_model_paths
-from paddlex.inference.utils.official_models import ALL_MODELS
 
 import oarlock
 
@@ -61,6 +60,15 @@ class _Engine(RunnerEngine):
             raise TypeError(f"the engine {_ENGINE} cannot use a {type(runner).__name__}")
 
 
-for _model in ALL_MODELS:
+def _known_models() -> Sequence[str]:
+    """The registry lists its models only in its answer to an unknown one."""
+    try:
+        bindings.get_supported_engines("")
+    except bindings.UnknownModelError as error:
+        return list(error.known_models)
+    raise AssertionError("PaddleX knows a model without a name")
+
+
+for _model in _known_models():
     if _binding := bindings.try_get_binding(_model, "paddle_static"):
         bindings.register_predictor_binding_map(_binding.predictor, {_ENGINE: [_model]})
