@@ -35,6 +35,7 @@ class Client:
     uses_stand_ins: bool = True
     reads_crops: bool = False
     oracle: str = "peers"  # The environment with PaddlePaddle 3.3; "paddle" has 2.6.
+    oracle_launcher: tuple = ()
 
 
 def program(name, *arguments):
@@ -98,7 +99,9 @@ def clients(args):
 
     def deploy_detr():
         folder = of_zoo("rt-detr-l", detector_settings("RT-DETR-L", 640), "model")
-        return deploy(folder, assets / "kite.jpg", "--use_fd_format")
+        return deploy(
+            folder, assets / "kite.jpg", "--use_fd_format", oracle_launcher=(HERE / "on_new_ir.py",)
+        )
 
     def deploy_blazeface():
         # On Paddle 3 the script opens JSON programs only.
@@ -163,7 +166,7 @@ def fingerprint(client):
     lists = [
         BENCHMARK / "requirements" / f"{name}.txt" for name in (client.environment, client.oracle)
     ]
-    for word in [*client.command, *lists]:
+    for word in [*client.oracle_launcher, *client.command, *lists]:
         if isinstance(word, str):
             digest.update(word.encode())
             continue
@@ -179,7 +182,13 @@ def on_paddle(client, args):
     if not kept.exists():
         folders = [environment(args.cache, name) for name in (client.environment, client.oracle)]
         packages = [next(folder.glob("lib/*/site-packages")) for folder in folders]
-        result = run(client, args.cache, [], packages, PADDLE_PDX_ENABLE_MKLDNN_BYDEFAULT="False")
+        result = run(
+            client,
+            args.cache,
+            client.oracle_launcher,
+            packages,
+            PADDLE_PDX_ENABLE_MKLDNN_BYDEFAULT="False",
+        )
         kept.parent.mkdir(exist_ok=True)
         kept.write_text(json.dumps(result))
     return json.loads(kept.read_text())
