@@ -26,6 +26,10 @@ make_sysroot() {
   for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$sysroot.partial"; done
   # Newer releases keep everything under /usr.
   [[ -e $sysroot.partial/lib ]] || ln -s usr/lib "$sysroot.partial/lib"
+  # A link such as libz.so is absolute, and would lead out of the sysroot.
+  find "$sysroot.partial" -name '*.so' -lname '/*' -print0 | while IFS= read -rd '' link; do
+    ln -sfr "$sysroot.partial$(readlink "$link")" "$link"
+  done
   mv "$sysroot.partial" "$sysroot"
   rm -r "$state"
 }
