@@ -65,7 +65,7 @@ bool CanBeBorrowed(const TensorView& tensor) {
 Runner::Runner(const PlannedModel& planned)
     : planned_(planned),
       pool_(ThreadsFor(planned.num_threads)),
-      executor_(planned.plan, pool_, planned.limits),
+      executor_(*planned.plan, pool_, planned.limits),
       input_bytes_(planned.inputs.size()),
       outputs_(planned.outputs.size()) {
   executor_.Seed(planned.seed);

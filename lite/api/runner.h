@@ -28,7 +28,7 @@ struct PlannedModel {
   int num_threads;
   int64_t time_limit_ms;
   int64_t seed;
-  runtime::Plan plan;
+  std::shared_ptr<const runtime::Plan> plan;
 
   std::span<const Port> callers_inputs() const {
     return std::span(inputs).first(inputs.size() - initial_state.size());

@@ -8,8 +8,10 @@
 #include "lite/api/ports.h"
 #include "lite/api/runner.h"
 #include "lite/api/session_access.h"
+#include "lite/api/shared_plans.h"
 #include "lite/delegates/providers.h"
 #include "lite/import/state.h"
+#include "lite/runtime/delegate.h"
 #include "model_parser/base/fail.h"
 #include "model_parser/base/reserved.h"
 #include "model_parser/platform/fork.h"
@@ -29,28 +31,43 @@ std::vector<Port> PortsOf(const ir::Graph& graph, std::span<const ir::ValueId> i
   return ports;
 }
 
-std::shared_ptr<PlannedModel> PlanModel(const Model& model, ir::Graph graph,
-                                        const runtime::PlanOptions& plan_options,
-                                        const SessionOptions& options) {
-  const int num_threads = options.num_threads;
-  const int64_t time_limit_ms = options.time_limit_ms;
-  if (num_threads < 0 || num_threads > kMaxThreads) {
+void CheckOptions(const SessionOptions& options) {
+  if (options.num_threads < 0 || options.num_threads > kMaxThreads) {
     Fail(ErrorCode::kInvalidInput, "num_threads must be from 0 to {}, not {}", kMaxThreads,
-         num_threads);
+         options.num_threads);
   }
-  if (time_limit_ms < 0) {
-    Fail(ErrorCode::kInvalidInput, "time_limit_ms must be 0 or more, not {}", time_limit_ms);
+  if (options.time_limit_ms < 0) {
+    Fail(ErrorCode::kInvalidInput, "time_limit_ms must be 0 or more, not {}",
+         options.time_limit_ms);
   }
-  model.RequireWeights();
-  return std::make_shared<PlannedModel>(
-      PlannedModel{.model = model,
-                   .inputs = PortsOf(graph, graph.inputs),
-                   .outputs = PortsOf(graph, graph.outputs),
-                   .limits = plan_options.limits,
-                   .num_threads = num_threads,
-                   .time_limit_ms = time_limit_ms,
-                   .seed = options.seed,
-                   .plan = runtime::BuildPlan(std::move(graph), plan_options)});
+}
+
+PlannedModel PlanGraph(const Model& model, ir::Graph graph,
+                       const runtime::PlanOptions& plan_options) {
+  PlannedModel planned{.model = model,
+                       .inputs = PortsOf(graph, graph.inputs),
+                       .outputs = PortsOf(graph, graph.outputs),
+                       .limits = plan_options.limits};
+  planned.plan =
+      std::make_shared<runtime::Plan>(runtime::BuildPlan(std::move(graph), plan_options));
+  return planned;
+}
+
+PlannedModel PlanModel(const Model& model, const runtime::PlanOptions& plan_options) {
+  ir::StatefulGraph imported = ir::ImportWithState(model);
+  PlannedModel planned = PlanGraph(model, std::move(imported.graph), plan_options);
+  // The graph renames a variable that is written twice; callers know the file's names.
+  std::ranges::copy(model.outputs(), planned.outputs.begin());
+  planned.initial_state = std::move(imported.initial_state);
+  return planned;
+}
+
+std::shared_ptr<const PlannedModel> WithOptions(PlannedModel planned,
+                                                const SessionOptions& options) {
+  planned.num_threads = options.num_threads;
+  planned.time_limit_ms = options.time_limit_ms;
+  planned.seed = options.seed;
+  return std::make_shared<const PlannedModel>(std::move(planned));
 }
 
 }  // namespace
@@ -105,12 +122,14 @@ Session::Session(const Model& model, const SessionOptions& options) {
   RequireNothingReserved(options.reserved, "SessionOptions");
   const platform::ForkGuard guard;
   model.RequireWeights();
-  ir::StatefulGraph imported = ir::ImportWithState(model);
-  auto planned = PlanModel(model, std::move(imported.graph),
-                           SessionAccess::PlanOptionsFor(model, options), options);
-  // The graph renames a variable that is written twice; callers know the file's names.
-  std::ranges::copy(model.outputs(), planned->outputs.begin());
-  planned->initial_state = std::move(imported.initial_state);
+  CheckOptions(options);
+  const runtime::PlanOptions plan_options = SessionAccess::PlanOptionsFor(model, options);
+  // Another delegate may count on an instance for each session.
+  const bool may_share = std::ranges::all_of(
+      plan_options.delegates, [](const auto& delegate) { return delegate->name() == "simd"; });
+  const auto shared = may_share ? FindSharedPlan(model, options.delegates) : nullptr;
+  auto planned = WithOptions(shared != nullptr ? *shared : PlanModel(model, plan_options), options);
+  if (may_share) OfferSharedPlan(planned, options.delegates);
   state_ = std::make_unique<State>(std::move(planned));
 }
 
@@ -162,8 +181,10 @@ void Session::Shrink() {
 Session SessionAccess::Make(const Model& model, ir::Graph graph,
                             const runtime::PlanOptions& plan_options,
                             const SessionOptions& options) {
-  return Session(
-      std::make_unique<Session::State>(PlanModel(model, std::move(graph), plan_options, options)));
+  CheckOptions(options);
+  model.RequireWeights();
+  return Session(std::make_unique<Session::State>(
+      WithOptions(PlanGraph(model, std::move(graph), plan_options), options)));
 }
 
 runtime::PlanOptions SessionAccess::PlanOptionsFor(const Model& model,
@@ -172,7 +193,7 @@ runtime::PlanOptions SessionAccess::PlanOptionsFor(const Model& model,
 }
 
 const runtime::Plan& SessionAccess::PlanOf(const Session& session) {
-  return session.state_->planned->plan;
+  return *session.state_->planned->plan;
 }
 
 const runtime::Executor& SessionAccess::ExecutorOf(const Session& session) {
