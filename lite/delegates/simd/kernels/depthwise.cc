@@ -1,5 +1,7 @@
 #include "lite/delegates/simd/kernels/depthwise.h"
 
+#include "lite/delegates/simd/cache_budgets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lite/delegates/simd/kernels/depthwise.cc"
 #include <hwy/foreach_target.h>
@@ -57,12 +59,21 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
   const int64_t x = first * job.stride - job.pad;
   const int64_t row_taps = (kWidth > 0 ? kWidth : job.kernel_width) * kLanes;
   const float* weights = job.weights;
+  constexpr int64_t kColumns = kStride == 2 ? 2 * kPixels : kPixels;
+  const int64_t ahead = (x + kPixels * job.stride + job.kernel_width - 1) * job.in_pixel_stride;
   for (int64_t c = 0; c < job.channels; c += kLanes) {
     Vec sums[kPixels];
     OARLOCK_UNROLL
     for (Vec& sum : sums) sum = Get(weights);
     const float* taps = weights + kLanes + job.first_tap_row * row_taps;
     for (const float* row : job.rows) {
+      if (job.prefetches) {
+        // Over all the channels, this walks in order through the columns that come next.
+        const float* next = row + ahead + c * kColumns;
+        OARLOCK_UNROLL
+        for (int64_t i = 0; i < kColumns * kLanes; i += kCacheLine)
+          __builtin_prefetch(next + i, 0, 2);
+      }
       AddTaps<kWidth, kStride, kEdge>(job, row + c, x, taps, sums);
       taps += row_taps;
     }

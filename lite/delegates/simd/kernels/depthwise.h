@@ -33,6 +33,8 @@ struct DepthwiseRow {
   int64_t pad;
 
   Sink sink;
+  // The rows are too long to stay in L2, so each block of pixels fetches those of the next.
+  bool prefetches;
 };
 
 void RunDepthwiseRow(const DepthwiseRow& row);

@@ -19,13 +19,14 @@ class DepthwiseConv : public Layer {
 
   bool WantsGaps() const override { return filter_->shape()[0] % 64 == 0; }
 
-  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,
                        const Shape& input) const override {
     Schedule schedule{Geometry(input)};
     const ops::WindowGeometry& g = schedule.geometry;
     schedule.variant =
         HasUnrolledLoop(g.w.kernel, g.w.stride, g.w.dilation) ? "unrolled" : "any_window";
     schedule.cost = 2 * g.taps();
+    schedule.prefetches = schedule.in_row_size() > budgets.product_left() / g.h.kernel;
     if (op.computing()) {
       schedule.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
                                      [&](float* packed) { Pack(g.taps(), packed); });
@@ -59,7 +60,8 @@ class DepthwiseConv : public Layer {
                      .stride = g.w.stride,
                      .dilation = g.w.dilation,
                      .pad = g.w.pad_begin,
-                     .sink = band.sink});
+                     .sink = band.sink,
+                     .prefetches = schedule.prefetches});
   }
 
  private:

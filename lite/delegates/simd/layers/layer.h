@@ -60,6 +60,7 @@ struct Schedule {
   int64_t in_gap = 0;
   int64_t out_gap = 0;
   bool reads_levels = false;
+  bool prefetches = false;  // For a depthwise layer; see DepthwiseRow.
   // Null if the results and the residual are floats. The chain sets it for a layer that can store
   // levels.
   const LevelStore* levels = nullptr;
