@@ -51,7 +51,7 @@ def chart(sheet: Sheet, threads: int) -> str:
 
 def panels(title: str, figures: dict[str, dict[str, float]]) -> str:
     """Side by side, a chart for each figure, which has a value for each engine. Ours is first."""
-    left, step, line = 130, 245, 28
+    left, step, line = 195, 220, 28
     parts = [_text(10, 24, title, 16)]
     engines = list(next(iter(figures.values())))
     for row, engine in enumerate(engines):

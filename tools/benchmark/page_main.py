@@ -43,7 +43,7 @@ def _onnxruntime(**settings: bool) -> Callable[[int], dict[str, Any]]:
 
 
 def _paddle(threads: int) -> dict[str, Any]:
-    """On the new IR, 3.3.1 fails with oneDNN, and is five times slower without it."""
+    """On the new IR, 3.3.1 fails with oneDNN, and is several times slower without it."""
     settings = {"cpu_threads": threads, "run_mode": "mkldnn", "enable_new_ir": False}
     return {"engine": "paddle_static", "engine_config": settings}
 
@@ -57,7 +57,7 @@ ENGINES = [
         "ONNX Runtime",
         "onnxruntime",
         _onnxruntime(enable_cpu_mem_arena=False, enable_mem_pattern=False),
-        "without its arena",
+        "(no arena)",
     ),
     Engine("paddle", "PaddlePaddle", "paddlepaddle", _paddle),
 ]
@@ -183,13 +183,12 @@ def sheet(bench: Bench, results: Results, threads: int) -> str:
 
 
 def chart(bench: Bench, results: Results, threads: int) -> str:
-    """Each engine gets the best figure among its variants."""
     headings = ["seconds a page", "peak memory, MiB", "installed size, MiB"]
-    best: dict[str, dict[str, float]] = {heading: {} for heading in headings}
+    figures: dict[str, dict[str, float]] = {heading: {} for heading in headings}
     for engine, result in results.items():
         for heading, value in zip(headings, _figures(bench, engine, result)[1:], strict=True):
-            best[heading][engine.family] = min(value, best[heading].get(engine.family, value))
-    return panels(f"A page through PaddleOCR, {thread_count(threads)} (shorter is better)", best)
+            figures[heading][engine.title] = value
+    return panels(f"A page through PaddleOCR, {thread_count(threads)} (shorter is better)", figures)
 
 
 def main() -> int:
@@ -198,7 +197,7 @@ def main() -> int:
     for flag in ("--cache", "--work"):
         parser.add_argument(flag, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--engines", nargs="+", choices=names, default=names)
-    parser.add_argument("--threads", nargs="+", type=positive, default=[1, 2])
+    parser.add_argument("--threads", nargs="+", type=positive, default=[2])
     parser.add_argument("--rounds", type=positive, default=2, help="pages after the first")
     parser.add_argument("--output", type=Path, help="writes OUTPUT.md and OUTPUT.svg")
     args = parser.parse_args()
