@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "lite/convert/lowering.h"
+#include "lite/convert/quantization.h"
 #include "lite/import/state.h"
 #include "lite/passes/fusion.h"
+#include "lite/passes/quantization.h"
 
 namespace oarlock::convert {
 namespace {
@@ -64,6 +66,7 @@ class Exporter {
   // Writes the model's body, and returns the variables to fetch.
   Names WriteBody(const Plan& plan, const Names& inputs, std::span<const Port> outputs) {
     Scope scope = Enter(plan, inputs);
+    scope.quantized.emplace(plan.graph, writer_);
     // The outputs choose their names first. A value that has another name is copied at the end.
     std::map<std::string, std::string> by_port;
     Names fetched;
@@ -85,7 +88,8 @@ class Exporter {
   struct Scope {
     const Plan& plan;
     const std::vector<std::optional<ValueType>>& types;
-    Names names;  // By ValueId; empty until the value has a variable.
+    Names names;                            // By ValueId; empty until the value has a variable.
+    std::optional<QuantizedOps> quantized;  // Only the body has them.
   };
 
   Scope Enter(const Plan& plan, const Names& inputs) const {
@@ -141,7 +145,7 @@ class Exporter {
           WriteIf(op, step.regions);
         } else if (node.Is("while")) {
           WriteWhile(op, step.regions[0]);
-        } else {
+        } else if (!scope.quantized || !scope.quantized->Write(node, op)) {
           Lower(std::move(op), writer_);
         }
       });
@@ -223,6 +227,18 @@ class Exporter {
   std::set<std::string> refusals_;
 };
 
+Plan PlanForWriting(ir::Graph graph, const Limits& limits) {
+  ir::ExpandFusedOps(graph);
+  for (ir::Node& node : graph.nodes) std::ranges::for_each(node.regions, ir::ExpandQuantization);
+  const runtime::PlanOptions options{
+      .limits = limits, .certainty = ops::Certainty::kLikely, .keep_levels = true};
+  Plan plan = runtime::BuildPlan(std::move(graph), options);
+  const auto quantizes = [](const ir::Node& node) { return node.Is("quantize_levels"); };
+  if (std::ranges::none_of(plan.graph.nodes, quantizes)) return plan;
+  PairQuantizers(plan.graph);
+  return runtime::BuildPlan(std::move(plan.graph), options);
+}
+
 }  // namespace
 
 Files Convert(const ModelFile& model, const Options& options) {
@@ -234,14 +250,16 @@ Files Convert(const ModelFile& model, const Options& options) {
          "implemented",
          graph.values[graph.inputs[model.inputs().size()]].name);
   }
+  return Convert(model, std::move(graph), options);
+}
+
+Files Convert(const ModelFile& model, ir::Graph graph, const Options& options) {
   const std::vector<ValueType> input_types = InputTypes(model, graph, options.input_shapes);
   for (size_t i = 0; i < input_types.size(); ++i) {
     graph.values[graph.inputs[i]].dtype = input_types[i].dtype;
     graph.values[graph.inputs[i]].shape = input_types[i].shape;
   }
-  ir::ExpandFusedOps(graph);
-  const Plan plan = runtime::BuildPlan(
-      std::move(graph), {.limits = model.limits(), .certainty = ops::Certainty::kLikely});
+  const Plan plan = PlanForWriting(std::move(graph), model.limits());
   const ValueTypes types = FindValueTypes(plan, input_types, model.limits());
 
   OpWriter writer(options.target, *plan.graph.context);

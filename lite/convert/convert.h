@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lite/core/shape.h"
+#include "lite/ir/graph.h"
 #include "oarlock/model_file.h"
 
 namespace oarlock::convert {
@@ -29,5 +30,7 @@ struct Files {
 
 // All the ops that the target cannot express are listed in one Error with the code kUnsupported.
 Files Convert(const ModelFile& model, const Options& options);
+// Writes `graph`, which has the inputs and outputs of `model`, in the place of the model's own.
+Files Convert(const ModelFile& model, ir::Graph graph, const Options& options);
 
 }  // namespace oarlock::convert

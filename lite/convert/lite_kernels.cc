@@ -17,6 +17,12 @@ struct Kernels {
   std::string_view x86;
 };
 
+// Paddle-Lite's numbers for the places where a kernel runs.
+constexpr int kHost = 1;
+constexpr int kX86 = 2;
+constexpr int kArm = 4;
+constexpr const char* kKernelAttr = "__@kernel_type_attr@__";
+
 constexpr std::string_view kNumbers = "def int32 int64";
 
 // clang-format off
@@ -93,18 +99,22 @@ void PickLiteKernel(build::Op& op, Target target,
   const DataType dtype = kernels->slot.empty()
                              ? DataType::kFloat32
                              : type_of(op.inputs.at(std::string(kernels->slot)).front());
-  // Paddle-Lite's numbers for the host, x86 and ARM.
   const std::pair<int, std::string_view> places[] = {
-      target == Target::kLiteArm ? std::pair(4, kernels->arm) : std::pair(2, kernels->x86),
-      {1, kernels->host}};
+      target == Target::kLiteArm ? std::pair(kArm, kernels->arm) : std::pair(kX86, kernels->x86),
+      {kHost, kernels->host}};
   for (const auto& [place, aliases] : places) {
     const std::string_view alias = AliasFor(aliases, dtype);
     if (alias.empty()) continue;
     // Asking for float and NCHW also finds the kernels that take any precision or layout.
-    op.attrs["__@kernel_type_attr@__"] = fmt::format("{}/{}/{}/1/1", op.type, alias, place);
+    op.attrs[kKernelAttr] = fmt::format("{}/{}/{}/1/1", op.type, alias, place);
     return;
   }
   Fail(ErrorCode::kUnsupported, "on {}", dtype);
+}
+
+void NameInt8Kernel(build::Op& op, Target target, std::string_view alias) {
+  op.attrs[kKernelAttr] =
+      fmt::format("{}/{}/{}/2/1", op.type, alias, target == Target::kLiteArm ? kArm : kX86);
 }
 
 }  // namespace oarlock::convert

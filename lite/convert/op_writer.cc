@@ -137,7 +137,7 @@ void OpWriter::WriteAttr(const Draft& draft, const AttrDefinition& definition,
 void OpWriter::Write(const Draft& draft) {
   const std::optional<PaddleOp> definition = FindPaddleOp(draft.type, context_);
   if (!definition) Fail(ErrorCode::kUnsupported, "");
-  build::Op op{draft.type, draft.inputs, draft.outputs};
+  build::Op op{draft.type, draft.inputs, draft.outputs, draft.lite_attrs};
   for (const AttrDefinition& attr : definition->attrs) WriteAttr(draft, attr, op);
   for (const auto& [slot, names] : op.inputs) {
     const bool fused_bias = is_lite() && slot == "Bias";
@@ -160,8 +160,14 @@ void OpWriter::Write(const Draft& draft) {
     const bool wanted = !slot.optional || is_lite();
     if (wanted && !op.outputs.contains(name)) op.outputs[name] = {AddVar(name, std::nullopt)};
   }
-  if (is_lite()) {
-    CheckLiteForm(op, [&](const std::string& name) { return FindType(name); });
+  if (op.attrs.contains("enable_int8")) {
+    NameInt8Kernel(op, target_, "fp32_out");
+  } else if (is_lite()) {
+    CheckLiteForm(op, [&](const std::string& name) {
+      std::optional<ValueType> type = FindType(name);
+      if (op.attrs.contains(name + "_quant_scale")) type.value().dtype = DataType::kFloat32;
+      return type;
+    });
     PickLiteKernel(op, target_, [&](const std::string& name) { return TypeOf(name).dtype; });
   }
   program_.AddOp(std::move(op), block_);

@@ -23,6 +23,8 @@ struct Draft {
   build::Slots inputs;
   build::Slots outputs;
   ir::DictionaryAttribute attrs;
+  // Paddle-Lite's own, which tell how the op is quantised. With enable_int8 it reads levels.
+  std::map<std::string, build::Attr> lite_attrs;
 };
 
 // Declares variables and appends ops in the form that the target wants. What the target cannot take
@@ -48,6 +50,8 @@ class OpWriter {
   ConstantPtr ConstantOf(const std::string& name) const;   // Null unless it is a weight.
 
   void Write(const Draft& op);
+  // For Paddle-Lite's own ops, which PaddlePaddle does not define.
+  void WriteAsIs(build::Op op) { program_.AddOp(std::move(op), block_); }
   // Writes an op whose one output, Out, is a new variable of the same type as its input X.
   std::string Apply(const std::string& type, const build::Slots& inputs, Attrs attrs = {});
   std::string Cast(const std::string& x, DataType dtype);

@@ -30,13 +30,19 @@ std::vector<std::string> OutputPaths(std::string output, Target target) {
   return {output + ".pdmodel", output + ".pdiparams"};
 }
 
-void RequireApart(const ModelFile& source, std::span<const std::string> paths) {
+void RequireWritable(const ModelFile& source, std::span<const std::string> paths, bool replace,
+                     std::string_view option) {
   for (const std::string& path : paths) {
     for (const std::string& source_path : SourcePaths(source)) {
       if (!IsSameFile(source_path, path)) continue;
       Fail(ErrorCode::kIo,
            "writing {} would damage the model that is being converted; give another output", path);
     }
+  }
+  for (const std::string& path : paths) {
+    std::error_code error;
+    if (replace || !std::filesystem::is_regular_file(path, error)) continue;
+    Fail(ErrorCode::kIo, "{} already exists; {} replaces it", path, option);
   }
 }
 

@@ -14,8 +14,10 @@ namespace oarlock::convert {
 // prefix of PaddlePaddle's two.
 std::vector<std::string> OutputPaths(std::string output, Target target);
 
-// Refuses a path at which a new file would change `source`.
-void RequireApart(const ModelFile& source, std::span<const std::string> paths);
+// Refuses a path at which a new file would change `source` and, unless `replace` is set, one at
+// which a file exists. `option` is how the user would have set it.
+void RequireWritable(const ModelFile& source, std::span<const std::string> paths, bool replace,
+                     std::string_view option);
 
 // Writes as WriteFilesAtomically() does, and returns the files in the order of their writing.
 std::vector<OutputFile> Save(const Files& converted, std::span<const std::string> paths,

@@ -1,6 +1,4 @@
 // Converting, comparing and profiling a model, and looking at its intermediate tensors.
-#include <filesystem>
-
 #include "lite/analysis/profile.h"
 #include "lite/analysis/steps.h"
 #include "lite/api/arrays.h"
@@ -39,12 +37,7 @@ nb::list Convert(const Model& model, const nb::bytes& output, convert::Target ta
   const std::vector<std::string> paths = convert::OutputPaths(ToString(output), target);
   {
     const WithoutGil unlocked;
-    convert::RequireApart(model, paths);
-    for (const std::string& path : paths) {
-      std::error_code error;
-      if (overwrite || !std::filesystem::is_regular_file(path, error)) continue;
-      Fail(ErrorCode::kIo, "{} already exists; overwrite=True replaces it", path);
-    }
+    convert::RequireWritable(model, paths, overwrite, "overwrite=True");
     convert::Save(convert::Convert(model, options), paths, overwrite);
   }
   nb::list written;

@@ -20,6 +20,7 @@ HEADING = (
 
 WRITTEN_TOO = {"conditional_block", "depthwise_conv2d", "select_input", "shuffle_channel", "while"}
 WRITTEN_TOO |= {f"{m}_interp" for m in ("bicubic", "bilinear", "linear", "nearest", "trilinear")}
+WRITTEN_TOO |= {"quantize_linear", "dequantize_linear"}
 # Tensor arrays are values in the graph, but variables changed in place in Paddle.
 NOT_WRITTEN = {"lod_array_length", "read_from_array", "tensor_array_to_tensor", "write_to_array"}
 # Paddle 2.6 computes its residuals outside the op.

@@ -1,7 +1,5 @@
 #include "lite/convert/convert.h"
 
-#include <filesystem>
-
 #include "lite/convert/save.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
@@ -60,12 +58,7 @@ ExitStatus ConvertCommand(const Invocation& call) {
   options.target = ParseTarget(format, processor);
   const std::vector<std::string> paths = convert::OutputPaths(output, options.target);
   const Model source = model.Load();
-  convert::RequireApart(source, paths);
-  for (const std::string& path : paths) {
-    if (!force && std::filesystem::is_regular_file(path)) {
-      Fail(ErrorCode::kIo, "{} already exists; --force replaces it", path);
-    }
-  }
+  convert::RequireWritable(source, paths, force, "--force");
   const convert::Files converted = convert::Convert(source, options);
   for (const OutputFile& file : convert::Save(converted, paths, force))
     call.console.Print("{} ({} bytes)", file.path, file.bytes.size());
