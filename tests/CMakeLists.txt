@@ -14,6 +14,6 @@ function(oarlock_test name)
 endfunction()
 
 foreach(suite model_parser core ir ops import passes runtime delegates delegates/simd convert
-              analysis api cli conformance robustness/fuzz robustness/limits robustness/long_use)
+              analysis quantize api cli conformance robustness/fuzz robustness/limits robustness/long_use)
   add_subdirectory(${suite})
 endforeach()

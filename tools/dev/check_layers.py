@@ -23,9 +23,10 @@ ROWS = [
     ["lite/runtime"],
     ["lite/delegates"],
     ["lite/convert", "lite/analysis"],
+    ["lite/quantize"],
     ["lite/api"],
-    ["python", "bindings"],
     ["tools", "examples"],
+    ["python", "bindings"],
     ["tests"],
 ]
 ROW_OF = {layer: index for index, row in enumerate(ROWS) for layer in row}

@@ -24,6 +24,7 @@ constexpr Command kCommands[] = {
     {"bench", "Times a model, as a whole and by node", BenchCommand},
     {"diff", "Finds the first op at which two models, or two ways to run one, differ", DiffCommand},
     {"convert", "Writes a model in another format", ConvertCommand},
+    {"quantize", "Writes a model in int8, calibrated on samples of its inputs", QuantizeCommand},
     {"ops", "Lists the op types that Oarlock runs", OpsCommand},
 };
 

@@ -30,6 +30,7 @@ ExitStatus RunCommand(const Invocation& call);
 ExitStatus BenchCommand(const Invocation& call);
 ExitStatus DiffCommand(const Invocation& call);
 ExitStatus ConvertCommand(const Invocation& call);
+ExitStatus QuantizeCommand(const Invocation& call);
 ExitStatus OpsCommand(const Invocation& call);
 
 }  // namespace oarlock::cli

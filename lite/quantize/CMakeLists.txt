@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_quantize oarlock_delegates oarlock_convert oarlock_analysis)

@@ -1,0 +1,1 @@
+oarlock_test(quantize oarlock_api)
