@@ -49,3 +49,5 @@ for program in oarlock model-inspect; do
 done
 
 ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+# That core lacks the instructions for narrow numbers, and this one has them all.
+qemu-aarch64 -cpu max -L "$sysroot" "$build/tests/simd_test" -# '[#narrow_test]'
