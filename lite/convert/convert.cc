@@ -1,8 +1,5 @@
 #include "lite/convert/convert.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "lite/convert/lowering.h"
@@ -10,6 +7,7 @@
 #include "lite/import/state.h"
 #include "lite/passes/fusion.h"
 #include "lite/passes/quantization.h"
+#include "model_parser/base/text.h"
 
 namespace oarlock::convert {
 namespace {
@@ -272,8 +270,9 @@ Files Convert(const ModelFile& model, ir::Graph graph, const Options& options) {
   if (!exporter.refusals().empty()) {
     constexpr std::string_view kTargets[] = {"PaddlePaddle 2.6", "Paddle-Lite for ARM",
                                              "Paddle-Lite for x86"};
+    const Names refusals(exporter.refusals().begin(), exporter.refusals().end());
     Fail(ErrorCode::kUnsupported, "these ops cannot be written for {}: {}",
-         kTargets[static_cast<size_t>(options.target)], fmt::join(exporter.refusals(), ", "));
+         kTargets[static_cast<size_t>(options.target)], Join(refusals));
   }
   const build::Program program = writer.Finish(outputs);
   if (writer.is_lite()) return {WriteNb(program)};

@@ -1,7 +1,5 @@
 #include "lite/runtime/frame.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -10,6 +8,7 @@
 #include "lite/core/poison.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/executor.h"
+#include "model_parser/base/text.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -28,16 +27,16 @@ bool HasLayout(const Tensor& tensor, DataType dtype, const Shape& shape,
 
 // A delegate's step is named after its first op, but the fault may lie with any that it replaces.
 std::string DescribeStep(const Plan& plan, const Step& step) {
-  std::vector<std::string_view> others;
+  std::vector<std::string> others;
   for (size_t i = 1; i < step.replaces.size(); ++i) {
     const ir::Node& node = plan.graph.nodes[step.replaces[i]];
     const std::string_view type = node.FileType();
     if (node.origin.op != step.node.origin.op && std::ranges::count(others, type) == 0) {
-      others.push_back(type);
+      others.emplace_back(type);
     }
   }
   return fmt::format("{}{}{}", ir::Describe(step.node, plan.graph.values),
-                     others.empty() ? "" : ", run as one with ", fmt::join(others, ", "));
+                     others.empty() ? "" : ", run as one with ", Join(others));
 }
 
 }  // namespace
