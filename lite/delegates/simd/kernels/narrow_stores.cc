@@ -34,6 +34,10 @@ HWY_INLINE void CopyFewWords(const uint8_t* from, int64_t count, uint8_t* to) {
 // A sink, for the rows and the panel at hand.
 template <int kVectors>
 struct PanelSink {
+  // g++ compiles a constructor of its own making for the base instruction set, where NEON's vectors
+  // cannot be constructed.
+  HWY_INLINE PanelSink() {}
+
   Vec scales[kVectors];
   Vec biases[kVectors];
   std::span<const PostOp> post_ops;
