@@ -180,12 +180,14 @@ def test_a_changed_file_gives_the_old_answers_or_an_error(tmp_path, change):
     path.write_bytes(old)
     time.sleep(0.05)  # A file that was written a moment ago is read whole.
     model, copied = oarlock.Model(path), oarlock.Model(path, copy=True)
-    warm, cold = oarlock.Session(model), oarlock.Session(model)
+    unread = oarlock.Model(path)  # The sessions of one model share the weights that any has read.
+    warm, cold = oarlock.Session(model), oarlock.Session(unread)
     check(warm)
     path.write_bytes(old[:16384] + bytes(len(old) - 16384) if change == "overwrite" else b"")
     check(warm)
+    check(oarlock.Session(model))
     check(oarlock.Session(copied))
-    for use in (lambda: check(cold), lambda: check(oarlock.Session(model)), lambda: model.weights):
+    for use in (lambda: check(cold), lambda: check(oarlock.Session(unread)), lambda: model.weights):
         with pytest.raises(oarlock.FileError, match="has changed"):
             use()
 
