@@ -19,9 +19,6 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-if(SKBUILD)
-  set(CMAKE_INSTALL_BINDIR ${SKBUILD_SCRIPTS_DIR})
-endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
@@ -33,8 +30,10 @@ foreach(layer schema model_parser lite/core lite/ir lite/ops lite/import lite/pa
 endforeach()
 include(cmake/Libraries.cmake)
 
-if(OARLOCK_BUILD_TOOLS)
+if(OARLOCK_BUILD_TOOLS OR OARLOCK_BUILD_PYTHON)
   add_subdirectory(tools/cli)
+endif()
+if(OARLOCK_BUILD_TOOLS)
   add_subdirectory(tools/benchmark)
 endif()
 if(OARLOCK_BUILD_PYTHON)

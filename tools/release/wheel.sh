@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Builds a wheel for any Linux with glibc 2.28, and leaves it in FOLDER. It installs what it needs,
+# and keeps that in a cache outside the checkout. docs/guide/installing.md tells more.
+set -euo pipefail
+
+usage() {
+  cat >&2 <<END
+usage: $0 [--arch x86_64|aarch64] [--python 3.10|3.11|3.12|all]... [--sdist] FOLDER
+  --arch     the processor; this machine's by default
+  --python   the Python; that of python3 by default. The wheel for 3.12 serves all later ones
+  --sdist    also leaves the source distribution, from which the wheel is built
+END
+  exit 2
+}
+
+arch=$(uname -m) versions=() keep_sdist=false folder=
+while (($#)); do
+  case $1:${2-} in
+    --arch:x86_64 | --arch:aarch64) arch=$2 && shift ;;
+    --python:3.1[012]) versions+=("$2") && shift ;;
+    --python:all) versions=(3.10 3.11 3.12) && shift ;;
+    --sdist:*) keep_sdist=true ;;
+    -*) usage ;;
+    *) [[ $folder ]] && usage || folder=$1 ;;
+  esac
+  shift
+done
+[[ $folder ]] || usage
+if ((${#versions[@]} == 0)); then
+  [[ $(python3 --version 2>&1) =~ \ (3\.1[01])\. ]] && versions=("${BASH_REMATCH[1]}") || versions=(3.12)
+fi
+
+source "$(dirname "$0")/environments.sh"
+release=$root/tools/release
+[[ $arch == x86_64 || $arch == aarch64 ]] || fail "there is no wheel for $arch"
+mkdir -p "$folder"
+folder=$(realpath "$folder")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+"$root/tools/dev/install_packages.sh" ccache
+# Flags such as -march=native would tie the wheel to this machine.
+unset CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH CMAKE_PREFIX_PATH
+use_toolchain "$arch"
+libraries=$cache/libraries-$arch
+export OARLOCK_TARGET=$arch OARLOCK_TOOLCHAIN=$toolchain OARLOCK_LIBRARIES=$libraries
+export CMAKE_TOOLCHAIN_FILE=$root/cmake/manylinux.cmake CMAKE_GENERATOR=Ninja
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+
+make_libraries() {
+  "$release/libraries.sh" "$cache/sources" "$libraries"
+  install -D --mode 644 --target-directory "$libraries/share/licenses/libstdc++" \
+    "$toolchain"/share/licenses/gcc/*
+}
+cached sources "$(cat "$release"/sources.{sh,txt})" "$release/sources.sh" "$cache/sources"
+cached "libraries-$arch" "$(cat "$release/libraries.sh" "$toolchain/.made-from" \
+  "$cache/sources/.made-from" "$cache"/sources/licenses/*/SOURCE)" make_libraries
+
+# Highway silently leaves out an instruction set that it does not trust the compiler with.
+check_kernels() {
+  local sets=(AVX3 AVX2 SSE4) symbols
+  [[ $arch == x86_64 ]] || sets=(NEON NEON_WITHOUT_AES)
+  symbols=$("$toolchain/bin/$arch-conda-linux-gnu-nm" --demangle "$1")
+  for set in "${sets[@]}"; do
+    grep --quiet "oarlock::.*::N_$set::" <<<"$symbols" || fail "the module has no kernels for $set"
+  done
+}
+
+use_builder "${versions[0]}"
+"$builder/bin/python" -m build --quiet --sdist --no-isolation --outdir "$work" "$root"
+mkdir "$work/source"
+tar --extract --file "$work"/*.tar.gz --directory "$work/source" --strip-components 1
+if $keep_sdist; then cp "$work"/*.tar.gz "$folder"; fi
+
+for version in "${versions[@]}"; do
+  use_builder "$version"
+  use_target_python "$arch" "$version"
+  nanobind=$("$builder/bin/python" -m nanobind --cmake_dir)
+  rm -rf "$work/source/build" "$work/wheel"
+  # Paths are the same in each build, so ccache compiles the engine once for all Pythons.
+  CCACHE_BASEDIR=$work _PYTHON_HOST_PLATFORM=manylinux_${glibc/./_}_$arch \
+    SETUPTOOLS_EXT_SUFFIX=.cpython-${version/./}-$arch-linux-gnu.so \
+    "$builder/bin/python" -m build --wheel --no-isolation --outdir "$work/wheel" "$work/source" \
+    -Cbuild-dir=build \
+    -Ccmake.define.FLATC_EXECUTABLE="$libraries/bin/flatc" \
+    -Ccmake.define.nanobind_DIR="$nanobind" \
+    -Ccmake.define.Python_INCLUDE_DIR="$target_python/include/python$version" \
+    -Ccmake.define.OARLOCK_LICENSES="$libraries/share/licenses" \
+    -Ccmake.define.OARLOCK_XNNPACK=OFF >&2
+  check_kernels "$work"/source/build/python/_native.*.so
+  audit "$work"/wheel/*.whl
+  cp "$work"/wheel/*.whl "$folder"
+done
