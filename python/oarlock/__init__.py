@@ -12,6 +12,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._model import Block, Model, Op, Port, Variable
+from ._quantize import Quantization, QuantizedLayer, quantize
 from ._reports import Diff, OpId, Step, TensorDiff
 from ._session import Session
 from ._tools import convert, diff, intermediates
@@ -32,6 +33,8 @@ __all__ = [
     "Op",
     "OpId",
     "Port",
+    "Quantization",
+    "QuantizedLayer",
     "Session",
     "Step",
     "TensorDiff",
@@ -40,4 +43,5 @@ __all__ = [
     "convert",
     "diff",
     "intermediates",
+    "quantize",
 ]

@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from ._arrays import Array, Bytes, Tensor
@@ -18,6 +18,7 @@ _Step: TypeAlias = tuple[str, str, float, float, float, str, _Shapes, _Shapes, l
 _Compared: TypeAlias = tuple[
     str, str, _OpId | None, _OpId | None, list[int], list[int], int, float, float, float, bool
 ]
+_Layer: TypeAlias = tuple[str, str, str, str, float, float | None]
 
 class Target(enum.Enum):
     PADDLE = 0
@@ -49,6 +50,18 @@ def intermediates(
 def profile(
     session: Session, inputs: Sequence[Tensor], repeats: int, is_main_thread: bool, /
 ) -> list[_Step]: ...
+def quantize(
+    model: Model,
+    samples: Sequence[Sequence[Tensor]],
+    folder: bytes | None,
+    max_samples: int,
+    picture_flags: Sequence[tuple[str, bytes]],
+    settings: tuple[float, str, float, bool, int],
+    output: bytes,
+    overwrite: bool,
+    progress: Callable[[str, int, int], None],
+    /,
+) -> tuple[list[bytes], list[_Layer], float, float, int, int, float, float]: ...
 
 class Model:
     @staticmethod

@@ -65,6 +65,18 @@ bool WithoutGil::IsInterrupted(bool is_main_thread) {
   return has_raised;
 }
 
+void WithoutGil::WithGil(const std::function<void()>& work) {
+  if (is_exiting) throw Error(ErrorCode::kCancelled, "the interpreter is exiting");
+  TakeGil(thread_);
+  try {
+    work();
+  } catch (...) {
+    thread_ = PyEval_SaveThread();
+    throw;
+  }
+  thread_ = PyEval_SaveThread();
+}
+
 void WorkWithoutGil(bool is_main_thread,
                     const std::function<void(const Cancellation::Poll& poll)>& work) {
   try {

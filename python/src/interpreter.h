@@ -26,6 +26,8 @@ class WithoutGil {
   // Whether the work should be given up: the interpreter is exiting, or a signal's handler has
   // raised an exception, which is then set. Handlers run only if `is_main_thread`.
   bool IsInterrupted(bool is_main_thread);
+  // Calls `work`, which may throw, with the GIL. If the interpreter is exiting, that is an Error.
+  void WithGil(const std::function<void()>& work);
 
  private:
   uint32_t generation_;

@@ -29,5 +29,6 @@ NB_MODULE(_native, module) {
   oarlock::python::BindModel(module);
   oarlock::python::BindSession(module);
   oarlock::python::BindAnalysis(module);
+  oarlock::python::BindQuantize(module);
   oarlock::python::BindDlpack(module);
 }

@@ -52,6 +52,7 @@ SessionOptions ToSessionOptions(const Options& options);
 void BindModel(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindAnalysis(nb::module_& module);
+void BindQuantize(nb::module_& module);
 void BindDlpack(nb::module_& module);
 
 }  // namespace oarlock::python
