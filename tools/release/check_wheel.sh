@@ -67,7 +67,7 @@ check_foreign() {
 }
 
 for wheel in "${wheels[@]}"; do
-  [[ $wheel =~ -cp3([0-9]+)-([a-z0-9]+)-[^/]*_(x86_64|aarch64)\.whl$ ]] || fail "$wheel has unknown tags"
+  [[ $wheel =~ -cp3([0-9]+)-(cp3[0-9]+|abi3)-[^/]*_(x86_64|aarch64)\.whl$ ]] || fail "$wheel has unknown tags"
   version=3.${BASH_REMATCH[1]} abi=${BASH_REMATCH[2]} arch=${BASH_REMATCH[3]}
   stage "${wheel##*/}"
   use_toolchain "$arch"

@@ -77,12 +77,14 @@ for version in "${versions[@]}"; do
   use_builder "$version"
   use_target_python "$arch" "$version"
   nanobind=$("$builder/bin/python" -m nanobind --cmake_dir)
+  python_tag=cp${version/./}
+  [[ $version == 3.12 ]] && abi_tag=abi3 || abi_tag=$python_tag
   rm -rf "$work/source/build" "$work/wheel"
   # Paths are the same in each build, so ccache compiles the engine once for all Pythons.
-  CCACHE_BASEDIR=$work _PYTHON_HOST_PLATFORM=manylinux_${glibc/./_}_$arch \
+  CCACHE_BASEDIR=$work _PYTHON_HOST_PLATFORM=linux-$arch \
     SETUPTOOLS_EXT_SUFFIX=.cpython-${version/./}-$arch-linux-gnu.so \
     "$builder/bin/python" -m build --wheel --no-isolation --outdir "$work/wheel" "$work/source" \
-    -Cbuild-dir=build \
+    -Cbuild-dir=build -Cwheel.tags="$python_tag-$abi_tag-manylinux_${glibc/./_}_$arch" \
     -Ccmake.define.FLATC_EXECUTABLE="$libraries/bin/flatc" \
     -Ccmake.define.nanobind_DIR="$nanobind" \
     -Ccmake.define.Python_INCLUDE_DIR="$target_python/include/python$version" \
