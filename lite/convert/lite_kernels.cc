@@ -112,9 +112,8 @@ void PickLiteKernel(build::Op& op, Target target,
   Fail(ErrorCode::kUnsupported, "on {}", dtype);
 }
 
-void NameInt8Kernel(build::Op& op, Target target, std::string_view alias) {
-  op.attrs[kKernelAttr] =
-      fmt::format("{}/{}/{}/2/1", op.type, alias, target == Target::kLiteArm ? kArm : kX86);
+void NameInt8Kernel(build::Op& op, std::string_view alias) {
+  op.attrs[kKernelAttr] = fmt::format("{}/{}/{}/2/1", op.type, alias, kArm);
 }
 
 }  // namespace oarlock::convert

@@ -13,7 +13,7 @@ namespace oarlock::convert {
 void PickLiteKernel(build::Op& op, Target target,
                     const std::function<DataType(const std::string&)>& type_of);
 
-// The same for an int8 kernel, whose alias says what it gives.
-void NameInt8Kernel(build::Op& op, Target target, std::string_view alias);
+// The same for an int8 kernel for ARM, whose alias says what it gives.
+void NameInt8Kernel(build::Op& op, std::string_view alias);
 
 }  // namespace oarlock::convert

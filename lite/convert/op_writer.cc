@@ -161,7 +161,7 @@ void OpWriter::Write(const Draft& draft) {
     if (wanted && !op.outputs.contains(name)) op.outputs[name] = {AddVar(name, std::nullopt)};
   }
   if (op.attrs.contains("enable_int8")) {
-    NameInt8Kernel(op, target_, "fp32_out");
+    NameInt8Kernel(op, "fp32_out");
   } else if (is_lite()) {
     CheckLiteForm(op, [&](const std::string& name) {
       std::optional<ValueType> type = FindType(name);

@@ -153,6 +153,17 @@ int QuantizedOps::RowAxes(const Draft& product) const {
 
 bool QuantizedOps::WriteQuantize(const ir::Node& node, const Draft& op) {
   const ops::Quantizer quantizer = ops::QuantizerOf(node);
+  // Paddle-Lite's calib for x86 skips some of a tensor's last values, so floats hold the levels.
+  if (writer_.target() == Target::kLiteX86) {
+    ir::Context& context = writer_.context();
+    std::string x = writer_.Apply("scale", {{"X", {op.Input("X")}}},
+                                  {{"scale", context.Float(quantizer.factor)}});
+    x = writer_.Apply(
+        "clip", {{"X", {x}}},
+        {{"min", context.Float(-kLargestLevel)}, {"max", context.Float(kLargestLevel)}});
+    levels_[op.Output("Out")] = {writer_.Apply("round", {{"X", {x}}})};
+    return true;
+  }
   if (writer_.is_lite()) {
     WriteCalib("fp32_to_int8", op.Input("X"), op.Output("Out"), 1 / quantizer.factor);
     return true;
@@ -171,6 +182,14 @@ bool QuantizedOps::WriteDequantize(const ir::Node& node, const Draft& op) {
   if (!writer_.is_lite()) {
     WriteLinear("dequantize_linear", levels_.at(op.Input("X")).variable, op.Output("Out"), {range},
                 -1);
+    return true;
+  }
+  if (writer_.target() == Target::kLiteX86) {
+    ir::Context& context = writer_.context();
+    writer_.Write({"scale",
+                   {{"X", {levels_.at(op.Input("X")).variable}}},
+                   op.outputs,
+                   context.Dictionary({{"scale", context.Float(range / kLargestLevel)}})});
     return true;
   }
   const Levels& levels = levels_[op.Output("Out")] = {op.Input("X"), range / kLargestLevel};
@@ -199,7 +218,7 @@ void QuantizedOps::WriteLinear(const std::string& type, const std::string& x, co
 void QuantizedOps::WriteCalib(std::string_view alias, const std::string& x, const std::string& y,
                               float step) {
   build::Op calib{"calib", {{"Input", {x}}}, {{"Out", {y}}}, {{"scale", step}}};
-  NameInt8Kernel(calib, writer_.target(), alias);
+  NameInt8Kernel(calib, alias);
   writer_.WriteAsIs(std::move(calib));
 }
 
@@ -229,7 +248,7 @@ void QuantizedOps::WriteInt8Product(const Draft& op, const std::vector<float>& s
                      {"enable_int8", true},
                      {"Input0_scale", std::vector{input.step}},
                      {"W0_scale", scales}}};
-  NameInt8Kernel(product, writer_.target(), "fp32out");
+  NameInt8Kernel(product, "fp32out");
   writer_.WriteAsIs(std::move(product));
 }
 
