@@ -40,7 +40,7 @@ def prepare(args, name, case, folder):
     source = [args.corpus / "models" / name, "--calibration", folder / "samples"]
     report = call(oarlock, "quantize", *source, "--output", prefix, "--json")
     shutil.copytree(folder / "paddle", folder / "onednn", dirs_exist_ok=True)
-    lite = folder / "lite/model.nb"
+    lite = folder / "lite" / "model.nb"
     call(oarlock, "convert", prefix, "--to", "nb", "--target", "x86", "--output", lite)
     return json.loads(report)
 
