@@ -50,7 +50,8 @@ void Dequantize(OpContext& op) {
 
 template <DataType kResult>
 void Types(TypeContext& op) {
-  op.AllOutputs({kResult, LargerRank(op.main().rank, op.Has("Scale") ? op.Input("Scale").rank : 0)});
+  op.AllOutputs(
+      {kResult, LargerRank(op.main().rank, op.Has("Scale") ? op.Input("Scale").rank : 0)});
 }
 
 }  // namespace
