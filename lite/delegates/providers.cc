@@ -46,6 +46,11 @@ std::vector<DelegateFlag> PartitionFlags() {
            "Fail if a node is left to its reference kernel"}};
 }
 
+std::vector<DelegateFlag> CacheFlags() {
+  return {{"cache_dir", "", "Keep prepared weights in this folder, for the next process"},
+          {"cache_max_bytes", int64_t{4} << 30, "The most that the cache may hold"}};
+}
+
 runtime::PartitionOptions ReadPartitionOptions(const DelegateParams& params) {
   const auto at_least = [&](std::string_view name, int least) {
     const int64_t value = params.GetInt(name);
@@ -67,7 +72,22 @@ int RankOf(const DelegateParams& params, std::string_view flag) {
   return params.Position(flag).value_or(kLastRank);
 }
 
-ProviderList::ProviderList() { AddFlags(PartitionFlags()); }
+std::shared_ptr<const DiskCache> CacheOf(const DelegateParams& params) {
+  DelegateParams all = params;
+  for (const DelegateFlag& flag : CacheFlags()) all.SetDefault(flag.name, flag.default_value);
+  const std::string& folder = all.GetString("cache_dir");
+  const int64_t max_bytes = all.GetInt("cache_max_bytes");
+  if (max_bytes < 1) {
+    Fail(ErrorCode::kInvalidInput, "cache_max_bytes must be at least 1, not {}", max_bytes);
+  }
+  if (folder.find('\0') != folder.npos) Fail(ErrorCode::kInvalidInput, "cache_dir holds a NUL");
+  return folder.empty() ? nullptr : std::make_shared<DiskCache>(folder, max_bytes);
+}
+
+ProviderList::ProviderList() {
+  AddFlags(PartitionFlags());
+  AddFlags(CacheFlags());
+}
 
 ProviderList ProviderList::Registered() {
   const platform::ForkGuard guard;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lite/core/disk_cache.h"
 #include "lite/runtime/plan.h"
 #include "oarlock/delegate_params.h"
 #include "oarlock/limits.h"
@@ -31,9 +32,12 @@ struct Provider {
 // The position of an enabling flag. One that is on only by default comes after all that were given.
 int RankOf(const DelegateParams& params, std::string_view flag);
 
+// The folder that cache_dir names; null if it names none. `params` need not be complete.
+std::shared_ptr<const DiskCache> CacheOf(const DelegateParams& params);
+
 class ProviderList {
  public:
-  // Has the partitioning flags and no provider.
+  // Has the flags for partitioning and for the cache, and no provider.
   ProviderList();
   // A copy of the process's list: the built-in providers, and then those that were registered.
   static ProviderList Registered();

@@ -16,4 +16,9 @@ struct OutputFile {
 // path that exists is an Error, unless `replace` is set.
 void WriteFilesAtomically(std::span<const OutputFile> files, bool replace);
 
+// The same for one file that can be made again, and so is not worth waiting for the disk: after a
+// crash of the machine it may hold anything. Its temporary name is its own and a suffix.
+void ReplaceWithoutSync(const std::string& path,
+                        std::span<const std::span<const std::byte>> pieces);
+
 }  // namespace oarlock

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,6 +30,11 @@ std::atomic<size_t> open_files{0};
 // Wraps around for a time that is centuries away.
 int64_t Nanoseconds(const timespec& time) {
   return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * kSecond + time.tv_nsec);
+}
+
+FileStamp::Content ContentOf(const struct stat& status) {
+  return {status.st_dev, status.st_ino, static_cast<size_t>(status.st_size),
+          Nanoseconds(status.st_mtim)};
 }
 
 }  // namespace
@@ -65,8 +71,7 @@ FileStamp InputFile::Stamp() const {
   const bool has_name = stat(path_.c_str(), &named) == 0;
   struct stat status{};
   if (fstat(number_, &status) != 0) FailOnErrno();
-  return {.content = {status.st_dev, status.st_ino, static_cast<size_t>(status.st_size),
-                      Nanoseconds(status.st_mtim)},
+  return {.content = ContentOf(status),
           .entry = {status.st_nlink, status.st_mode, status.st_uid, status.st_gid,
                     has_name && named.st_ino == status.st_ino},
           .changed_ns = Nanoseconds(status.st_ctim)};
@@ -82,6 +87,14 @@ bool InputFile::Read(size_t offset, std::span<std::byte> target) const {
   }
   return true;
 }
+
+std::shared_ptr<const std::byte> InputFile::Map(size_t size) const {
+  void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, number_, 0);
+  if (start == MAP_FAILED) FailOnErrno();
+  return {static_cast<std::byte*>(start), [size](std::byte* pages) { munmap(pages, size); }};
+}
+
+void InputFile::Touch() const { futimens(number_, nullptr); }
 
 bool InputFile::AreTooManyOpen() {
   // select() takes only the first 1024 descriptors, however high the limit is.
@@ -100,5 +113,23 @@ std::vector<std::string> ListFolder(const std::string& path) {
   }
   return names;
 }
+
+std::optional<FileStamp::Content> StampAt(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return ContentOf(status);
+}
+
+void MakeFolder(const std::string& path) {
+  const auto make = [&] { return mkdir(path.c_str(), 0700) == 0 || errno == EEXIST; };
+  if (make()) return;
+  if (const size_t slash = path.rfind('/'); errno == ENOENT && slash != path.npos && slash > 0) {
+    MakeFolder(path.substr(0, slash));
+    if (make()) return;
+  }
+  Fail(ErrorCode::kIo, "cannot make the folder: {}", std::generic_category().message(errno));
+}
+
+void RemoveFile(const std::string& path) { unlink(path.c_str()); }
 
 }  // namespace oarlock::platform

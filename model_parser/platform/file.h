@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -50,6 +52,11 @@ class InputFile {
   FileStamp Stamp() const;
   // Returns false if the file ends before `target` is full.
   bool Read(size_t offset, std::span<std::byte> target) const;
+  // The first `size` bytes, in pages that processes share. They outlast this object, and change
+  // with the file; reading one that the file no longer has ends the process.
+  std::shared_ptr<const std::byte> Map(size_t size) const;
+  // Sets the time of modification to now, if that is allowed.
+  void Touch() const;
 
   // Whether so many of these are open that keeping more could leave the app short of descriptors.
   static bool AreTooManyOpen();
@@ -62,5 +69,14 @@ class InputFile {
 
 // The names in a folder, in no order; none if it cannot be read.
 std::vector<std::string> ListFolder(const std::string& path);
+
+// Nothing unless a regular file, and no link to one, is at `path`.
+std::optional<FileStamp::Content> StampAt(const std::string& path);
+
+// Makes the folder and those above it that are missing, for this user alone.
+void MakeFolder(const std::string& path);
+
+// Does nothing if it cannot.
+void RemoveFile(const std::string& path);
 
 }  // namespace oarlock::platform

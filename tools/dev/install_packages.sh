@@ -7,7 +7,7 @@ needed=(
   g++ cmake ninja-build pkg-config
   flatbuffers-compiler libflatbuffers-dev libprotozero-dev
   libfmt-dev libspdlog-dev libhwy-dev nlohmann-json3-dev libcli11-dev libstb-dev libeigen3-dev
-  libarchive-dev zlib1g-dev libyaml-cpp-dev libwebp-dev libtiff-dev
+  libarchive-dev zlib1g-dev libyaml-cpp-dev libwebp-dev libtiff-dev libxxhash-dev
   "$@"
 )
 # The XNNPACK delegate is optional, and not every release has these.

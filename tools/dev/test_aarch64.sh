@@ -20,7 +20,7 @@ make_sysroot() {
   apt-get "${options[@]}" install --yes --download-only --no-install-recommends \
     libstdc++6 libflatbuffers-dev libprotozero-dev libfmt-dev libspdlog-dev libhwy-dev \
     nlohmann-json3-dev libcli11-dev libstb-dev libeigen3-dev "$catch" \
-    libarchive-dev zlib1g-dev libyaml-cpp-dev libwebp-dev libtiff-dev
+    libarchive-dev zlib1g-dev libyaml-cpp-dev libwebp-dev libtiff-dev libxxhash-dev
   # The cross-compiler has its own C headers, and those of another update do not mix with them.
   rm -f "$state"/archives/{libc6-dev,linux-libc-dev}_*.deb
   for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$sysroot.partial"; done

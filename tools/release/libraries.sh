@@ -47,6 +47,7 @@ headers() { install -D --mode 644 --target-directory "$prefix/include/$1" "${@:2
 headers flatbuffers "$sources"/flatbuffers/include/flatbuffers/*.h
 headers protozero "$sources"/protozero/include/protozero/*.hpp
 headers stb "$sources"/libstb/stb_*.h
+headers . "$sources"/xxhash/xxhash.h
 
 build cli11 -DCLI11_BUILD_{DOCS,EXAMPLES,TESTS}=OFF
 build nlohmann-json3 -DJSON_BuildTests=OFF
