@@ -25,7 +25,7 @@ include(cmake/Layers.cmake)
 
 # In the order of their dependencies: each may use only those before it.
 foreach(layer schema model_parser lite/core lite/ir lite/ops lite/import lite/passes lite/runtime
-              lite/delegates lite/convert lite/analysis lite/quantize lite/api)
+              lite/delegates lite/convert lite/analysis lite/pictures lite/quantize lite/api)
   add_subdirectory(${layer})
 endforeach()
 include(cmake/Libraries.cmake)

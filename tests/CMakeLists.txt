@@ -14,6 +14,7 @@ function(oarlock_test name)
 endfunction()
 
 foreach(suite model_parser core ir ops import passes runtime delegates delegates/simd convert
-              analysis quantize api cli conformance robustness/fuzz robustness/limits robustness/long_use)
+              analysis pictures quantize api cli conformance robustness/fuzz robustness/limits
+              robustness/long_use)
   add_subdirectory(${suite})
 endforeach()

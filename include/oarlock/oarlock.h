@@ -7,6 +7,7 @@
 #include "oarlock/error.h"            // IWYU pragma: export
 #include "oarlock/limits.h"           // IWYU pragma: export
 #include "oarlock/model.h"            // IWYU pragma: export
+#include "oarlock/pictures.h"         // IWYU pragma: export
 #include "oarlock/session.h"          // IWYU pragma: export
 #include "oarlock/tensor_view.h"      // IWYU pragma: export
 

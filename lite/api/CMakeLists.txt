@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc c/*.cc)
 add_library(oarlock_api STATIC ${sources})
 oarlock_configure(oarlock_api)
 target_link_libraries(oarlock_api PUBLIC oarlock_delegates oarlock_convert oarlock_analysis
-  oarlock_quantize)
+  oarlock_pictures oarlock_quantize)
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS OARLOCK_VERSION="${PROJECT_VERSION}")
 

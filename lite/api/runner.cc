@@ -5,6 +5,7 @@
 
 #include "lite/api/arrays.h"
 #include "lite/api/ports.h"
+#include "lite/pictures/batch.h"
 #include "model_parser/base/fail.h"
 #include "model_parser/platform/fork.h"
 #include "model_parser/platform/memory.h"
@@ -97,6 +98,20 @@ void Runner::TakeInput(size_t index, const TensorView& tensor, bool in_place) {
       CopyElements(tensor, executor_.ResizeInput(slot, tensor.dtype(), shape, tensor.lod()));
     }
     input_bytes_[index] = executor_.input(slot).bytes;
+  } catch (const Error& error) {
+    Fail(error.code(), "input '{}': {}", port.name, error.what());
+  }
+}
+
+void Runner::SetPictures(size_t index, std::span<const PictureView> pictures,
+                         const Preprocessing& how) {
+  const Port& port = planned_.inputs[index];
+  try {
+    const auto batch = pictures::Batch::For(port, pictures, how);
+    input_bytes_[index] = nullptr;
+    void* elements = executor_.ResizeInput(static_cast<int>(index), batch.dtype(), batch.shape());
+    batch.Write(elements, &pool_);
+    input_bytes_[index] = elements;
   } catch (const Error& error) {
     Fail(error.code(), "input '{}': {}", port.name, error.what());
   }

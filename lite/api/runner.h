@@ -47,6 +47,7 @@ class Runner {
   void TakeInputsOf(const Runner& broken);
 
   void SetInput(size_t index, const TensorView& tensor);
+  void SetPictures(size_t index, std::span<const PictureView> pictures, const Preprocessing& how);
   void Prepare();
   void Run(runtime::Observer* observer);
   // See SessionAccess::RunOn().

@@ -200,6 +200,12 @@ const runtime::Executor& SessionAccess::ExecutorOf(const Session& session) {
   return session.state_->runner->executor();
 }
 
+void SessionAccess::SetPictures(Session& session, size_t index,
+                                std::span<const PictureView> pictures, const Preprocessing& how) {
+  PortAt(session.state_->planned->callers_inputs(), "input", index);
+  session.state_->Change([&](Runner& runner) { runner.SetPictures(index, pictures, how); });
+}
+
 void SessionAccess::Prepare(Session& session) {
   session.state_->Change([](Runner& runner) { runner.Prepare(); });
 }

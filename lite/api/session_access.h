@@ -13,6 +13,9 @@
 
 namespace oarlock {
 
+struct PictureView;
+struct Preprocessing;
+
 // What a session's runs have left for its next one.
 struct SavedState {
   std::vector<analysis::Array> variables;  // Empty for the initial state.
@@ -30,6 +33,9 @@ struct SessionAccess {
 
   static const runtime::Plan& PlanOf(const Session& session);
   static const runtime::Executor& ExecutorOf(const Session& session);
+  // See oarlock/pictures.h.
+  static void SetPictures(Session& session, size_t index, std::span<const PictureView> pictures,
+                          const Preprocessing& how);
   // Checks the inputs and infers shapes without computing, for Executor::Sized and arena_bytes.
   static void Prepare(Session& session);
   static void Run(Session& session, runtime::Observer* observer,

@@ -12,6 +12,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._model import Block, Model, Op, Port, Variable
+from ._pictures import Pictures
 from ._quantize import Quantization, QuantizedLayer, quantize
 from ._reports import Diff, OpId, Step, TensorDiff
 from ._session import Session
@@ -32,6 +33,7 @@ __all__ = [
     "NoSuchFileError",
     "Op",
     "OpId",
+    "Pictures",
     "Port",
     "Quantization",
     "QuantizedLayer",

@@ -19,6 +19,9 @@ _Compared: TypeAlias = tuple[
     str, str, _OpId | None, _OpId | None, list[int], list[int], int, float, float, float, bool
 ]
 _Layer: TypeAlias = tuple[str, str, str, str, float, float | None]
+_Picture: TypeAlias = tuple[Bytes, int, int, int, list[int]]
+_Preprocessing: TypeAlias = tuple[int, int, int, list[float], list[float], list[float]]
+_Pictures: TypeAlias = tuple[list[_Picture], int, bool, _Preprocessing]
 
 class Target(enum.Enum):
     PADDLE = 0
@@ -47,6 +50,9 @@ def intermediates(
     is_main_thread: bool,
     /,
 ) -> dict[str, Tensor]: ...
+def preprocess(
+    pictures: _Pictures, dtype: str | None, shape: Sequence[int] | None, /
+) -> tuple[str, list[int], Bytes]: ...
 def profile(
     session: Session, inputs: Sequence[Tensor], repeats: int, is_main_thread: bool, /
 ) -> list[_Step]: ...
@@ -85,7 +91,12 @@ class Session:
     def clone(self) -> Session: ...
     def num_threads(self) -> int: ...
     def run(
-        self, inputs: Sequence[Tensor], out: Sequence[_Destination | None], is_main_thread: bool, /
+        self,
+        inputs: Sequence[Tensor],
+        pictures: Sequence[_Pictures | None],
+        out: Sequence[_Destination | None],
+        is_main_thread: bool,
+        /,
     ) -> list[_Output]: ...
     def save_state(self, is_main_thread: bool, /) -> tuple[list[Tensor], int]: ...
     def restore_state(

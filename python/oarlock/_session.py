@@ -7,7 +7,7 @@ from ._errors import InvalidInputError
 from ._model import Model, Source, to_model
 from ._options import Option, is_main_thread, to_integer, to_options
 from ._reports import OpId, Step
-from ._tensors import Inputs, Lod, Out, Targets, to_tensors
+from ._tensors import Inputs, Lod, Out, Targets, to_tensors, to_tensors_and_pictures
 
 
 class Session:
@@ -57,9 +57,10 @@ class Session:
         """Returns arrays in the order of `model.outputs`. Other threads run meanwhile.
 
         `inputs` is a dict by name, a list in the order of `model.inputs`, or the only input. Each
-        is an array or a DLPack tensor. It is never written, but may be read in place until the
-        call returns. `lod` gives, for an input that holds sequences, where each starts and then
-        the total. `out` gives arrays for results, in the forms of `inputs`; other results are new.
+        is an array, a DLPack tensor or Pictures. It is never written, but may be read in place
+        until the call returns. `lod` gives, for an input that holds sequences, where each starts
+        and then the total. `out` gives arrays for results, in the forms of `inputs`; other results
+        are new.
         """
         return self._run(inputs, lod, out)[0]
 
@@ -98,9 +99,9 @@ class Session:
         self._native.shrink(is_main_thread())
 
     def _run(self, inputs: Inputs, lod: Lod, out: Out) -> tuple[list[Array], list[list[int]]]:
-        tensors = to_tensors(inputs, lod, self._model.inputs)
+        tensors, pictures = to_tensors_and_pictures(inputs, lod, self._model.inputs)
         targets = Targets(out, self._model.outputs)
-        outputs = self._native.run(tensors, targets.destinations(), is_main_thread())
+        outputs = self._native.run(tensors, pictures, targets.destinations(), is_main_thread())
         return targets.collect(outputs), [output[2] for output in outputs]
 
     def __copy__(self) -> "Session":

@@ -12,14 +12,15 @@ from ._arrays import Array, Bytes, Tensor, from_bytes, to_bytes, view_bytes
 from ._errors import InvalidInputError, UnsupportedError
 from ._model import Port
 from ._options import to_integer, wrong_type
+from ._pictures import Pictures
 
 
 class SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
 
-Value: TypeAlias = ArrayLike | SupportsDLPack
-Inputs: TypeAlias = Mapping[str, Value] | Sequence[Value] | Array | SupportsDLPack
+Value: TypeAlias = ArrayLike | SupportsDLPack | Pictures
+Inputs: TypeAlias = Mapping[str, Value] | Sequence[Value] | Array | SupportsDLPack | Pictures
 _Offsets: TypeAlias = Sequence[int] | Sequence[Sequence[int]] | Array
 Lod: TypeAlias = Mapping[str, _Offsets] | _Offsets | None
 _Target: TypeAlias = Array | SupportsDLPack
@@ -76,7 +77,7 @@ def _typed_array(value: Any, port: Port) -> tuple[str, Array]:
                 f"input {port.name!r} cannot be read through DLPack; it must be in the "
                 "processor's memory, and a capsule serves only once"
             )
-    array = _to_array(value, port)
+    array = value._to_array(port) if isinstance(value, Pictures) else _to_array(value, port)
     return array.dtype.name, array
 
 
@@ -142,16 +143,32 @@ def _lods_by_name(lod: Lod, ports: Sequence[Port]) -> Mapping[str, Any]:
     return {ports[0].name: lod}
 
 
-def to_tensors(inputs: Inputs, lod: Lod, ports: Sequence[Port]) -> list[Tensor]:
-    """In the order of `ports`. A dense array is viewed, not copied."""
-    values = in_input_order(inputs, ports)
-    lods = _lods_by_name(lod, ports)
+def _tensors_of(
+    values: Sequence[Any], lods: Mapping[str, Any], ports: Sequence[Port]
+) -> list[Tensor]:
     tensors: list[Tensor] = []
     for port, value in zip(ports, values, strict=True):
         dtype, array = _typed_array(value, port)
         offsets = _to_offsets(lods[port.name], port) if port.name in lods else []
         tensors.append((dtype, array.shape, offsets, to_bytes(array)))
     return tensors
+
+
+def to_tensors(inputs: Inputs, lod: Lod, ports: Sequence[Port]) -> list[Tensor]:
+    """In the order of `ports`. A dense array is viewed, not copied."""
+    return _tensors_of(in_input_order(inputs, ports), _lods_by_name(lod, ports), ports)
+
+
+def to_tensors_and_pictures(
+    inputs: Inputs, lod: Lod, ports: Sequence[Port]
+) -> tuple[list[Tensor], list["_native._Pictures | None"]]:
+    """Leaves pictures to the session, with empty tensors in their places, unless there is a LoD."""
+    values, lods = in_input_order(inputs, ports), _lods_by_name(lod, ports)
+    pictures = [value._native if isinstance(value, Pictures) else None for value in values]
+    if not any(pictures) or lods:
+        return _tensors_of(values, lods, ports), []
+    others = [np.empty(0, np.uint8) if isinstance(value, Pictures) else value for value in values]
+    return _tensors_of(others, lods, ports), pictures
 
 
 def _to_target(value: object, port: Port) -> Array:

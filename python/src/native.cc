@@ -1,6 +1,7 @@
 // The private half of the Python package.
 #include "oarlock/oarlock.h"
 #include "python/src/interpreter.h"
+#include "python/src/pictures.h"
 #include "python/src/values.h"
 
 namespace oarlock::python {
@@ -28,6 +29,7 @@ NB_MODULE(_native, module) {
   module.def("version", oarlock::Version);
   oarlock::python::BindModel(module);
   oarlock::python::BindSession(module);
+  oarlock::python::BindPictures(module);
   oarlock::python::BindAnalysis(module);
   oarlock::python::BindQuantize(module);
   oarlock::python::BindDlpack(module);

@@ -4,6 +4,7 @@
 
 #include "lite/api/session_access.h"
 #include "python/src/interpreter.h"
+#include "python/src/pictures.h"
 #include "python/src/shared_session.h"
 #include "python/src/values.h"
 
@@ -73,12 +74,31 @@ std::vector<Output> TakeOutputs(const Session& session, const Destinations& dest
   return outputs;
 }
 
-nb::list Run(SharedSession& shared, const std::vector<Input>& inputs,
+// Empty, or one for each input. Pictures take the place of that input's tensor.
+using PictureInputs = std::vector<std::optional<PicturesInput>>;
+
+void SetInputs(Session& session, std::span<const TensorView> views, const PictureInputs& pictures) {
+  for (size_t index = 0; index < views.size(); ++index) {
+    if (const std::optional<PicturesInput>& input = pictures.at(index)) {
+      const Pictures given(*input);
+      SetPictures(session, index, given.views, given.how);
+    } else {
+      session.SetInput(index, views[index]);
+    }
+  }
+}
+
+nb::list Run(SharedSession& shared, const std::vector<Input>& inputs, const PictureInputs& pictures,
              const Destinations& destinations, bool is_main_thread) {
   const std::vector<TensorView> views = ViewsOf(inputs, shared.session().model());
   std::vector<Output> outputs;
   shared.InTurn(is_main_thread, [&](Session& session, const Cancellation::Poll& poll) {
-    SessionAccess::RunOn(session, views, &poll);
+    if (pictures.empty()) {
+      SessionAccess::RunOn(session, views, &poll);
+    } else {
+      SetInputs(session, views, pictures);
+      SessionAccess::Run(session, nullptr, &poll);
+    }
     outputs = TakeOutputs(session, destinations);
   });
   nb::list results;

@@ -22,7 +22,7 @@ ROWS = [
     ["lite/passes"],
     ["lite/runtime"],
     ["lite/delegates"],
-    ["lite/convert", "lite/analysis"],
+    ["lite/convert", "lite/analysis", "lite/pictures"],
     ["lite/quantize"],
     ["lite/api"],
     ["tools", "examples"],
@@ -42,6 +42,7 @@ LAYER_OF_PUBLIC = {
     **dict.fromkeys(
         ["c_api", "delegate", "delegate_params", "delegate_provider"], "lite/delegates"
     ),
+    "pictures": "lite/pictures",
 }
 
 PLATFORM = "model_parser/platform/"

@@ -1,5 +1,6 @@
 #include "oarlock/c_api.h"
 
+#include <algorithm>
 #include <new>
 #include <optional>
 #include <string>
@@ -8,6 +9,8 @@
 #include "lite/api/named_options.h"
 #include "lite/api/ports.h"
 #include "model_parser/base/fail.h"
+#include "model_parser/base/reserved.h"
+#include "oarlock/c_pictures.h"
 #include "oarlock/oarlock.h"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
@@ -24,6 +27,7 @@ struct oarlock_session {
   oarlock::Session session;
   // These own the shapes that oarlock_session_output() points to.
   std::vector<std::optional<oarlock::TensorView>> outputs;
+  std::vector<oarlock::PictureView> pictures;  // Kept so that a repeated call allocates nothing.
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -34,6 +38,8 @@ static_assert(OARLOCK_STATUS_IO == static_cast<int>(ErrorCode::kIo) &&
               OARLOCK_STATUS_LIMIT == static_cast<int>(ErrorCode::kLimit));
 static_assert(OARLOCK_DTYPE_BOOL == static_cast<int>(DataType::kBool) &&
               OARLOCK_DTYPE_FLOAT64 == static_cast<int>(DataType::kFloat64));
+static_assert(OARLOCK_PIXELS_RGB == static_cast<int>(PixelFormat::kRgb) &&
+              OARLOCK_PIXELS_NV12 == static_cast<int>(PixelFormat::kNv12));
 
 thread_local std::string message_storage;
 thread_local const char* last_message = "";
@@ -119,6 +125,33 @@ TensorView FromC(const oarlock_tensor& tensor) {
          view.size(), view.dtype(), view.bytes().size(), tensor.byte_size);
   }
   return view;
+}
+
+PictureView FromC(const oarlock_picture& picture) {
+  RequireNothingReserved(picture.reserved, "oarlock_picture");
+  const auto& place = picture.place;
+  return {.pixels = SpanOf(picture.pixels, picture.byte_size, "pixels"),
+          .format = static_cast<PixelFormat>(picture.format),
+          .width = picture.width,
+          .height = picture.height,
+          .stride = picture.stride,
+          .place = {place.left, place.top, place.width, place.height},
+          .chroma = SpanOf(picture.chroma, picture.chroma_byte_size, "chroma"),
+          .chroma_stride = picture.chroma_stride,
+          .full_range = picture.full_range != 0};
+}
+
+Preprocessing FromC(const oarlock_preprocessing& given) {
+  RequireNothingReserved(given.reserved, "oarlock_preprocessing");
+  Preprocessing how = {.width = given.width,
+                       .height = given.height,
+                       .channels = static_cast<PixelFormat>(given.channels),
+                       .mean = std::to_array(given.mean),
+                       .fill = std::to_array(given.fill)};
+  if (std::ranges::any_of(given.std, [](double value) { return value != 0; })) {
+    how.std = std::to_array(given.std);
+  }
+  return how;
 }
 
 }  // namespace
@@ -213,6 +246,20 @@ oarlock_status oarlock_session_set_input(oarlock_session* session, const char* n
   return Guard([&] {
     Required(session, "session")
         ->session.SetInput(Required(name, "name"), oarlock::FromC(*Required(tensor, "tensor")));
+  });
+}
+
+oarlock_status oarlock_session_set_pictures(oarlock_session* session, const char* name,
+                                            const oarlock_picture* pictures, size_t count,
+                                            const oarlock_preprocessing* how) {
+  return Guard([&] {
+    std::vector<oarlock::PictureView>& views = Required(session, "session")->pictures;
+    views.clear();
+    for (const oarlock_picture& picture : oarlock::SpanOf(pictures, count, "pictures")) {
+      views.push_back(oarlock::FromC(picture));
+    }
+    oarlock::SetPictures(session->session, Required(name, "name"), views,
+                         how != nullptr ? oarlock::FromC(*how) : oarlock::Preprocessing());
   });
 }
 

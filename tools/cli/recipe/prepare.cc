@@ -12,7 +12,7 @@
 namespace oarlock::cli {
 namespace {
 
-bool IsChannelCount(int64_t dim) { return dim == 1 || dim == 3 || dim == 4; }
+using pictures::IsChannelCount;
 
 Point Centred(Size size) {
   return {static_cast<double>(size.width) / 2, static_cast<double>(size.height) / 2};
@@ -181,14 +181,6 @@ analysis::Array ToArray(const Raster<float>& raster, bool channels_last) {
 }
 
 }  // namespace
-
-Shape DeclaredShape(const Port& port) {
-  return port.shape && !port.shape->empty() ? Shape(*port.shape) : Shape::Filled(4, -1);
-}
-
-bool HasChannelsLast(const Shape& shape) {
-  return shape.rank() == 4 && !IsChannelCount(shape[1]) && IsChannelCount(shape[3]);
-}
 
 Size PictureSizeIn(const Shape& shape) {
   return HasChannelsLast(shape) ? Size{shape[2], shape[1]} : Size{shape[3], shape[2]};

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "lite/analysis/array.h"
+#include "lite/pictures/ports.h"
 #include "tools/cli/recipe/recipe.h"
 
 namespace oarlock::cli {
@@ -34,9 +35,8 @@ struct PreparedPicture {
   Placement placement;
 };
 
-// Four open dimensions if it declares none.
-Shape DeclaredShape(const Port& port);
-bool HasChannelsLast(const Shape& shape);
+using pictures::DeclaredShape;
+using pictures::HasChannelsLast;
 Size PictureSizeIn(const Shape& shape);  // Of rank 4.
 // Whether the port is NCHW or NHWC with 1, 3 or 4 channels, as far as it is declared.
 bool CanTakePicture(const Port& port);

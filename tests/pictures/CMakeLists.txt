@@ -1,0 +1,1 @@
+oarlock_test(pictures oarlock_paddle_api oarlock_test_networks)
