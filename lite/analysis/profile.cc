@@ -31,6 +31,7 @@ std::vector<Shape> InputShapes(const runtime::Plan& plan, const runtime::Step& s
     if (!seen.insert(input.value).second) continue;
     shapes.push_back(ShapeOf(plan, input.value, tensors));
   }
+  if (runtime::ReadsFromDevice(plan, step)) return shapes;
   for (const int node : step.replaces) {
     for (const ir::Operand& input : plan.graph.nodes[node].inputs) {
       const Constant* weight = plan.graph.ConstantOf(input.value);
@@ -70,6 +71,24 @@ void Profiler::After(const runtime::Plan& plan, const runtime::Step& step,
   if (!open_.empty()) open_.back().nested += Clock::now() - call.announced;
 }
 
+void Profiler::OnDevice(std::span<const runtime::DeviceCall> calls) {
+  Call& outer = open_.back();
+  const runtime::Plan* plan = records_[outer.record].plan;
+  std::vector<size_t>& kernels = kernels_of_[outer.record];
+  for (size_t index = 0; const runtime::DeviceCall& call : calls) {
+    if (index == kernels.size()) {
+      kernels.push_back(records_.size());
+      records_.push_back(
+          {plan, &kernel_steps_.emplace_back(call.step), call.inputs, {call.output}});
+    }
+    const auto duration = std::chrono::duration_cast<Clock::duration>(
+        std::chrono::duration<double, std::milli>(call.milliseconds));
+    calls_.push_back(
+        {.record = kernels[index++], .start = outer.start + outer.nested, .duration = duration});
+    outer.nested += duration;
+  }
+}
+
 void Profiler::EndRun() {
   ++runs_;
   for (Record& record : records_) record.milliseconds.resize(runs_);
@@ -90,8 +109,10 @@ std::vector<Profiler::Row> Profiler::ByStep(const Costs& costs) const {
             .steps = 1,
             .milliseconds = Quantile(record.milliseconds, 0.5)};
     const ir::Graph& graph = record.plan->graph;
+    const bool has_kernel_rows = kernels_of_.contains(&record - records_.data());
     for (const int node : record.step->replaces) {
-      if (const NodeCost* cost = costs.Find(graph, graph.nodes[node])) row.flops += cost->flops;
+      const NodeCost* cost = costs.Find(graph, graph.nodes[node]);
+      if (cost != nullptr && !has_kernel_rows) row.flops += cost->flops;
     }
     total += row.milliseconds;
     rows.push_back(std::move(row));

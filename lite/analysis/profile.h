@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -45,11 +46,12 @@ class Profiler : public runtime::Observer {
   void Before(const runtime::Plan& plan, const runtime::Step& step) override;
   void After(const runtime::Plan& plan, const runtime::Step& step,
              std::span<const Tensor> tensors) override;
+  void OnDevice(std::span<const runtime::DeviceCall> calls) override;
   // Call it after each run.
   void EndRun();
 
   // The steps in the order of their first calls. A step's time is its median over the runs, without
-  // that of the steps in its regions.
+  // that of the steps in its regions, or of its kernels on a device, which have rows of their own.
   std::vector<Row> ByStep(const Costs& costs) const;
   // Sums the steps of each op type and runner, and puts the slowest first.
   static std::vector<Row> ByType(std::span<const Row> steps);
@@ -67,6 +69,10 @@ class Profiler : public runtime::Observer {
 
   std::vector<Record> records_;
   std::unordered_map<const runtime::Step*, size_t> record_of_;
+  // For each step that runs on a device, the records of its kernels, and the steps that stand for
+  // those kernels.
+  std::unordered_map<size_t, std::vector<size_t>> kernels_of_;
+  std::deque<runtime::Step> kernel_steps_;
   std::vector<Call> open_;
   std::vector<Call> calls_;
   std::vector<Call> last_run_;

@@ -37,7 +37,9 @@ std::string FusedTypes(const runtime::Plan& plan, const runtime::Step& step) {
 }
 
 std::string RunnerOf(const runtime::Step& step) {
-  return step.kernel == nullptr ? "reference" : step.delegate;
+  // A step that stands for a device's kernel has neither a kernel nor operands.
+  const bool is_reference = step.kernel == nullptr && !step.node.outputs.empty();
+  return is_reference || step.delegate.empty() ? "reference" : step.delegate;
 }
 
 std::string OutputName(const runtime::Plan& plan, const runtime::Step& step) {

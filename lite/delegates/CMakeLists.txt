@@ -11,6 +11,9 @@ add_subdirectory(common)
 add_subdirectory(simd)
 target_link_libraries(oarlock_delegates PUBLIC oarlock_simd)
 
+add_subdirectory(vulkan)
+target_link_libraries(oarlock_delegates PUBLIC oarlock_vulkan)
+
 add_subdirectory(xnnpack)
 if(TARGET oarlock_xnnpack)
   target_link_libraries(oarlock_delegates PUBLIC oarlock_xnnpack)

@@ -2,7 +2,9 @@
 
 #include "lite/delegates/external/external_delegate.h"
 #include "lite/delegates/simd/simd_delegate.h"
+#include "lite/delegates/vulkan/entry_points.h"
 #include "lite/delegates/xnnpack/xnnpack_delegate.h"
+#include "lite/runtime/fallback.h"
 
 namespace oarlock::delegates {
 namespace {
@@ -15,6 +17,21 @@ RankedDelegate CreateSimd(const DelegateParams& params) {
   const std::vector<simd::Arithmetic> narrow = simd::FloatArithmetics(settings.precision);
   if (!narrow.empty()) settings.floats = narrow[0];
   return {simd::MakeSimdDelegate(std::move(settings)), RankOf(params, "use_simd")};
+}
+
+RankedDelegate CreateVulkan(const DelegateParams& params) {
+  const int64_t adapter = params.GetInt("vulkan_device");
+  ops::Require(adapter >= -1, "vulkan_device must be at least -1, not {}", adapter);
+  if (!params.GetBool("use_vulkan")) return {};
+  const vulkan::Request request{adapter, params.GetString("precision") == "float16",
+                                CacheOf(params)};
+  try {
+    return {vulkan::OpenVulkanDelegate(request), RankOf(params, "use_vulkan")};
+  } catch (const runtime::DeviceFailure& failure) {
+    if (params.GetBool("require_full_delegation")) runtime::RefuseFallback(failure);
+    runtime::WarnOfFallback(failure);
+    return {};
+  }
 }
 
 RankedDelegate CreateXnnpack(const DelegateParams& params) {
@@ -45,6 +62,11 @@ std::vector<Provider> BuiltinProviders() {
             {"precision", "float32",
              "The narrowest floats to compute in: float32, bfloat16 or float16"}},
            CreateSimd},
+          {"vulkan",
+           {{"use_vulkan", false, "Use a GPU, through Vulkan"},
+            {"vulkan_device", int64_t{-1},
+             "Which GPU, as `oarlock devices` numbers them; -1 for the best"}},
+           CreateVulkan},
           {"xnnpack", {{"use_xnnpack", false, "Use the XNNPACK library"}}, CreateXnnpack},
           {"external",
            {{"external_delegate_path", "", "Load a delegate from this shared library"},

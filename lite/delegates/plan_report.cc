@@ -49,6 +49,32 @@ std::string_view FirstOutput(const Plan& plan, const ir::Node& node) {
   return plan.graph.values[node.outputs.front().value].name;
 }
 
+// A step that copies values to a device or from one.
+struct Transfer {
+  std::string_view step;
+  std::vector<std::string> values;
+};
+
+void FindTransfers(const Plan& plan, std::vector<Transfer>& transfers) {
+  for (const runtime::Step& step : plan.steps) {
+    for (const Plan& region : step.regions) FindTransfers(region, transfers);
+    if (!step.replaces.empty() ||
+        runtime::ReadsFromDevice(plan, step) == runtime::WritesToDevice(plan, step)) {
+      continue;
+    }
+    Transfer& transfer = transfers.emplace_back(Transfer{step.node.type.value()});
+    for (const ir::Operand& output : step.node.outputs) {
+      transfer.values.push_back(plan.graph.values[output.value].name);
+    }
+  }
+}
+
+std::vector<Transfer> TransfersOf(const Plan& plan) {
+  std::vector<Transfer> transfers;
+  FindTransfers(plan, transfers);
+  return transfers;
+}
+
 void AppendNodes(const Plan& plan, const std::string& indent, std::string& text) {
   const auto regions = RegionsOf(plan);
   for (size_t index = 0; index < plan.graph.nodes.size(); ++index) {
@@ -105,6 +131,9 @@ std::vector<DelegateUse> DelegateUses(const Plan& plan) {
 std::string PlanToText(const Plan& plan) {
   std::string text = fmt::format("{:>5}  {:<24}  {:<12}  {}\n", "node", "op", "run by", "output");
   AppendNodes(plan, "", text);
+  for (const auto& [step, values] : TransfersOf(plan)) {
+    text += fmt::format("{}: {}\n", step, EscapeText(Join(values)));
+  }
   for (const std::string& remark : plan.remarks) text += EscapeText(remark) + "\n";
   std::vector<DelegateUse> uses;
   const int64_t left = CountUses(plan, uses);
@@ -124,6 +153,9 @@ std::string PlanToJson(const Plan& plan) {
         {{"name", use.name}, {"nodes", use.nodes}, {"partitions", use.partitions}});
   }
   if (!plan.remarks.empty()) report["remarks"] = plan.remarks;
+  for (const auto& [step, values] : TransfersOf(plan)) {
+    report["transfers"].push_back({{"step", step}, {"values", values}});
+  }
   report["nodes"] = NodesToJson(plan);
   return report.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }

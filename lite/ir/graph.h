@@ -32,6 +32,9 @@ namespace oarlock::ir {
 using ValueId = int32_t;
 inline constexpr ValueId kNoValue = -1;
 
+// Where a value's elements lie. Kernels on the processor can read only those of the host.
+enum class MemorySpace : uint8_t { kHost, kDevice };
+
 struct Value {
   // The file's variable name. Where the file reuses a name, later values end in "#2", "#3"...
   std::string name;
@@ -42,6 +45,10 @@ struct Value {
   std::optional<Shape> shape;  // -1 stands for an open dimension.
   // Marks a delegate's NHWC copy of the NCHW value of the same name.
   bool channels_last = false;
+  // Only a delegate's copy of the value of the same name lies on a device.
+  MemorySpace space = MemorySpace::kHost;
+  // As MarkShapeArithmetic() left it: the elements follow from shapes and constants alone.
+  bool follows_from_shapes = false;
 };
 
 // One use or result. A slot that holds a list appears once for each member, in a row.

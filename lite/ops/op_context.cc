@@ -78,6 +78,17 @@ Tensor& OpContext::OutputOver(Name slot, const Tensor& source, const Shape& shap
   return out;
 }
 
+void OpContext::InheritLod(Tensor& output) const {
+  output.lod.clear();
+  for (const ir::Operand& input : node_->inputs) {
+    const auto& lod = tensors_[input.value].lod;
+    if (!lod.empty() && output.rank() > 0 && lod.back() == output.shape[0]) {
+      output.lod = lod;
+      return;
+    }
+  }
+}
+
 StepMemo::Answer OpContext::Ask(StepMemo::Question question, Name name) const {
   return HasMemo() ? memo_->Ask(*node_, question, name) : StepMemo::Search(*node_, question, name);
 }

@@ -173,6 +173,7 @@ class OpContext {
  protected:
   explicit OpContext(const Limits& limits) : limits_(limits) {}
   virtual void* ScratchBytes(int64_t size) = 0;
+  void InheritLod(Tensor& output) const;  // As Output() promises.
   std::span<const ir::Operand> OutputOperands(Name slot) const {
     return Ask(StepMemo::Question::kOutputs, slot).operands;
   }

@@ -18,7 +18,10 @@ class Delegation {
 
   void Apply(const Delegate& delegate) {
     name_ = delegate.name();
-    std::vector<Partition> partitions = Choose(PartitionGraph(graph_, Offer(delegate), taken_));
+    std::vector<Partition> partitions = PartitionGraph(graph_, Offer(delegate), taken_);
+    std::erase_if(partitions,
+                  [&](const Partition& partition) { return Leaves(delegate, partition); });
+    partitions = Choose(std::move(partitions));
     const size_t value_count = graph_.values.size();
     std::vector<Step> steps;
     try {
@@ -80,6 +83,14 @@ class Delegation {
       if (!wanted[index]) assignment.declined.push_back({name_, std::move(reason)});
     }
     return wanted;
+  }
+
+  bool Leaves(const Delegate& delegate, const Partition& partition) {
+    const bool is_model = !options_.in_region && partition.nodes.size() == graph_.nodes.size();
+    if (is_model || options_.require_full_delegation) return false;
+    const std::string reason = delegate.ReasonToLeave(graph_, partition);
+    if (!reason.empty()) Decline(partition, reason);
+    return !reason.empty();
   }
 
   // Drops the partitions that the options rule out.

@@ -25,11 +25,22 @@ class Delegate {
   // rank decides whether patterns of nodes are fused into those, or those are taken apart.
   virtual bool TakesFusedOps() const { return false; }
 
+  // Whether its kernels run on a device such as a GPU, and so may throw a DeviceFailure. A device
+  // computes quantised models in floats, and finds Value::follows_from_shapes set.
+  virtual bool RunsOnDevice() const { return false; }
+
   // A sentence for the plan's report, such as the arithmetic that it will use; or empty.
   virtual std::string Remark() const { return ""; }
 
   // Why the delegate will not run `node`; empty if it will.
   virtual std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const = 0;
+
+  // Why a partition is better left to others; empty if it is not. It is not asked of one that is
+  // the whole model, nor if full delegation is required.
+  virtual std::string ReasonToLeave(const ir::Graph& /*graph*/,
+                                    const Partition& /*partition*/) const {
+    return "";
+  }
 
   // Makes the steps for all its partitions, in an order in which they can run. They must give every
   // value that another node or the graph's outputs need. It may add values to `graph` and change

@@ -10,6 +10,14 @@ namespace oarlock::runtime {
 class Frame;
 class Workspace;
 
+// One kernel that a step has run on a device.
+struct DeviceCall {
+  Step step;  // Its type and the nodes that it replaces. It has no operands, and is never run.
+  std::vector<Shape> inputs;
+  Shape output;
+  double milliseconds = 0;  // By the device's clock.
+};
+
 // Watches a run, in regions too. Steps that depend only on shapes are seen when the shapes change.
 class Observer {
  public:
@@ -18,6 +26,8 @@ class Observer {
   // `tensors` is indexed by ValueId. Only the step's outputs are sure to hold values; its inputs
   // have their types and shapes, but the step may have taken over their memory and members.
   virtual void After(const Plan& plan, const Step& step, std::span<const Tensor> tensors) = 0;
+  // Comes between the two, from a step that has run on a device.
+  virtual void OnDevice(std::span<const DeviceCall> /*calls*/) {}
 };
 
 // What an executor has done so far besides calling kernels, in regions too.
@@ -27,7 +37,8 @@ struct Overheads {
 };
 
 // The running state of one plan: shapes, the arena and the kernels' states. It is for one thread,
-// and stays usable after an Error. The plan and the pool must outlive it.
+// and stays usable after an Error. The plan and the pool must outlive it. When the plan's device
+// fails, its fallback does the runs until an input's shape changes.
 class Executor {
  public:
   Executor(const Plan& plan, ThreadPool& pool, const Limits& limits);
@@ -72,9 +83,15 @@ class Executor {
   Overheads overheads() const;
 
  private:
-  size_t input_count_;
+  void NoteShape(int index, const Shape& shape);
+  void OnFrame(void (Frame::*work)());
+  const Frame& Active() const { return falls_back_ ? *fallback_ : *frame_; }
+
+  const Plan& plan_;
   std::unique_ptr<Workspace> workspace_;
-  std::unique_ptr<Frame> frame_;
+  std::unique_ptr<Frame> frame_;  // It holds the inputs, even while the fallback runs.
+  std::unique_ptr<Frame> fallback_;
+  bool falls_back_ = false;
 };
 
 }  // namespace oarlock::runtime

@@ -294,7 +294,7 @@ void Frame::PlaceTensors() {
       if (value.owner == ir::kNoValue) state.only_views = false;
       const ir::ValueId source = value.viewed != ir::kNoValue ? value.viewed : value.updated;
       if (source != ir::kNoValue && values_[source].moves) value.moves = true;
-      if (value.moves) continue;
+      if (value.moves || IsOnDevice(output.value)) continue;
       if (value.owner == ir::kNoValue) {
         value.block = static_cast<int>(blocks_.size());
         blocks_.push_back({tensor_table_[output.value].byte_size(), step, value.last_read});
@@ -516,14 +516,7 @@ Tensor& Frame::Declare(ir::ValueId value, DataType dtype, const Shape& shape) {
   tensor.dtype = dtype;
   tensor.shape = shape;
   tensor.members.clear();
-  tensor.lod.clear();
-  for (const ir::Operand& input : node_->inputs) {
-    const auto& lod = tensor_table_[input.value].lod;
-    if (!lod.empty() && shape.rank() > 0 && lod.back() == shape[0]) {
-      tensor.lod = lod;
-      break;
-    }
-  }
+  InheritLod(tensor);
   return tensor;
 }
 
@@ -534,6 +527,7 @@ ir::ValueId Frame::OutputId(ops::Name slot, int64_t index) const {
 
 Tensor& Frame::Output(ops::Name slot, DataType dtype, const Shape& shape, int64_t index) {
   const ir::ValueId value = OutputId(slot, index);
+  if (IsOnDevice(value)) return Declare(value, dtype, shape);
   const bool is_planned =
       computing_ && value != ir::kNoValue && values_[value].timing == Timing::kPlanned;
   if (is_planned) {

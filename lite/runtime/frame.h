@@ -124,6 +124,10 @@ class Frame final : private KernelContext {
   std::shared_ptr<void> AllocateWeights(int64_t size) override {
     return workspace_.AllocateWeights(size);
   }
+  Observer* observer() const override { return workspace_.observer; }
+  std::unique_ptr<KernelState>& SharedSlot(const void* key) override {
+    return workspace_.shared_states[key];
+  }
 
   // Construction.
   void FindReads();
@@ -141,6 +145,10 @@ class Frame final : private KernelContext {
   void Call(int step, bool computing);
   ir::ValueId IdOf(const Tensor& tensor) const {
     return static_cast<ir::ValueId>(&tensor - tensor_table_.data());
+  }
+  // The device has an arena of its own, so such a value has only its type and shape here.
+  bool IsOnDevice(ir::ValueId value) const {
+    return value != ir::kNoValue && plan_.graph.values[value].space == ir::MemorySpace::kDevice;
   }
   ir::ValueId OutputId(ops::Name slot, int64_t index) const;
   Tensor& Declare(ir::ValueId value, DataType dtype, const Shape& shape);

@@ -2,12 +2,22 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "lite/core/thread_pool.h"
 #include "lite/ops/op_context.h"
 
 namespace oarlock::runtime {
+
+class Observer;
+
+// Thrown when a device cannot do a run that the processor could. It is no Error, since the executor
+// as a rule catches it and repeats the run without the device.
+class DeviceFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 // What one step keeps for one session.
 struct KernelState {
@@ -41,7 +51,20 @@ class KernelContext : public ops::OpContext {
     return static_cast<T&>(**state_);
   }
 
+  // The same for a state that the steps with one `key` share. Executor::Shrink() drops it.
+  template <typename T>
+  T& SharedState(const void* key) {
+    std::unique_ptr<KernelState>& state = SharedSlot(key);
+    if (state == nullptr) state = std::make_unique<T>();
+    return static_cast<T&>(*state);
+  }
+
+  // Null unless the run is being watched.
+  virtual Observer* observer() const = 0;
+
  protected:
+  virtual std::unique_ptr<KernelState>& SharedSlot(const void* key) = 0;
+
   KernelContext(const Limits& limits, ThreadPool& pool) : OpContext(limits), pool_(pool) {}
 
   ThreadPool& pool_;

@@ -13,8 +13,10 @@
 #include "lite/passes/passes.h"
 #include "lite/passes/quantization.h"
 #include "lite/passes/regions.h"
+#include "lite/passes/shape_arithmetic.h"
 #include "lite/runtime/control_flow.h"
 #include "lite/runtime/delegate.h"
+#include "lite/runtime/fallback.h"
 
 namespace oarlock::runtime {
 namespace {
@@ -86,6 +88,10 @@ bool Fuses(const PlanOptions& options) {
   return options.optimize && options.fuse && FusesOps(options);
 }
 
+bool UsesDevice(const PlanOptions& options) {
+  return std::ranges::any_of(options.delegates, &Delegate::RunsOnDevice);
+}
+
 void Fuse(ir::Graph& graph, ops::Certainty certainty) {
   if (ir::ArrangeQuantization(graph)) ir::InferTypes(graph, certainty);
   const bool simplified = ir::SimplifyWhere(graph);
@@ -119,6 +125,10 @@ class SparingUpdates final : public Delegate {
       : delegate_(delegate), updates_(updates) {}
 
   std::string_view name() const override { return delegate_.name(); }
+  bool RunsOnDevice() const override { return delegate_.RunsOnDevice(); }
+  std::string ReasonToLeave(const ir::Graph& graph, const Partition& partition) const override {
+    return delegate_.ReasonToLeave(graph, partition);
+  }
   std::string ReasonToDecline(const ir::Graph& graph, const ir::Node& node) const override {
     if (updates_[&node - graph.nodes.data()]) return "it updates a loop's variable in place";
     return delegate_.ReasonToDecline(graph, node);
@@ -162,6 +172,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
   totals.weight_bytes = RequireWeightsFit(graph, options.limits, totals.weight_bytes);
   ir::InferTypes(graph, options.certainty);
   if (Fuses(options)) Fuse(graph, options.certainty);
+  if (UsesDevice(options)) ir::MarkShapeArithmetic(graph);
   Plan plan{.graph = std::move(graph)};
   const std::vector<bool> is_invariant = ir::InvariantValues(plan.graph, loop);
   if (loop) {
@@ -171,6 +182,7 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
   }
 
   PlanOptions inner = options;
+  inner.partitioning.in_region = true;
   inner.partitioning.first_delegate_node_index = 0;
   inner.partitioning.last_delegate_node_index = -1;
   for (Step& step : plan.steps) {
@@ -187,15 +199,35 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
   return plan;
 }
 
+bool AnyOnDevice(const Plan& plan, std::span<const ir::Operand> operands) {
+  return std::ranges::any_of(operands, [&](ir::Operand operand) {
+    return plan.graph.values[operand.value].space == ir::MemorySpace::kDevice;
+  });
+}
+
 }  // namespace
+
+bool ReadsFromDevice(const Plan& plan, const Step& step) {
+  return AnyOnDevice(plan, step.node.inputs);
+}
+
+bool WritesToDevice(const Plan& plan, const Step& step) {
+  return AnyOnDevice(plan, step.node.outputs);
+}
 
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
+  std::shared_ptr<const Fallback> fallback;
+  if (UsesDevice(options) && !options.partitioning.require_full_delegation) {
+    fallback = std::make_shared<Fallback>(graph, options);
+  }
   if (!options.delegates.empty() && !FusesOps(options)) ir::ExpandFusedOps(graph);
-  if (!Fuses(options) && !options.keep_levels) ir::ExpandQuantization(graph);
+  const bool computes_levels = Fuses(options) && !options.delegates.front()->RunsOnDevice();
+  if (!computes_levels && !options.keep_levels) ir::ExpandQuantization(graph);
   ir::DeclareInputTypes(graph, options.certainty);
   Totals totals;
   Plan plan = Build(std::move(graph), options, std::nullopt, totals);
+  plan.fallback = std::move(fallback);
   if (!totals.unsupported.empty()) {
     std::string list;
     for (const std::string& op : totals.unsupported) list += (list.empty() ? "" : ", ") + op;

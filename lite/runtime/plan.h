@@ -14,6 +14,7 @@
 namespace oarlock::runtime {
 
 class Delegate;
+class Fallback;
 struct Plan;
 
 // One call in a run.
@@ -45,7 +46,15 @@ struct Plan {
   std::vector<Step> steps;              // In the order of running.
   std::vector<std::string> delegates;   // Those that were applied, in order.
   std::vector<std::string> remarks;     // Of those delegates.
+  // For when a device fails. Null in a region, without a device, and if full delegation is
+  // required.
+  std::shared_ptr<const Fallback> fallback;
 };
+
+// An upload only writes to a device, a download only reads from one, and the work between does
+// both.
+bool ReadsFromDevice(const Plan& plan, const Step& step);
+bool WritesToDevice(const Plan& plan, const Step& step);
 
 struct PartitionOptions {
   int max_delegated_partitions = 0;  // For each delegate, the largest first; 0 for no bound.
@@ -53,6 +62,7 @@ struct PartitionOptions {
   int first_delegate_node_index = 0;
   int last_delegate_node_index = -1;  // -1 for no bound.
   bool require_full_delegation = false;
+  bool in_region = false;
 };
 
 struct PlanOptions {

@@ -65,6 +65,7 @@ void Workspace::Fit(Buffer& buffer, int64_t size) {
 void Workspace::ReleaseIdle() {
   for (Buffer& buffer : scratch_) Release(buffer);
   scratch_.clear();
+  shared_states.clear();
   buffers_.ReleaseIdle([&](Buffer& buffer) { Release(buffer); });
   scratch_used_ = 0;
   largest_request = 0;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <memory_resource>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "lite/core/buffer.h"
@@ -27,7 +28,7 @@ class Workspace : private std::pmr::memory_resource {
   void Release(Buffer& buffer);
   // Cuts a buffer down to its first `size` bytes, if there is memory to move them to.
   void Fit(Buffer& buffer, int64_t size);
-  // Frees the scratch memory and the buffers that were given back.
+  // Frees the scratch memory, the buffers that were given back, and the shared states.
   void ReleaseIdle();
   int64_t total_bytes() const { return total_bytes_; }
 
@@ -58,6 +59,8 @@ class Workspace : private std::pmr::memory_resource {
   int64_t loop_iterations = 0;  // In this run.
   int64_t largest_request = 0;  // For scratch memory or a lease, in this run.
   Overheads overheads;
+  // See KernelContext::SharedState().
+  std::unordered_map<const void*, std::unique_ptr<KernelState>> shared_states;
 
  private:
   void RequireRoom(int64_t size, int64_t in_use) const;

@@ -9,6 +9,9 @@ namespace oarlock::platform {
 // with the system's own message.
 std::shared_ptr<void> LoadSharedLibrary(const std::string& path);
 
+// The same for Vulkan's loader, wherever the system keeps it.
+std::shared_ptr<void> LoadVulkanLoader();
+
 // Null if the library has no such symbol.
 void* FindSymbol(const std::shared_ptr<void>& library, const char* name);
 

@@ -8,6 +8,7 @@ needed=(
   flatbuffers-compiler libflatbuffers-dev libprotozero-dev
   libfmt-dev libspdlog-dev libhwy-dev nlohmann-json3-dev libcli11-dev libstb-dev libeigen3-dev
   libarchive-dev zlib1g-dev libyaml-cpp-dev libwebp-dev libtiff-dev libxxhash-dev
+  libvulkan-dev glslang-tools
   "$@"
 )
 # The XNNPACK delegate is optional, and not every release has these.
