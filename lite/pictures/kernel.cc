@@ -13,6 +13,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lite/pictures/kernel.cc"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -208,8 +209,9 @@ class Strip {
     for (int64_t y = rows.begin; y < rows.end; ++y) {
       const Tap tap = axis.At(y - place_.top);
       const int32_t lower_weight = WeightOf(tap.share);
-      const Lines& upper = SumsOf(tap.first);
-      const Lines& lower = lower_weight == 0 ? upper : SumsOf(tap.first + 1);
+      const int64_t later = std::max(axis.At(y + 1 - place_.top).first, tap.first + 1);
+      const Lines& upper = SumsOf(tap.first, later);
+      const Lines& lower = lower_weight == 0 ? upper : SumsOf(tap.first + 1, later + 1);
       for (int c = 0; c < depth_; ++c) {
         MixDown(upper[c], WeightOf(1 - tap.share), lower[c], lower_weight, count_, levels_[c]);
       }
@@ -250,15 +252,19 @@ class Strip {
   }
 
   // The words on both sides of each column. Plain loads beat the processors' gathers at this.
-  // `inner` may read a little more than a pixel, and `exact` serves at the row's end.
+  // `inner` may read a little more than a pixel, and `exact` serves at the row's end. The same
+  // places of the row `later` are prefetched, since the processor cannot foresee a skipped row.
   template <int kSize, typename Inner, typename Exact>
-  HWY_INLINE void PickWith(const Inner& inner, const Exact& exact) {
-    const int inner_count = inner_count_;
+  HWY_INLINE void PickWith(const Inner& inner, const Exact& exact, const uint8_t* later) {
+    const int inner_count = inner_count_ / 4 * 4;
+    for (int group = 0; group < inner_count; group += 4) {
+      hwy::Prefetch(later + offsets_.values[group]);
 #pragma GCC unroll 4
-    for (int i = 0; i < inner_count; ++i) {
-      const int64_t at = offsets_.values[i];
-      words_[0].values[i] = inner(at);
-      words_[1].values[i] = inner(at + kSize);
+      for (int i = group; i < group + 4; ++i) {
+        const int64_t at = offsets_.values[i];
+        words_[0].values[i] = inner(at);
+        words_[1].values[i] = inner(at + kSize);
+      }
     }
     for (int i = inner_count; i < count_; ++i) {
       const int64_t at = offsets_.values[i];
@@ -268,30 +274,30 @@ class Strip {
   }
 
   template <int kSize>
-  void PickPixels(const uint8_t* row) {
+  void PickPixels(const uint8_t* row, const uint8_t* later) {
     PickWith<kSize>([row](int64_t at) HWY_ATTR { return Read<kSize == 3 ? 4 : kSize>(row + at); },
-                    [row](int64_t at) HWY_ATTR { return Read<kSize>(row + at); });
+                    [row](int64_t at) HWY_ATTR { return Read<kSize>(row + at); }, later);
   }
 
-  void Pick(int64_t y) {
+  void Pick(int64_t y, const uint8_t* later) {
     const uint8_t* row = source_.pixels.Row(y);
     if (reads_chroma_) {
       const auto read = [row, chroma = source_.chroma.Row(y / 2)](int64_t x)
                             HWY_ATTR { return ReadYuv(row, chroma, x); };
-      return PickWith<1>(read, read);
+      return PickWith<1>(read, read, later);
     }
-    if (source_.pixel_size == 1) return PickPixels<1>(row);
-    if (source_.pixel_size == 3) return PickPixels<3>(row);
-    PickPixels<4>(row);
+    if (source_.pixel_size == 1) return PickPixels<1>(row, later);
+    if (source_.pixel_size == 3) return PickPixels<3>(row, later);
+    PickPixels<4>(row, later);
   }
 
   // A row of the picture at the new width, in units of 2^-7 levels. The last even row and the last
   // odd one are kept, since neighbouring new rows may share them.
-  const Lines& SumsOf(int64_t y) {
+  const Lines& SumsOf(int64_t y, int64_t later) {
     y = std::clamp<int64_t>(y, 0, source_.height - 1);
     Lines& sums = sums_[y % 2];
     if (std::exchange(summed_rows_[y % 2], y) == y) return sums;
-    Pick(y);
+    Pick(y, source_.pixels.Row(std::min(later, source_.height - 1)));
     for (Line& words : words_) Convert(words);
     depth_ == 3 ? MixAcross<3>(sums) : depth_ == 4 ? MixAcross<4>(sums) : MixAcross<1>(sums);
     return sums;
@@ -329,14 +335,15 @@ class Strip {
     const auto at = [&](int channel) HWY_ATTR {
       return static_cast<T*>(target_.elements) + target_.IndexOf(left_, y, channel);
     };
-    if (target_.channels_last && target_.channels == 3) return StoreChannels<3>(0, at(0));
-    if (target_.channels_last && target_.channels == 4) return StoreChannels<4>(0, at(0));
-    for (int c = 0; c < target_.channels; ++c) StoreChannels<1>(c, at(c));
+    const int64_t ahead = y + 1 < target_.height ? target_.IndexOf(0, 1, 0) : 0;
+    if (target_.channels_last && target_.channels == 3) return StoreChannels<3>(0, at(0), ahead);
+    if (target_.channels_last && target_.channels == 4) return StoreChannels<4>(0, at(0), ahead);
+    for (int c = 0; c < target_.channels; ++c) StoreChannels<1>(c, at(c), ahead);
   }
 
-  // kCount channels from `first` on, side by side.
+  // kCount channels from `first` on, side by side. The next row, `ahead` of this, is prefetched.
   template <int kCount, typename T>
-  void StoreChannels(int first, T* HWY_RESTRICT out) const {
+  void StoreChannels(int first, T* HWY_RESTRICT out, int64_t ahead) const {
     const hn::Rebind<T, Ints> tag;
     const int count = count_;
     int i = 0;
@@ -358,7 +365,10 @@ class Strip {
         hn::StoreInterleaved4(values(0), values(1), values(2), values(3), tag, to);
       }
     };
-    for (; i + kLanes <= count; i += kLanes) store(out + i * kCount);
+    for (; i + kLanes <= count; i += kLanes) {
+      hwy::Prefetch(out + ahead + i * kCount);
+      store(out + i * kCount);
+    }
     if (i == count) return;
     T last[kLanes * kCount];
     store(last);
