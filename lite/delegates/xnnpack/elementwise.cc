@@ -16,7 +16,7 @@ using Kind = ops::Unary::Kind;
 struct UnaryOperator {
   Kind kind;
   xnn_status (*create)(const ops::Unary&, uint32_t flags, xnn_operator_t*);
-  decltype(&xnn_setup_abs_nc_f32) setup;
+  std::decay_t<decltype(xnn_setup_abs_nc_f32)> setup;
 };
 
 template <auto kCreate>
@@ -56,8 +56,8 @@ const UnaryOperator* FindOperator(Kind kind) {
 
 struct BinaryOperator {
   std::string_view type;
-  decltype(&xnn_create_add_nd_f32) create;
-  decltype(&xnn_setup_add_nd_f32) setup;
+  std::decay_t<decltype(xnn_create_add_nd_f32)> create;
+  std::decay_t<decltype(xnn_setup_add_nd_f32)> setup;
 };
 
 template <auto kCreate>

@@ -21,8 +21,10 @@ int64_t PadEnd(const WindowAxis& axis) {
   return std::max<int64_t>(axis.Source(axis.out - 1, axis.kernel) - axis.in, 0);
 }
 
-// XNNPACK counts no padding in an average, and needs each window to meet the input.
+// XNNPACK counts no padding in an average, and needs each window to meet the input. Later ones
+// also refuse gaps between windows.
 bool CanSlide(const ops::PoolAttrs& attrs, const WindowAxis& axis) {
+  if (OARLOCK_XNNPACK_YEAR > 2022 && axis.stride > axis.kernel) return false;
   return axis.pad_begin < axis.kernel && PadEnd(axis) < axis.kernel &&
          (attrs.is_max || attrs.exclusive || axis.pad_begin == 0);
 }

@@ -10,6 +10,10 @@
 #include "lite/ops/common/window.h"
 #include "lite/runtime/kernel.h"
 
+#if OARLOCK_XNNPACK_YEAR > 2022
+#include "lite/delegates/xnnpack/adapter.h"
+#endif
+
 namespace oarlock::xnnpack {
 
 void Check(xnn_status status);
