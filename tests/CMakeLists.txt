@@ -13,7 +13,7 @@ function(oarlock_test name)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(suite model_parser core ir ops import passes runtime delegates delegates/simd convert
+foreach(suite model_parser core ir ops import passes runtime delegates delegates/simd delegates/vulkan convert
               analysis pictures quantize api cli conformance robustness/fuzz robustness/limits
               robustness/long_use)
   add_subdirectory(${suite})

@@ -16,6 +16,7 @@ endfunction()
 
 oarlock_test_helper(archives oarlock_parser LibArchive::LibArchive)
 oarlock_test_helper(graphs oarlock_delegates)
+oarlock_test_helper(layers oarlock_test_graphs)
 oarlock_test_helper(samples oarlock_parser oarlock_schema)
 oarlock_test_helper(networks oarlock_api oarlock_test_samples)
 oarlock_test_helper(pack oarlock_api)

@@ -119,9 +119,9 @@ void Submit(runtime::KernelContext& op, const Piece& piece, PieceState& state) {
   const bool is_timed = op.observer() != nullptr;
   if (!recording.IsRecorded(is_timed)) {
     const Pipelines& pipelines = *piece.settings.pipelines;
-    Program program =
-        Lower(piece.graph, piece.uploads, piece.downloads, trace,
-              {pipelines.halves(), pipelines.device().adapter().units, pipelines.tiles()});
+    Target target{pipelines.halves(), pipelines.device().adapter().units, pipelines.tiles()};
+    if (piece.settings.adjust_target) piece.settings.adjust_target(target);
+    Program program = Lower(piece.graph, piece.uploads, piece.downloads, trace, target);
     if (piece.settings.on_program) piece.settings.on_program(program);
     recording.Record(std::move(program), piece.weights, op.limits().max_arena_bytes, is_timed);
   }

@@ -4,15 +4,17 @@
 #include <functional>
 
 #include "lite/delegates/vulkan/device/pipelines.h"
-#include "lite/delegates/vulkan/lowering/program.h"
+#include "lite/delegates/vulkan/lowering/builder.h"
 #include "lite/runtime/delegate.h"
 
 namespace oarlock::vulkan {
 
 struct Settings {
   std::shared_ptr<const Pipelines> pipelines;
-  // For tests. It sees each program before it is recorded, and may be empty.
+  // These are for tests. The first sees each program before it is recorded, and may be empty. The
+  // second may change what the lowering takes the device to be.
   std::function<void(const Program&)> on_program;
+  std::function<void(Target&)> adjust_target;
 };
 
 // Adds the values that lie on the device to `graph`.

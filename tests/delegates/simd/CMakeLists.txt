@@ -1,1 +1,1 @@
-oarlock_test(simd oarlock_test_graphs)
+oarlock_test(simd oarlock_test_layers)

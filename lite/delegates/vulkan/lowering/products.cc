@@ -52,11 +52,14 @@ double EstimateCycles(const ProductParams& params, const Tile& tile, const Choic
 }
 
 Choice Choose(const ProductParams& params, const Target& target, bool is_packed) {
+  const auto takes_it = [&](int index) { return (target.tiles[index].kind != Tile::kGathering) == is_packed; };
+  const int favoured = target.favoured_tile;
   Choice best;
   for (int index = 0; index < std::ssize(target.tiles); ++index) {
     const Tile& tile = target.tiles[index];
-    if ((tile.kind != Tile::kGathering) != is_packed) continue;
+    if (!takes_it(index) || (favoured >= 0 && index != favoured && takes_it(favoured))) continue;
     for (const int wanted : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
+      if (target.favoured_parts > 0 && wanted != target.favoured_parts) continue;
       Choice choice{index};
       choice.part_depth = DivideUp(DivideUp(params.depth, wanted), tile.depth) * tile.depth;
       choice.parts = DivideUp(params.depth, choice.part_depth);
