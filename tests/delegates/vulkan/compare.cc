@@ -9,7 +9,8 @@ std::shared_ptr<const vulkan::Pipelines> TestPipelines(bool halves) {
   // Never destroyed, since a driver may be gone before the program's statics are.
   static auto* const kept = new std::array<std::shared_ptr<const vulkan::Pipelines>, 2>;
   auto& pipelines = (*kept)[halves ? 1 : 0];
-  if (pipelines == nullptr) pipelines = vulkan::Pipelines::Shared(vulkan::ChooseAdapter(-1), halves, nullptr);
+  if (pipelines == nullptr)
+    pipelines = vulkan::Pipelines::Shared(vulkan::ChooseAdapter(-1), halves, nullptr);
   return pipelines;
 }
 
@@ -25,14 +26,16 @@ std::string CompareOnDevice(const Net& net, std::string_view kernels,
   std::vector<std::string> last;
   std::set<std::string, std::less<>> seen;
   for (const bool halves : {true, false}) {
-    if (halves && (comparison.half_tolerance == 0 || !vulkan::ChooseAdapter(-1).summary.has_halves)) continue;
+    if (halves && (comparison.half_tolerance == 0 || !vulkan::ChooseAdapter(-1).summary.has_halves))
+      continue;
     const auto note = [&](const vulkan::Program& program) {
       last.clear();
       for (const vulkan::Dispatch& dispatch : program.dispatches) last.emplace_back(dispatch.name);
       seen.insert(last.begin(), last.end());
     };
     const vulkan::Device& device = TestPipelines(halves)->device();
-    Runner runner(net.graph, OnlyOnDevice({TestPipelines(halves), note, comparison.adjust_target}, net.optimize));
+    Runner runner(net.graph, OnlyOnDevice({TestPipelines(halves), note, comparison.adjust_target},
+                                          net.optimize));
     for (unsigned seed = 0; const Shape& shape : shapes) {
       INFO(fmt::format("shape {}, halves {}", shape, halves));
       const int64_t submissions = device.submissions;

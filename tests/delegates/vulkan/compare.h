@@ -21,9 +21,10 @@ struct Comparison {
   std::function<void(vulkan::Target&)> adjust_target;
 };
 
-// Runs the shapes in turn on the reference kernels and on the device, in both precisions, and checks
-// that the results agree and that each run was a submission. `kernels` holds names of dispatches,
-// separated by spaces: each must run for some shape, and one with "!" before it for none.
+// Runs the shapes in turn on the reference kernels and on the device, in both precisions, and
+// checks that the results agree and that each run was a submission. `kernels` holds names of
+// dispatches, separated by spaces: each must run for some shape, and one with "!" before it for
+// none.
 //
 // Returns the dispatches for the last shape in float32, as in "conv depthwise".
 std::string CompareOnDevice(const Net& net, std::string_view kernels,

@@ -10,6 +10,7 @@
 #include "model_parser/base/text.h"
 #include "tests/delegates/vulkan/compare.h"
 #include "tests/support/catch.h"
+#include "tests/support/samples.h"
 
 namespace oarlock::testing {
 namespace {
@@ -53,7 +54,8 @@ VkResult FaultyAllocate(VkDevice device, const VkMemoryAllocateInfo* info,
   return vulkan::ChooseAdapter(-1).api.AllocateMemory(device, info, callbacks, memory);
 }
 
-VkResult FaultySubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* submissions, VkFence fence) {
+VkResult FaultySubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* submissions,
+                      VkFence fence) {
   if (fault != VK_SUCCESS) return fault;
   return vulkan::ChooseAdapter(-1).api.QueueSubmit(queue, count, submissions, fence);
 }
@@ -71,10 +73,15 @@ TEST_CASE("a device that cannot do a run gives the CPU's result and one warning"
       Trouble{"is above the Vulkan device's limit of 30000",
               [](Adapter& adapter) { adapter.max_buffer_bytes = 30000; }},
       Trouble{"groups of threads are above the Vulkan device's limit of 4",
-              [](Adapter& adapter) { std::ranges::fill(adapter.properties.limits.maxComputeWorkGroupCount, 2); }},
+              [](Adapter& adapter) {
+                std::ranges::fill(adapter.properties.limits.maxComputeWorkGroupCount, 2);
+              }},
       Trouble{"the device's memory is full",
-              [](Adapter& adapter) { for (VkMemoryHeap& heap : adapter.memory.memoryHeaps) heap.size = 70000; }},
-      Trouble{"the device's memory is full", [](Adapter& adapter) { adapter.api.AllocateMemory = FaultyAllocate; },
+              [](Adapter& adapter) {
+                for (VkMemoryHeap& heap : adapter.memory.memoryHeaps) heap.size = 70000;
+              }},
+      Trouble{"the device's memory is full",
+              [](Adapter& adapter) { adapter.api.AllocateMemory = FaultyAllocate; },
               VK_ERROR_OUT_OF_DEVICE_MEMORY},
       Trouble{"device is lost", [](Adapter& adapter) { adapter.api.QueueSubmit = FaultySubmit; },
               VK_ERROR_DEVICE_LOST});
@@ -82,7 +89,8 @@ TEST_CASE("a device that cannot do a run gives the CPU's result and one warning"
   Adapter adapter = vulkan::ChooseAdapter(-1);
   trouble.change(adapter);
   const auto device = std::make_shared<vulkan::Device>(adapter);
-  runtime::PlanOptions options = OnlyOnDevice({std::make_shared<vulkan::Pipelines>(device, false, nullptr)});
+  runtime::PlanOptions options =
+      OnlyOnDevice({std::make_shared<vulkan::Pipelines>(device, false, nullptr)});
   Runner strict(TwoLayers(), options);
   options.partitioning = {};
   Runner runner(TwoLayers(), options);
@@ -93,7 +101,8 @@ TEST_CASE("a device that cannot do a run gives the CPU's result and one warning"
   CHECK_ERROR(strict.Run(kLarge), kUnsupported, std::string(trouble.says));
   bool are_right = true;
   const std::string warnings = WarningsOf([&] {
-    for (const Shape& shape : {kLarge, kLarge, Shape{1, 3, 41, 40}}) are_right &= IsRight(runner, shape);
+    for (const Shape& shape : {kLarge, kLarge, Shape{1, 3, 41, 40}})
+      are_right &= IsRight(runner, shape);
   });
   CHECK(are_right);
   CHECK(std::ranges::count(warnings, '\n') == 1);
@@ -106,11 +115,39 @@ TEST_CASE("a device that cannot do a run gives the CPU's result and one warning"
   CHECK((device->submissions > before) == (trouble.fault != VK_ERROR_DEVICE_LOST));
 }
 
+// What the last pipeline cache started from.
+size_t initial_bytes = 0;
+
+VkResult WatchedCreateCache(VkDevice device, const VkPipelineCacheCreateInfo* info,
+                            const VkAllocationCallbacks* callbacks, VkPipelineCache* cache) {
+  initial_bytes = info->initialDataSize;
+  return vulkan::ChooseAdapter(-1).api.CreatePipelineCache(device, info, callbacks, cache);
+}
+
+TEST_CASE("the cache folder gives pipelines back only to the driver that made them") {
+  const Folder folder;
+  const DiskCache cache(folder.Path(), 1 << 30);
+  Adapter adapter = vulkan::ChooseAdapter(-1);
+  adapter.api.CreatePipelineCache = WatchedCreateCache;
+  const auto starts_warm = [&] {
+    const auto device = std::make_shared<vulkan::Device>(adapter);
+    Runner runner(TwoLayers(),
+                  OnlyOnDevice({std::make_shared<vulkan::Pipelines>(device, false, &cache)}));
+    CHECK(IsRight(runner, kSmall));
+    return initial_bytes > 0;
+  };
+  CHECK(!starts_warm());
+  CHECK(starts_warm());
+  ++adapter.properties.driverVersion;
+  CHECK(!starts_warm());
+}
+
 TEST_CASE("a dispatch folds its groups to fit the device") {
   Adapter adapter = vulkan::ChooseAdapter(-1);
   adapter.properties.limits.maxComputeWorkGroupCount[0] = 3;
   const auto device = std::make_shared<vulkan::Device>(adapter);
-  Runner runner(TwoLayers(), OnlyOnDevice({std::make_shared<vulkan::Pipelines>(device, false, nullptr)}));
+  Runner runner(TwoLayers(),
+                OnlyOnDevice({std::make_shared<vulkan::Pipelines>(device, false, nullptr)}));
   CHECK(IsRight(runner, kLarge));
 }
 
@@ -124,7 +161,8 @@ TEST_CASE("a device that is not there gives the CPU's result and one warning", "
   CHECK(is_right);
   CHECK(warnings.starts_with("oarlock: warning: Vulkan has no device 99"));
   CHECK(std::ranges::count(warnings, '\n') == 1);
-  CHECK_ERROR(OptionsFor(params.Set("require_full_delegation", true)), kUnsupported, "no device 99");
+  CHECK_ERROR(OptionsFor(params.Set("require_full_delegation", true)), kUnsupported,
+              "no device 99");
   CHECK_ERROR(OptionsFor(params.Set("vulkan_device", -2)), kInvalidInput, "at least -1");
 }
 

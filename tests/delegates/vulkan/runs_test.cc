@@ -1,7 +1,10 @@
 // Partitions, transfers, new shapes and whole sessions.
+#include <map>
 #include <thread>
 
+#include "lite/analysis/profile.h"
 #include "lite/api/session_access.h"
+#include "lite/api/session_costs.h"
 #include "lite/delegates/plan_report.h"
 #include "tests/delegates/vulkan/compare.h"
 #include "tests/support/catch.h"
@@ -17,12 +20,15 @@ const SessionOptions kOnGpu = {.delegates = DelegateParams().Set("use_vulkan", t
 Net Block() {
   Net net;
   ir::Context& c = net.c;
-  const ir::ValueId x = net.Op("hard_swish", {{"X", Conv(net, Conv(net, net.x, {3, 8, 3}), {8, 8, 3, 2, 8})}});
-  const ir::ValueId mean = net.Op("pool2d", {{"X", x}}, {{"pooling_type", c.Str("avg")}, {"global_pooling", c.Bool(true)}});
+  const ir::ValueId x =
+      net.Op("hard_swish", {{"X", Conv(net, Conv(net, net.x, {3, 8, 3}), {8, 8, 3, 2, 8})}});
+  const ir::ValueId mean = net.Op(
+      "pool2d", {{"X", x}}, {{"pooling_type", c.Str("avg")}, {"global_pooling", c.Bool(true)}});
   const ir::ValueId gate = net.Op("hard_sigmoid", {{"X", Conv(net, mean, {8, 8})}});
   const ir::ValueId y = Conv(net, net.Op("elementwise_mul", {{"X", x}, {"Y", gate}}), {8, 4});
-  const ir::ValueId batch = net.Op("slice", {{"Input", net.Op("shape", {{"Input", y}})}},
-                                   {{"axes", c.Ints({0})}, {"starts", c.Ints({0})}, {"ends", c.Ints({1})}});
+  const ir::ValueId batch =
+      net.Op("slice", {{"Input", net.Op("shape", {{"Input", y}})}},
+             {{"axes", c.Ints({0})}, {"starts", c.Ints({0})}, {"ends", c.Ints({1})}});
   const ir::ValueId rest = net.graph.AddValue("rest", Constant::Of<int32_t>({1}, {-1}));
   net.Op("reshape2", {{"X", y}, {"ShapeTensor", batch}, {"ShapeTensor", rest}});
   return net;
@@ -36,8 +42,27 @@ TEST_CASE("a whole model is one upload, one submission and one download", "[quic
   CHECK(text.find("vulkan: nodes 11, partitions 1") != std::string::npos);
   runner.Run({2, 3, 9, 8});
   const int64_t before = TestPipelines(false)->device().submissions;
-  CHECK(Difference(runner.Run({2, 3, 9, 8}, 1), Runner(Block().graph, {}).Run({2, 3, 9, 8}, 1)) < 1e-5);
+  CHECK(Difference(runner.Run({2, 3, 9, 8}, 1), Runner(Block().graph, {}).Run({2, 3, 9, 8}, 1)) <
+        1e-5);
   CHECK(TestPipelines(false)->device().submissions == before + 1);
+}
+
+TEST_CASE("a profile has a row for each transfer and each dispatch", "[quick]") {
+  Session session(ToModel(ConvProgram()), kOnGpu);
+  const Image image(8, 6);
+  const Bits expected = RunOn(session, image);
+  analysis::Profiler profiler;
+  SessionAccess::Run(session, &profiler);
+  profiler.EndRun();
+  CHECK(OutputBits(session) == expected);
+  std::map<std::string, analysis::Profiler::Row> rows;
+  for (const auto& row : analysis::Profiler::ByType(profiler.ByStep(CostsOf(session))))
+    rows[row.type] = row;
+  for (const char* type : {"vulkan.upload", "vulkan.submit", "vulkan.conv", "vulkan.download"}) {
+    CHECK(rows[type].runner == "vulkan");
+  }
+  CHECK(rows["vulkan.conv"].flops > 0);
+  CHECK(rows["vulkan.submit"].flops == 0);
 }
 
 TEST_CASE("300 shapes compile nothing, and leave the device's memory flat", "[quick]") {
@@ -46,7 +71,8 @@ TEST_CASE("300 shapes compile nothing, and leave the device's memory flat", "[qu
   {
     Net net = Block();
     int programs = 0;
-    Runner runner(net.graph, OnlyOnDevice({TestPipelines(false), [&](const auto&) { ++programs; }}));
+    Runner runner(net.graph,
+                  OnlyOnDevice({TestPipelines(false), [&](const auto&) { ++programs; }}));
     Runner reference(net.graph, {});
     runner.Run({2, 3, 12, 12});
     runner.Run({2, 3, 12, 12});
@@ -73,7 +99,8 @@ TEST_CASE("a piece too small to pay for its transfers stays on the CPU", "[quick
   options.partitioning = {};
   const Runner runner(net.graph, options);
   CHECK(Runners(runner.plan) == "vulkan0 vulkan0 - -");
-  CHECK(runner.plan.assignments[3].declined.at(0).reason == "its partition is too small to pay for its transfers");
+  CHECK(runner.plan.assignments[3].declined.at(0).reason ==
+        "its partition is too small to pay for its transfers");
 }
 
 TEST_CASE("tangled graphs give the reference's results in several partitions") {
@@ -127,7 +154,8 @@ TEST_CASE("results on the device are those of PaddlePaddle") {
       for (const RecordedTensor& input : run.inputs) session.SetInput(input.name, input.view());
       session.Run();
       for (size_t i = 0; i < run.outputs.size(); ++i) {
-        CHECK(Difference(session.Output(i), run.outputs[i].view(), recorded.rtol, recorded.atol) == "");
+        CHECK(Difference(session.Output(i), run.outputs[i].view(), recorded.rtol, recorded.atol) ==
+              "");
       }
     }
     on_device += device.submissions > before ? 1 : 0;

@@ -11,9 +11,10 @@ ir::ValueId Join(Net& net, ir::ValueId a, ir::ValueId b, int64_t axis) {
 
 TEST_CASE("each function gives the reference's results", "[quick]") {
   for (const char* type :
-       {"relu", "relu6", "hard_swish", "hard_sigmoid", "leaky_relu", "sigmoid", "swish", "gelu",
-        "reciprocal", "square", "tanh", "exp", "log", "sqrt", "rsqrt", "abs", "erf", "floor",
-        "ceil", "round", "elu", "selu", "celu", "softplus", "mish", "pow"}) {
+       {"relu",  "relu6",      "hard_swish", "hard_sigmoid", "leaky_relu", "sigmoid", "swish",
+        "gelu",  "reciprocal", "square",     "tanh",         "exp",        "log",     "sqrt",
+        "rsqrt", "abs",        "erf",        "floor",        "ceil",       "round",   "elu",
+        "selu",  "celu",       "softplus",   "mish",         "pow"}) {
     CAPTURE(type);
     Net net(1);
     const ir::ValueId wide = net.Op("scale", {{"X", net.x}}, {{"scale", net.c.Float(4)}});
@@ -23,7 +24,8 @@ TEST_CASE("each function gives the reference's results", "[quick]") {
 }
 
 TEST_CASE("activations keep a NaN, and take huge numbers") {
-  for (const char* type : {"relu", "relu6", "leaky_relu", "sigmoid", "swish", "tanh", "mish", "gelu"}) {
+  for (const char* type :
+       {"relu", "relu6", "leaky_relu", "sigmoid", "swish", "tanh", "mish", "gelu"}) {
     CAPTURE(type);
     Net net(1);
     const ir::ValueId odd = Values(net, {4}, {NAN, 1e30F, -1e30F, 100});
@@ -37,15 +39,16 @@ TEST_CASE("an exact quotient is exact") {
   std::vector<float> divisors;
   for (int i = 1; i <= 400; ++i) divisors.push_back(static_cast<float>(i));
   const ir::ValueId divisor = Values(net, {400}, divisors);
-  const ir::ValueId whole = net.Op("floor", {{"X", net.Op("scale", {{"X", net.x}}, {{"scale", net.c.Float(50)}})}});
+  const ir::ValueId whole =
+      net.Op("floor", {{"X", net.Op("scale", {{"X", net.x}}, {{"scale", net.c.Float(50)}})}});
   const ir::ValueId product = net.Op("elementwise_mul", {{"X", whole}, {"Y", divisor}});
   net.Op("floor", {{"X", net.Op("elementwise_div", {{"X", product}, {"Y", divisor}})}});
   CompareOnDevice(net, "elementwise", {{400}}, {.tolerance = 0, .half_tolerance = 0});
 }
 
 TEST_CASE("arithmetic broadcasts either operand") {
-  for (const char* type : {"elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_div",
-                           "elementwise_max", "elementwise_min"}) {
+  for (const char* type : {"elementwise_add", "elementwise_sub", "elementwise_mul",
+                           "elementwise_div", "elementwise_max", "elementwise_min"}) {
     for (const Shape& other : {Shape{}, Shape{8}, Shape{3, 1, 1}, Shape{2, 1, 3, 5, 1}}) {
       CAPTURE(type, ToString(other));
       Net net;
@@ -61,7 +64,8 @@ TEST_CASE("an activation that is spelled out stays in its convolution", "[quick]
   Net net;
   const ir::ValueId x = Conv(net, net.x, {3, 8, 3});
   const ir::ValueId moved = net.Op("elementwise_add", {{"X", x}, {"Y", Values(net, {1}, {3})}});
-  const ir::ValueId gated = net.Op("elementwise_mul", {{"X", x}, {"Y", net.Op("relu6", {{"X", moved}})}});
+  const ir::ValueId gated =
+      net.Op("elementwise_mul", {{"X", x}, {"Y", net.Op("relu6", {{"X", moved}})}});
   net.Op("elementwise_div", {{"X", gated}, {"Y", Values(net, {1}, {6})}});
   CHECK(CompareOnDevice(net, "", {{1, 3, 6, 7}}) == "conv");
 }
@@ -70,7 +74,8 @@ TEST_CASE("post-ops that outgrow a dispatch go on in another") {
   Net net;
   ir::ValueId x = Conv(net, net.x, {3, 8});
   for (int i = 0; i < 20; ++i) {
-    x = net.Op("leaky_relu", {{"X", net.Op("elementwise_add", {{"X", x}, {"Y", net.Weights({8, 1, 1})}})}});
+    x = net.Op("leaky_relu",
+               {{"X", net.Op("elementwise_add", {{"X", x}, {"Y", net.Weights({8, 1, 1})}})}});
   }
   CompareOnDevice(net, "conv1x1 elementwise", {{1, 3, 6, 7}});
 }
@@ -108,7 +113,10 @@ TEST_CASE("any chain of views gives the reference's elements") {
           break;
         case 2:
           x = net.Op("strided_slice", {{"Input", x}},
-                     {{"axes", c.Ints({axis})}, {"starts", c.Ints({-1})}, {"ends", c.Ints({-100})}, {"strides", c.Ints({-2})}});
+                     {{"axes", c.Ints({axis})},
+                      {"starts", c.Ints({-1})},
+                      {"ends", c.Ints({-100})},
+                      {"strides", c.Ints({-2})}});
           break;
         case 3:
           amounts[axis] = 2;
@@ -136,7 +144,9 @@ TEST_CASE("padding takes every mode") {
   for (const char* mode : {"constant", "reflect", "edge"}) {
     Net net;
     net.Op("pad2d", {{"X", AsImage(net, net.x, 4)}},
-           {{"paddings", net.c.Ints({2, 0, 1, 3})}, {"mode", net.c.Str(mode)}, {"pad_value", net.c.Float(1.5)}});
+           {{"paddings", net.c.Ints({2, 0, 1, 3})},
+            {"mode", net.c.Str(mode)},
+            {"pad_value", net.c.Float(1.5)}});
     CompareOnDevice(net, "copy", {{2, 4, 3, 5}});
   }
 }
@@ -159,20 +169,27 @@ TEST_CASE("reductions take any axes") {
 
 TEST_CASE("the mean of a large image is taken in parts", "[quick]") {
   Net net;
-  net.Op("pool2d", {{"X", net.x}}, {{"pooling_type", net.c.Str("avg")}, {"global_pooling", net.c.Bool(true)}});
+  net.Op("pool2d", {{"X", net.x}},
+         {{"pooling_type", net.c.Str("avg")}, {"global_pooling", net.c.Bool(true)}});
   CHECK(CompareOnDevice(net, "", {{1, 2, 150, 131}}) == "reduce reduce");
 }
 
 TEST_CASE("softmax and the norms take any rows", "[quick]") {
-  for (const char* type : {"softmax", "log_softmax", "layer_norm", "rms_normalize", "group_norm", "instance_norm"}) {
+  for (const char* type :
+       {"softmax", "log_softmax", "layer_norm", "rms_normalize", "group_norm", "instance_norm"}) {
     for (const int64_t axis : {1, 3}) {
       CAPTURE(type, axis);
       Net net;
       const std::string_view name = type;
-      const int64_t affine = name.ends_with("softmax") ? 0 : name[0] == 'g' || name[0] == 'i' ? 6 : axis == 1 ? 6 * 3 * 70 : 70;
+      const int64_t affine = name.ends_with("softmax")          ? 0
+                             : name[0] == 'g' || name[0] == 'i' ? 6
+                             : axis == 1                        ? 6 * 3 * 70
+                                                                : 70;
       const auto weights = [&] { return affine > 0 ? net.Weights({affine}) : ir::kNoValue; };
       net.Op(type, {{"X", AsImage(net, net.x, 6)}, {"Scale", weights()}},
-             {{"axis", net.c.Int(axis)}, {"begin_norm_axis", net.c.Int(axis)}, {"groups", net.c.Int(3)}});
+             {{"axis", net.c.Int(axis)},
+              {"begin_norm_axis", net.c.Int(axis)},
+              {"groups", net.c.Int(3)}});
       CompareOnDevice(net, affine > 0 ? "norm" : "softmax", {{2, 6, 3, 70}});
     }
   }
@@ -201,7 +218,10 @@ TEST_CASE("resizing takes every way of sampling", "[quick]") {
       CAPTURE(type, way);
       Net net;
       net.Op(type, {{"X", net.x}},
-             {{"out_h", net.c.Int(13)}, {"out_w", net.c.Int(5)}, {"align_corners", net.c.Bool(way == 0)}, {"align_mode", net.c.Int(way % 2)}});
+             {{"out_h", net.c.Int(13)},
+              {"out_w", net.c.Int(5)},
+              {"align_corners", net.c.Bool(way == 0)},
+              {"align_mode", net.c.Int(way % 2)}});
       CompareOnDevice(net, "resize", {{2, 5, 4, 9}, {1, 8, 1, 3}});
     }
   }
@@ -213,7 +233,9 @@ TEST_CASE("grid_sampler takes every mode", "[quick]") {
       CAPTURE(padding, way);
       Net net;
       net.Op("grid_sampler", {{"X", net.x}, {"Grid", net.Weights({2, 6, 7, 2}, -1.7F, 1.7F)}},
-             {{"padding_mode", net.c.Str(padding)}, {"mode", net.c.Str(way < 2 ? "bilinear" : "nearest")}, {"align_corners", net.c.Bool(way % 2 == 0)}});
+             {{"padding_mode", net.c.Str(padding)},
+              {"mode", net.c.Str(way < 2 ? "bilinear" : "nearest")},
+              {"align_corners", net.c.Bool(way % 2 == 0)}});
       CompareOnDevice(net, "grid_sampler", {{2, 5, 4, 9}});
     }
   }

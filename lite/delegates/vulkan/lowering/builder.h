@@ -15,7 +15,8 @@ struct Target {
   bool halves;
   int units;  // See Adapter.
   std::span<const Tile> tiles;
-  // Tests and tuning name a tile, which then takes every product that it can, and a number of parts.
+  // Tests and tuning name a tile, which then takes every product that it can, and a number of
+  // parts.
   int favoured_tile = -1;
   int favoured_parts = 0;
 };

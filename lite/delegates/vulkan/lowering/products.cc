@@ -52,7 +52,9 @@ double EstimateCycles(const ProductParams& params, const Tile& tile, const Choic
 }
 
 Choice Choose(const ProductParams& params, const Target& target, bool is_packed) {
-  const auto takes_it = [&](int index) { return (target.tiles[index].kind != Tile::kGathering) == is_packed; };
+  const auto takes_it = [&](int index) {
+    return (target.tiles[index].kind != Tile::kGathering) == is_packed;
+  };
   const int favoured = target.favoured_tile;
   Choice best;
   for (int index = 0; index < std::ssize(target.tiles); ++index) {

@@ -75,7 +75,8 @@ void LowerGroupNorm(Lowering& lowering) {
   const View x = lowering.Read("X");
   const bool channels_last = ops::IsChannelsLast(lowering.node().attrs, "data_layout");
   const int64_t channels = channels_last ? x.shape.back() : x.shape[1];
-  const int64_t groups = lowering.node().Is("group_norm") ? lowering.op().Attr<int64_t>("groups") : channels;
+  const int64_t groups =
+      lowering.node().Is("group_norm") ? lowering.op().Attr<int64_t>("groups") : channels;
   const int64_t plane = x.shape.size() / x.shape[0] / channels;
   Shape grouped = {x.shape[0], groups, channels / groups};
   Shape affine = grouped.Slice(1, 3);
