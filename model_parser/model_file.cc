@@ -275,6 +275,14 @@ parser::ModelParts parser::PartsOf(const ModelFile& model) {
           contents.params};
 }
 
+parser::ByteSpan parser::ProgramBytesOf(const ModelFile& model) {
+  return ContentsOf(model).index->bytes();
+}
+
+std::span<const parser::Bytes> parser::FilesOf(const ModelFile& model) {
+  return ContentsOf(model).files;
+}
+
 ModelFile parser::FromParts(ModelParts parts, const Bytes& memory, const Limits& limits) {
   const auto model = std::make_shared<Contents>();
   model->format = parts.format;

@@ -19,6 +19,9 @@ struct ModelParts {
 
 // They point into the model.
 ModelParts PartsOf(const ModelFile& model);
+ByteSpan ProgramBytesOf(const ModelFile& model);
+// Those that hold the weights.
+std::span<const Bytes> FilesOf(const ModelFile& model);
 // Verifies parts that point into `memory`, which the model keeps.
 ModelFile FromParts(ModelParts parts, const Bytes& memory, const Limits& limits);
 

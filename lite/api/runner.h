@@ -9,6 +9,7 @@
 
 #include "lite/api/session_access.h"
 #include "lite/core/buffer.h"
+#include "lite/core/weight_cache.h"
 #include "lite/runtime/executor.h"
 #include "lite/runtime/plan.h"
 #include "lite/runtime/shrink_timer.h"
@@ -29,6 +30,7 @@ struct PlannedModel {
   int64_t time_limit_ms;
   int64_t seed;
   std::shared_ptr<const runtime::Plan> plan;
+  std::shared_ptr<WeightCache> weight_cache;  // Null without cache_dir.
 
   std::span<const Port> callers_inputs() const {
     return std::span(inputs).first(inputs.size() - initial_state.size());

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "lite/api/model_cache.h"
 #include "lite/api/ports.h"
 #include "lite/api/runner.h"
 #include "lite/api/session_access.h"
@@ -53,12 +54,29 @@ PlannedModel PlanGraph(const Model& model, ir::Graph graph,
   return planned;
 }
 
-PlannedModel PlanModel(const Model& model, const runtime::PlanOptions& plan_options) {
-  ir::StatefulGraph imported = ir::ImportWithState(model);
-  PlannedModel planned = PlanGraph(model, std::move(imported.graph), plan_options);
+PlannedModel PlanModel(const Model& model, const DelegateParams& params,
+                       const runtime::PlanOptions& plan_options) {
+  std::optional<ModelCache> cache;
+  if (auto disk = delegates::CacheOf(params)) cache.emplace(disk, model, params, plan_options);
+  std::optional<OptimizedModel> ready = cache ? cache->FindGraph() : std::nullopt;
+  if (!ready) {
+    ir::StatefulGraph imported = ir::ImportWithState(model);
+    ready = {runtime::RunPasses(std::move(imported.graph), plan_options),
+             std::move(imported.initial_state)};
+    if (cache) cache->StoreGraph(*ready);
+  }
+  const ir::Graph& graph = ready->optimized.graph;
+  PlannedModel planned{.model = model,
+                       .inputs = PortsOf(graph, graph.inputs),
+                       .outputs = PortsOf(graph, graph.outputs),
+                       .initial_state = std::move(ready->initial_state),
+                       .limits = plan_options.limits,
+                       .weight_cache = cache ? cache->NewWeightCache() : nullptr};
   // The graph renames a variable that is written twice; callers know the file's names.
   std::ranges::copy(model.outputs(), planned.outputs.begin());
-  planned.initial_state = std::move(imported.initial_state);
+  const WeightCache::Scope scope(planned.weight_cache.get());
+  planned.plan = std::make_shared<runtime::Plan>(
+      runtime::BuildPlan(std::move(ready->optimized), plan_options));
   return planned;
 }
 
@@ -110,6 +128,7 @@ struct Session::State {
     cancellation.Start(planned->time_limit_ms, poll);
     const Cancellation::Scope scope(&cancellation);
     Change(work);
+    if (planned->weight_cache != nullptr) planned->weight_cache->Flush();
   }
 
   const std::shared_ptr<const PlannedModel> planned;
@@ -128,7 +147,8 @@ Session::Session(const Model& model, const SessionOptions& options) {
   const bool may_share = std::ranges::all_of(
       plan_options.delegates, [](const auto& delegate) { return delegate->name() == "simd"; });
   const auto shared = may_share ? FindSharedPlan(model, options.delegates) : nullptr;
-  auto planned = WithOptions(shared != nullptr ? *shared : PlanModel(model, plan_options), options);
+  auto planned = WithOptions(
+      shared != nullptr ? *shared : PlanModel(model, options.delegates, plan_options), options);
   if (may_share) OfferSharedPlan(planned, options.delegates);
   state_ = std::make_unique<State>(std::move(planned));
 }

@@ -55,6 +55,14 @@ struct AttributeImporter {
   Context& context;
 };
 
+// The deleter of a weight's pointer, by which it is known again.
+struct WeightOwner {
+  void operator()(const Constant* /*constant*/) { constant.reset(); }
+
+  ConstantPtr constant;
+  const ParamDesc* param;
+};
+
 ConstantPtr MissingWeight(const ModelFile& file, std::optional<VarDesc> declared) {
   Shape shape;
   if (declared && declared->shape()) shape = Shape(*declared->shape());
@@ -83,7 +91,13 @@ ConstantPtr ImportWeight(const ModelFile& file, std::string_view name,
       byte = byte != 0 ? 1 : 0;
     }
   };
-  return Constant::InParts(param->dtype(), Shape(param->shape()), read);
+  const ConstantPtr constant = Constant::InParts(param->dtype(), Shape(param->shape()), read);
+  return {constant.get(), WeightOwner{constant, param}};
+}
+
+const ParamDesc* ParamOf(const ConstantPtr& constant) {
+  const auto* owner = std::get_deleter<WeightOwner>(constant);
+  return owner != nullptr ? owner->param : nullptr;
 }
 
 std::string Builder::UniqueName(std::string_view name) {

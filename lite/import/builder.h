@@ -17,6 +17,8 @@ Attribute ImportAttribute(Context& context, AttrDesc attr);
 // without its weights, the result has the type and shape of `declared`, and reading it is an Error.
 ConstantPtr ImportWeight(const ModelFile& file, std::string_view name,
                          std::optional<VarDesc> declared);
+// The weight that ImportWeight() made this constant from; null for any other constant.
+const ParamDesc* ParamOf(const ConstantPtr& constant);
 
 // Appends values and nodes to one graph or region.
 class Builder {

@@ -165,14 +165,18 @@ struct Totals {
   int64_t weight_bytes = 0;
 };
 
-Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& loop,
-           Totals& totals) {
+ir::Graph Passed(ir::Graph graph, const PlanOptions& options, int64_t& weight_bytes) {
   Clean(graph);
-  if (options.optimize) Optimize(graph, options.limits, totals.weight_bytes);
-  totals.weight_bytes = RequireWeightsFit(graph, options.limits, totals.weight_bytes);
+  if (options.optimize) Optimize(graph, options.limits, weight_bytes);
+  weight_bytes = RequireWeightsFit(graph, options.limits, weight_bytes);
   ir::InferTypes(graph, options.certainty);
   if (Fuses(options)) Fuse(graph, options.certainty);
   if (UsesDevice(options)) ir::MarkShapeArithmetic(graph);
+  return graph;
+}
+
+Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& loop,
+           Totals& totals) {
   Plan plan{.graph = std::move(graph)};
   const std::vector<bool> is_invariant = ir::InvariantValues(plan.graph, loop);
   if (loop) {
@@ -192,8 +196,8 @@ Plan Build(ir::Graph graph, const PlanOptions& options, const ir::LoopInputs& lo
     const ir::Node& node = plan.graph.nodes[step.replaces[0]];
     CheckRegions(node);
     for (const ir::Graph& region : node.regions) {
-      step.regions.push_back(
-          Build(region, inner, ir::LoopInputsOf(node, loop, is_invariant), totals));
+      step.regions.push_back(Build(Passed(region, inner, totals.weight_bytes), inner,
+                                   ir::LoopInputsOf(node, loop, is_invariant), totals));
     }
   }
   return plan;
@@ -216,25 +220,36 @@ bool WritesToDevice(const Plan& plan, const Step& step) {
 }
 
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options) {
+  return BuildPlan(RunPasses(std::move(graph), options), options);
+}
+
+OptimizedGraph RunPasses(ir::Graph graph, const PlanOptions& options) {
   const size_t imported = graph.nodes.size();
-  std::shared_ptr<const Fallback> fallback;
+  OptimizedGraph optimized;
   if (UsesDevice(options) && !options.partitioning.require_full_delegation) {
-    fallback = std::make_shared<Fallback>(graph, options);
+    optimized.fallback = std::make_shared<Fallback>(graph, options);
   }
   if (!options.delegates.empty() && !FusesOps(options)) ir::ExpandFusedOps(graph);
   const bool computes_levels = Fuses(options) && !options.delegates.front()->RunsOnDevice();
   if (!computes_levels && !options.keep_levels) ir::ExpandQuantization(graph);
   ir::DeclareInputTypes(graph, options.certainty);
-  Totals totals;
-  Plan plan = Build(std::move(graph), options, std::nullopt, totals);
-  plan.fallback = std::move(fallback);
+  optimized.graph = Passed(std::move(graph), options, optimized.weight_bytes);
+  Log(LogLevel::kInfo,
+      fmt::format("{} nodes, {} after the passes", imported, optimized.graph.nodes.size()));
+  return optimized;
+}
+
+Plan BuildPlan(OptimizedGraph optimized, const PlanOptions& options) {
+  Totals totals{.weight_bytes = optimized.weight_bytes};
+  Plan plan = Build(std::move(optimized.graph), options, std::nullopt, totals);
+  plan.fallback = std::move(optimized.fallback);
   if (!totals.unsupported.empty()) {
     std::string list;
     for (const std::string& op : totals.unsupported) list += (list.empty() ? "" : ", ") + op;
     Fail(ErrorCode::kUnsupported, "the model needs unsupported ops: {}", list);
   }
-  Log(LogLevel::kInfo, fmt::format("{} nodes, {} after the passes, run as {} steps", imported,
-                                   plan.graph.nodes.size(), plan.steps.size()));
+  Log(LogLevel::kInfo,
+      fmt::format("{} nodes run as {} steps", plan.graph.nodes.size(), plan.steps.size()));
   return plan;
 }
 

@@ -79,6 +79,15 @@ struct PlanOptions {
 // All the ops that nothing can run are listed in one Error with the code kUnsupported.
 Plan BuildPlan(ir::Graph graph, const PlanOptions& options);
 
+// The same in two halves, between which a cache can keep the graph. Regions are left to the second.
+struct OptimizedGraph {
+  ir::Graph graph;
+  int64_t weight_bytes = 0;  // So far, towards Limits::max_weight_bytes.
+  std::shared_ptr<const Fallback> fallback;
+};
+OptimizedGraph RunPasses(ir::Graph graph, const PlanOptions& options);
+Plan BuildPlan(OptimizedGraph optimized, const PlanOptions& options);
+
 // The ops that an output needs and no reference kernel can run, as sorted and distinct texts: the
 // file's op type, followed by the reason in brackets if the type itself is known.
 std::vector<std::string> UnsupportedOps(ir::Graph graph);

@@ -15,16 +15,16 @@ constexpr size_t kPageSize = 4096;
 }  // namespace
 
 LazyFile::LazyFile(const std::string& path)
-    : file_(path), stamp_(file_.Stamp()), size_(stamp_.content.size) {}
+    : file_(path), first_stamp_(file_.Stamp()), stamp_(first_stamp_) {}
 
 bool LazyFile::CanStayOpen() const {
   return !stamp_.IsTooRecent() && !platform::InputFile::AreTooManyOpen();
 }
 
 std::span<const std::byte> LazyFile::Reserve() {
-  memory_ = platform::ReservePages(size_);
-  is_fetched_.resize((size_ + kPageSize - 1) / kPageSize);
-  return {memory_.get(), size_};
+  memory_ = platform::ReservePages(size());
+  is_fetched_.resize((size() + kPageSize - 1) / kPageSize);
+  return {memory_.get(), size()};
 }
 
 LazyFile::Pages LazyFile::PagesOf(std::span<const std::byte> part) const {
@@ -35,7 +35,7 @@ LazyFile::Pages LazyFile::PagesOf(std::span<const std::byte> part) const {
 
 std::span<std::byte> LazyFile::BytesOf(Pages pages) const {
   return {memory_.get() + pages.first * kPageSize,
-          memory_.get() + std::min(pages.end * kPageSize, size_)};
+          memory_.get() + std::min(pages.end * kPageSize, size())};
 }
 
 void LazyFile::Fetch(std::span<const std::byte> part) const {

@@ -20,7 +20,9 @@ class LazyFile {
   explicit LazyFile(const std::string& path);
 
   const std::string& path() const { return file_.path(); }
-  size_t size() const { return size_; }
+  size_t size() const { return first_stamp_.content.size; }
+  // As it was when the file was opened.
+  const platform::FileStamp& first_stamp() const { return first_stamp_; }
   // Whether a later change is sure to be noticed, and there are descriptors to spare.
   bool CanStayOpen() const;
 
@@ -47,8 +49,8 @@ class LazyFile {
   bool FetchedPagesMatch() const;
 
   platform::InputFile file_;
+  platform::FileStamp first_stamp_;
   mutable platform::FileStamp stamp_;
-  size_t size_;
   std::shared_ptr<std::byte> memory_;
   mutable std::mutex mutex_;
   mutable std::vector<bool> is_fetched_;  // For each page.

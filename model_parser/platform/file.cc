@@ -43,8 +43,10 @@ bool FileStamp::IsTooRecent() const {
   // Files are stamped from the coarse clock, and FAT rounds that to two seconds.
   timespec now{};
   clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return Nanoseconds(now) - (changed_ns % kSecond == 0 ? 2 * kSecond : 0) <= changed_ns;
+  return Nanoseconds(now) - (HasWholeSeconds() ? 2 * kSecond : 0) <= changed_ns;
 }
+
+bool FileStamp::HasWholeSeconds() const { return changed_ns % kSecond == 0; }
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
 InputFile::InputFile(const std::string& path)

@@ -34,6 +34,8 @@ struct FileStamp {
   // Whether the file system's clock has yet to tick since the last change, so that one more change
   // might leave the stamp as it is.
   bool IsTooRecent() const;
+  // As on FAT and in most read-only images.
+  bool HasWholeSeconds() const;
 
   Content content;
   Entry entry;

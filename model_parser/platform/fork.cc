@@ -54,6 +54,10 @@ ForkGuard::~ForkGuard() {
   if (--guard_depth == 0) --guarded_threads;
 }
 
+ForkGuard::Lent::Lent(const ForkGuard& /*guard*/) { ++guard_depth; }
+
+ForkGuard::Lent::~Lent() { --guard_depth; }
+
 bool ForkGuard::IsHeld() { return guard_depth > 0; }
 
 }  // namespace oarlock::platform

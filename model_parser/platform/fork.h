@@ -21,6 +21,16 @@ void Abandon(std::unique_ptr<T>& object) {
 // and around work that builds shared data. Guards may nest, and do not exclude each other.
 class ForkGuard {
  public:
+  // For a thread that works for the guard's, which waits for it. Its own guards then never wait
+  // for a fork, which would be waiting for that one.
+  class Lent {
+   public:
+    explicit Lent(const ForkGuard& guard);
+    Lent(const Lent&) = delete;
+    Lent& operator=(const Lent&) = delete;
+    ~Lent();
+  };
+
   ForkGuard();
   ForkGuard(const ForkGuard&) = delete;
   ForkGuard& operator=(const ForkGuard&) = delete;

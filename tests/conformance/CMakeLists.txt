@@ -1,1 +1,1 @@
-oarlock_test(conformance oarlock_test_pack)
+oarlock_test(conformance oarlock_test_pack oarlock_test_samples)

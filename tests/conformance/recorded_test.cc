@@ -18,6 +18,7 @@
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
 #include "tests/support/pack.h"
+#include "tests/support/samples.h"
 
 namespace oarlock::testing {
 namespace {
@@ -137,6 +138,16 @@ TEST_CASE("a model's snapshot gives its results") {
     const auto snapshot = WriteSnapshot(Model::FromBytes(recorded.program, recorded.weights));
     Session session(Model(ReadSnapshot(snapshot, {})));
     CHECK(FirstDifference(session, recorded) == "");
+  }
+}
+
+TEST_CASE("a cached graph and cached weights give the results") {
+  for (const RecordedCase& recorded : ReadPacks(kRecordedFolder)) {
+    CAPTURE(recorded.name);
+    const Folder folder;
+    const SessionOptions options{.delegates = DelegateParams().Set("cache_dir", folder.Path())};
+    CHECK(Replay(recorded, options) == "");
+    CHECK(Replay(recorded, options) == "");
   }
 }
 

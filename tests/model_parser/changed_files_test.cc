@@ -34,13 +34,6 @@ Blob WeightsFile(ModelFormat format, const Values& a, const Values& b, Blob* pro
   return sample.weights;
 }
 
-// A file that was written a moment ago is read whole, which would leave nothing to test.
-void WaitUntilSettled(const std::string& path) {
-  while (platform::InputFile(path).Stamp().IsTooRecent()) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-}
-
 Values Copied(const ParamDesc& param) {
   Values values(param.byte_size() / sizeof(int32_t));
   param.CopyTo(values.data());

@@ -263,6 +263,21 @@ def test_threads_and_options_reach_the_session(sessions, monkeypatch):
         inference.create_predictor(config)
 
 
+def test_cache_folders_reach_the_session(tmp_path):
+    config = inference.Config(NB)
+    config.set_optim_cache_dir(str(tmp_path / "inference"))
+    for _ in range(2):
+        scores = predict(inference.create_predictor(config))
+        np.testing.assert_allclose(scores, EXPECTED, rtol=1e-3, atol=1e-7)
+    mobile = lite.MobileConfig()
+    mobile.set_model_from_file(NB)
+    mobile.set_nnadapter_model_cache_dir(str(tmp_path / "lite"))
+    lite.create_paddle_predictor(mobile)
+    oarlock.Session(NB, cache_dir=tmp_path / "own")
+    for name in ("inference", "lite", "own"):
+        assert list((tmp_path / name).glob("*.oarlock-cache"))
+
+
 def test_requests_for_narrow_arithmetic_reach_the_session(sessions, tmp_path):
     config = inference.Config(NB)
     config.enable_mkldnn_bfloat16()

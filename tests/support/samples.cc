@@ -3,9 +3,11 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 #include "model_parser/base/bytes.h"
 #include "model_parser/base/paddle_types.h"
+#include "model_parser/platform/file.h"
 #include "schema/program_generated.h"
 
 namespace oarlock::testing {
@@ -205,6 +207,12 @@ size_t ReadEverything(const ModelFile& model) {
   }
   for (const ParamDesc& param : model.params()) sum += Digest(param.name()) + Digest(param.bytes());
   return sum;
+}
+
+void WaitUntilSettled(const std::string& path) {
+  while (platform::InputFile(path).Stamp().IsTooRecent()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 Folder::Folder() {

@@ -46,6 +46,9 @@ std::string PirProgram(std::string ops, int version = 1);
 // Reads every part of a model, and returns a number that depends on them.
 size_t ReadEverything(const ModelFile& model);
 
+// A file that was written a moment ago is read whole, and not as its parts are needed.
+void WaitUntilSettled(const std::string& path);
+
 class Folder {
  public:
   Folder();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lite/core/weight_cache.h"
 #include "lite/delegates/simd/lowering/lowering.h"
 #include "lite/delegates/simd/lowering/rules.h"
 #include "lite/ops/registry.h"
@@ -22,6 +23,24 @@ const Rule* FindRule(const ir::Node& node) {
         return op->ReadsOnlyShapeOf(input.slot.value());
       });
   return reads_shape ? &kShapeReaderRule : nullptr;
+}
+
+// All that decides the packed weights, besides the model and the options. What a delegate of higher
+// rank has taken may depend on a device, so the nodes are named too.
+std::string DescribeWork(const ir::Graph& graph, std::span<const runtime::Partition> partitions,
+                         const Settings& settings) {
+  std::string work = fmt::format(
+      "simd {} {} {} {}", VectorLanes(), settings.floats ? NameOf(*settings.floats) : "float32",
+      settings.budgets.elementwise_chunk(), settings.budgets.product_left());
+  for (const runtime::Partition& partition : partitions) {
+    work += ';';
+    for (const int index : partition.nodes) {
+      const ir::Node& node = graph.nodes[index];
+      fmt::format_to(std::back_inserter(work), " {} {} {}", index, node.origin.block,
+                     node.origin.op);
+    }
+  }
+  return work;
 }
 
 class SimdDelegate : public runtime::Delegate {
@@ -54,6 +73,7 @@ class SimdDelegate : public runtime::Delegate {
   // The partitions are lowered as one, so that an image stays channels last between them.
   std::vector<runtime::Step> Compile(
       ir::Graph& graph, std::span<const runtime::Partition> partitions) const override {
+    if (WeightCache::IsInScope()) WeightCache::DependOn(DescribeWork(graph, partitions, settings_));
     Lowering lowering(graph, partitions, settings_, shared_weights_);
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       if (!lowering.Begin(index)) continue;

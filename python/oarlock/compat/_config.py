@@ -79,6 +79,7 @@ _DEFAULTS: dict[str, Any] = {
     "quiet": False,
     "specify_input_name": False,
     "shape_range_info_path": "",
+    "cache_dir": "",
 }
 
 
@@ -103,7 +104,7 @@ def _asks_for(device: str) -> Callable[..., None]:
 
 
 class Config:
-    """Names a model. Of the settings, only the threads and bfloat16 change how it runs.
+    """Names a model. Of the settings, only the threads, bfloat16 and the cache have an effect.
 
     It takes nothing, another Config, or the arguments of set_model().
     """
@@ -182,8 +183,14 @@ class Config:
 
     def _open(self) -> oarlock.Session:
         sources = self._buffers or (self.prog_file() or self.model_dir(), self.params_file())
-        threads = max(self._settings["threads"], 1)
-        return open_session(load_model(*sources), num_threads=threads, precision=self._precision())
+        return open_session(
+            load_model(*sources),
+            num_threads=max(self._settings["threads"], 1),
+            precision=self._precision(),
+            cache_dir=self._settings["cache_dir"],
+        )
+
+    set_optim_cache_dir = _takes_path("cache_dir")
 
     # Settings that are read back.
     model_dir = _reads("model_dir")
@@ -240,7 +247,7 @@ class Config:
     # The tuning of Paddle's own passes, executor and oneDNN.
     enable_custom_passes = set_optimization_level = switch_ir_debug = ignored
     enable_memory_optim = enable_new_executor = switch_use_feed_fetch_ops = enable_profile = ignored
-    enable_save_optim_model = use_optimized_model = set_optim_cache_dir = ignored
+    enable_save_optim_model = use_optimized_model = ignored
     set_onednn_cache_capacity = set_mkldnn_cache_capacity = set_onednn_op = set_mkldnn_op = ignored
     disable_onednn_fc_passes = disable_mkldnn_fc_passes = set_bfloat16_op = ignored
     enable_quantizer = set_dist_config = ignored

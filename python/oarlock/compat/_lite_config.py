@@ -25,6 +25,7 @@ class _Config:
         self._threads = 1
         self._power_mode = PowerMode.LITE_POWER_NO_BIND
         self._places: list[Place] = []
+        self._cache_dir = ""
 
     def set_model_dir(self, folder: FilePath, /) -> None:
         self._model_dir, self._buffers = os.fspath(folder), None
@@ -52,6 +53,9 @@ class _Config:
     def power_mode(self) -> PowerMode:
         return self._power_mode
 
+    def set_nnadapter_model_cache_dir(self, folder: FilePath, /) -> None:
+        self._cache_dir = os.fspath(folder)
+
     def _open(self) -> oarlock.Session:
         model = load_model(
             *self._buffers or (self._model_file or self._model_dir, self._param_file)
@@ -61,7 +65,9 @@ class _Config:
             for place in self._places
         )
         precision = "float16" if is_narrow else "float32"
-        return open_session(model, num_threads=max(self._threads, 1), precision=precision)
+        return open_session(
+            model, num_threads=max(self._threads, 1), precision=precision, cache_dir=self._cache_dir
+        )
 
     set_metal_lib_path = set_metal_use_memory_reuse = set_metal_use_mps = ignored
     set_opencl_binary_path_name = set_opencl_precision = set_opencl_tune = ignored
@@ -79,7 +85,7 @@ class MobileConfig(_Config):
             warn_of_device(f"the device {name!r}")
 
     set_nnadapter_context_properties = set_nnadapter_dynamic_shape_info = ignored
-    set_nnadapter_model_cache_buffers = set_nnadapter_model_cache_dir = ignored
+    set_nnadapter_model_cache_buffers = ignored
 
 
 def _kept(name: str) -> tuple[Callable[["CxxConfig"], str], Callable[["CxxConfig", str], None]]:
@@ -120,8 +126,10 @@ class CxxConfig(_Config):
     def nnadapter_device_names(self) -> list[str]:
         return list(self._device_names)
 
+    def nnadapter_model_cache_dir(self) -> str:
+        return self._cache_dir
+
     nnadapter_context_properties, set_nnadapter_context_properties = _kept("properties")
-    nnadapter_model_cache_dir, set_nnadapter_model_cache_dir = _kept("cache")
     (
         nnadapter_subgraph_partition_config_path,
         set_nnadapter_subgraph_partition_config_path,

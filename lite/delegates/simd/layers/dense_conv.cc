@@ -43,9 +43,9 @@ class DenseConv : public Layer {
     schedule.scratch = rows.scratch();
     if (!op.computing()) return schedule;
 
-    schedule.weights =
-        packed_.Get(op, attrs_.groups * padded_columns_ * depth_,
-                    [&](float* packed) { PackFilters(*filter_, attrs_.groups, packed); });
+    schedule.weights = packed_.Get(
+        op, attrs_.groups * padded_columns_ * depth_,
+        [&](float* packed) { PackFilters(op.pool(), *filter_, attrs_.groups, packed); });
     schedule.table = rows.Runs(op, RunsAcross(g));
     schedule.is_reusable = g.h.kernel * RunsAcross(g) == 1;
     return schedule;

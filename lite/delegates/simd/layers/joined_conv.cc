@@ -37,8 +37,9 @@ class JoinedConv : public Layer {
     if (!op.computing() || joined.size() == 0) return schedule;
     const ops::WindowGeometry& g = schedule.geometry;
     ops::CheckTensorSize(DataType::kFloat32, joined, op.limits());
-    schedule.weights = packed_.Get(op, Padded(columns_) * depth_,
-                                   [&](float* packed) { PackFilters(*filter_, 1, packed); });
+    schedule.weights = packed_.Get(op, Padded(columns_) * depth_, [&](float* packed) {
+      PackFilters(op.pool(), *filter_, 1, packed);
+    });
 
     Part* parts = op.Scratch<Part>(std::ssize(inputs)).data();
     schedule.table = parts;

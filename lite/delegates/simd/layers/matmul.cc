@@ -45,7 +45,7 @@ class Products {
     } else {
       settings_.Report("packed_once");
       product.packed = weights.packed.Get(op_, g_.k * Padded(g_.n), [&](float* packed) {
-        PackWeights(*weights.matrix, weights.transposed, packed);
+        PackWeights(op_.pool(), *weights.matrix, weights.transposed, packed);
       });
     }
     product.RunOnPool(op_);

@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "lite/delegates/simd/layers/operator.h"
+#include "lite/delegates/simd/layers/strips.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock::simd {
 namespace {
@@ -15,28 +17,9 @@ constexpr int64_t kLeastWeightsToKeepNarrow = 16384;
 constexpr int64_t kLeastDepthForNarrowFloats = 32;
 // A tile is always 16 words deep.
 constexpr int64_t kLeastWordsForTiles = 12;
-constexpr int64_t kStripElements = 32768;
 
 int64_t ColumnBytes(Terms terms, int64_t depth) {
   return depth * TermsInWord(terms) * WeightBits(terms) / 8;
-}
-
-// Calls visit(first, count, elements) for strips of indices of the first axis, so that no second
-// copy of a weight in a file is ever whole. It stops if that returns false.
-template <typename Visit>
-bool ForEachStrip(const Constant& constant, const Visit& visit) {
-  const int64_t rows = constant.shape()[0];
-  const int64_t row_bytes = constant.byte_size() / rows;
-  const int64_t step =
-      constant.has_cheap_parts() ? CeilDiv(kStripElements, constant.shape().size() / rows) : rows;
-  const Buffer strip(std::min(step, rows) * row_bytes);
-  for (int64_t first = 0; first < rows; first += step) {
-    const int64_t count = std::min(step, rows - first);
-    count == rows ? constant.CopyTo(strip.data())
-                  : constant.CopyPart(first * row_bytes, count * row_bytes, strip.data());
-    if (!visit(first, count, strip)) return false;
-  }
-  return true;
 }
 
 bool AreEvenlySpaced(std::span<const float* const> rows) {
@@ -161,41 +144,56 @@ std::optional<Arithmetic> NarrowMatrix::ForFloats(const Settings& settings, cons
 }
 
 const NarrowPanels& NarrowMatrix::Get(runtime::KernelContext& op) const {
+  if (has_panels_.load(std::memory_order_acquire)) return panels_;
+  const platform::ForkGuard guard;
+  const std::scoped_lock lock(mutex_);
+  if (has_panels_) return panels_;
   Arithmetic arithmetic = arithmetic_;
   if (terms() == Terms::kFloatByInt8 && channels_ % 2 == 0 &&
-      *fits_four_bits_.Get(op, 1, [&](float* fits) { *fits = FitsFourBits() ? 1 : 0; }) != 0) {
+      *fits_four_bits_.Get(op, 1, [&](float* fits) { *fits = FitsFourBits(op.pool()) ? 1 : 0; }) !=
+          0) {
     arithmetic.terms = Terms::kFloatByInt4;
   }
   // The scales, the starts and the panels.
   const int64_t padded = Padded(columns_);
   const int64_t bytes = CheckedMul(padded, ColumnBytes(arithmetic.terms, depth_));
   const int64_t header = RoundUp(2 * padded, kCacheLine);
-  packed_.Get(op, header + CeilDiv(bytes, 4), [&](float* floats) {
+  const float* packed = packed_.Get(op, header + CeilDiv(bytes, 4), [&](float* floats) {
     std::vector<int32_t> starts(padded);
     auto* weights = reinterpret_cast<uint8_t*>(floats + header);
     std::fill_n(weights, bytes, 0);
-    Pack(arithmetic.terms, weights, starts.data());
+    Pack(op.pool(), arithmetic.terms, weights, starts.data());
     std::memcpy(floats + padded, starts.data(), padded * sizeof(int32_t));
     if (IsInteger(terms()) || TakesFloats(terms())) {
       std::ranges::copy(PaddedScales(*weights_, columns_), floats);
     } else {
       std::fill_n(floats, padded, 1);
     }
-    panels_ = {arithmetic, columns_, depth_, weights, floats + padded, floats};
   });
+  const auto* weights = reinterpret_cast<const uint8_t*>(packed + header);
+  panels_ = {arithmetic, columns_, depth_, weights, packed + padded, packed};
+  has_panels_ = true;
   return panels_;
 }
 
-bool NarrowMatrix::FitsFourBits() const {
+bool NarrowMatrix::FitsFourBits(ThreadPool& pool) const {
   const Constant& levels = *weights_->scaling()->stored;
-  return ForEachStrip(levels, [&](int64_t /*first*/, int64_t count, const Buffer& strip) {
-    const int64_t size = count * levels.shape().size() / levels.shape()[0];
-    return std::all_of(strip.data<int8_t>(), strip.data<int8_t>() + size,
-                       [](int8_t level) { return level >= -8 && level < 8; });
-  });
+  const int64_t row_size = levels.shape().size() / levels.shape()[0];
+  std::atomic<bool> fits = true;
+  const auto check = [&](const Strip& strip) {
+    const std::span stored(strip.data<int8_t>(), strip.count * row_size);
+    if (std::ranges::any_of(stored, [](int8_t level) { return level < -8 || level > 7; })) {
+      fits = false;
+    }
+  };
+  // Most matrices that do not fit show it at once.
+  const int64_t start = std::min(CeilDiv(kStripElements, row_size), levels.shape()[0]);
+  if (levels.has_cheap_parts()) ForEachStrip(pool, levels, std::array{int64_t{0}, start}, check);
+  if (fits) ForEachStrip(pool, levels, 1, check);
+  return fits;
 }
 
-void NarrowMatrix::Pack(Terms terms, uint8_t* panels, int32_t* starts) const {
+void NarrowMatrix::Pack(ThreadPool& pool, Terms terms, uint8_t* panels, int32_t* starts) const {
   const bool converts = terms == Terms::kBFloat16 || terms == Terms::kFloat16;
   const Constant& source = converts ? *weights_ : *weights_->scaling()->stored;
   const int64_t full_width = NarrowPanelWidth(arithmetic_);
@@ -228,8 +226,13 @@ void NarrowMatrix::Pack(Terms terms, uint8_t* panels, int32_t* starts) const {
       }
     }
   };
-  Buffer converted;
-  ForEachStrip(source, [&](int64_t first, int64_t count, const Buffer& strip) {
+  // Strips of rows add to the same columns, so each thread has its own starts.
+  std::vector<int32_t> thread_starts(IsInteger(terms) ? pool.size() * padded : 0);
+  // No byte is shared between two strips, and as a rule no cache line.
+  ForEachStrip(pool, source, by_column_ ? kCacheLine : 4, [&](const Strip& strip) {
+    const int64_t first = strip.first;
+    const int64_t count = strip.count;
+    Buffer& converted = strip.scratch;
     const auto* levels = strip.data<int8_t>();
     const auto* halves = strip.data<uint16_t>();
     if (converts) {
@@ -245,16 +248,20 @@ void NarrowMatrix::Pack(Terms terms, uint8_t* panels, int32_t* starts) const {
       scatter(first, count, [&](uint8_t* group, int64_t place, int64_t /*column*/, int64_t at) {
         *group |= (levels[at] & 15) << (4 * place);
       });
-    } else {
-      // The start takes back what the offset of the left-hand levels adds.
-      const int zero = IsInteger(terms) ? kZeroLevel : 0;
+    } else if (IsInteger(terms)) {
+      int32_t* own = &thread_starts[strip.thread * padded];
       scatter(first, count, [&](uint8_t* group, int64_t place, int64_t column, int64_t at) {
         group[place] = levels[at];
-        starts[column] -= zero * levels[at];
+        // The start takes back what the offset of the left-hand levels adds.
+        own[column] -= kZeroLevel * levels[at];
+      });
+    } else {
+      scatter(first, count, [&](uint8_t* group, int64_t place, int64_t /*column*/, int64_t at) {
+        group[place] = levels[at];
       });
     }
-    return true;
   });
+  for (int64_t i = 0; i < std::ssize(thread_starts); ++i) starts[i % padded] += thread_starts[i];
 }
 
 std::vector<float> PaddedScales(const Constant& weights, int64_t columns) {

@@ -51,8 +51,8 @@ class NarrowMatrix {
   const NarrowPanels& Get(runtime::KernelContext& op) const;
 
  private:
-  bool FitsFourBits() const;
-  void Pack(Terms terms, uint8_t* panels, int32_t* starts) const;
+  bool FitsFourBits(ThreadPool& pool) const;
+  void Pack(ThreadPool& pool, Terms terms, uint8_t* panels, int32_t* starts) const;
 
   Arithmetic arithmetic_;
   ConstantPtr weights_;
@@ -64,7 +64,9 @@ class NarrowMatrix {
   int64_t depth_;
   Packed fits_four_bits_;
   Packed packed_;
-  mutable NarrowPanels panels_;  // Written once, together with `packed_`.
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> has_panels_{false};
+  mutable NarrowPanels panels_;
 };
 
 // A scale for each of `columns`, padded to whole vectors.

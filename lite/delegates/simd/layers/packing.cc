@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "lite/delegates/simd/kernels/pixels.h"
+#include "lite/delegates/simd/layers/strips.h"
+#include "model_parser/platform/fork.h"
 
 namespace oarlock::simd {
 namespace {
 
 // A matrix is packed a few rows at a time, so that it is read nearly in order.
 constexpr int64_t kStripRows = 32;
-constexpr int64_t kStripFloats = 32768;
 
 // Packs the rows from `first_row` on of a matrix that has `depth`.
 void PackStrip(const Matrix& strip, int64_t first_row, int64_t depth, Columns share,
@@ -27,6 +28,22 @@ void PackStrip(const Matrix& strip, int64_t first_row, int64_t depth, Columns sh
 }  // namespace
 
 int64_t Padded(int64_t count) { return RoundUp(count, VectorLanes()); }
+
+void Packed::Make(runtime::KernelContext& op, int64_t count,
+                  const std::function<void(float*)>& fill) const {
+  const platform::ForkGuard guard;
+  const std::scoped_lock lock(mutex_);
+  if (ready_) return;
+  const int64_t size = CheckedMul(count, sizeof(float));
+  floats_ = slot_.Find(size);
+  if (floats_ == nullptr) {
+    const std::shared_ptr<void> made = op.AllocateWeights(size);
+    fill(static_cast<float*>(made.get()));
+    slot_.Fill(made, size);
+    floats_ = made;
+  }
+  ready_ = true;
+}
 
 Buffer ReadFloats(const Constant& constant) {
   Buffer floats(constant.byte_size());
@@ -64,48 +81,52 @@ void PackMatrix(const Matrix& matrix, Columns share, float* packed) {
   }
 }
 
-void PackWeights(const Constant& matrix, bool transposed, float* packed) {
-  const int64_t depth = matrix.shape()[transposed ? 1 : 0];
-  const int64_t columns = matrix.shape()[transposed ? 0 : 1];
-  if (!matrix.has_cheap_parts() || matrix.shape().size() <= kStripFloats) {
-    const Buffer whole = ReadFloats(matrix);
-    const Matrix stored{whole.data<float>(), matrix.shape()[0], matrix.shape()[1],
-                        matrix.shape()[1], 1};
-    return PackMatrix(transposed ? stored.Transposed() : stored, {0, columns}, packed);
-  }
-  Buffer strip;
-  const auto read = [&](int64_t first, int64_t count) {
-    strip.Reserve(count * sizeof(float));
-    matrix.CopyPart(first * sizeof(float), count * sizeof(float), strip.data());
-    return strip.data<float>();
-  };
-  if (transposed) {
-    return ForEachPanel(columns, [&](int64_t column, int64_t width, int64_t used) {
-      PackPanel({read(column * depth, used * depth), depth, used, 1, depth}, width,
-                packed + column * depth);
-    });
-  }
-  const int64_t step = std::max(kStripRows / 2, kStripFloats / columns);
-  for (int64_t row = 0; row < depth; row += step) {
-    const int64_t rows = std::min(step, depth - row);
-    PackStrip({read(row * columns, rows * columns), rows, columns, columns, 1}, row, depth,
+void PackWeights(ThreadPool& pool, const Constant& matrix, bool transposed, float* packed) {
+  if (transposed) return PackFilters(pool, matrix, 1, packed);
+  const int64_t depth = matrix.shape()[0];
+  const int64_t columns = matrix.shape()[1];
+  ForEachStrip(pool, matrix, kStripRows / 2, [&](const Strip& strip) {
+    PackStrip({strip.data<float>(), strip.count, columns, columns, 1}, strip.first, depth,
               {0, columns}, packed);
-  }
+  });
 }
 
-void PackFilters(const Constant& filter, int64_t groups, float* packed) {
-  const Buffer filters = ReadFloats(filter);
+void PackFilters(ThreadPool& pool, const Constant& filter, int64_t groups, float* packed) {
+  const Shape& shape = filter.shape();
+  const int64_t taps = shape.Product(2, shape.rank());
+  const int64_t depth = shape[1] * taps;
+  const int64_t group_width = Padded(shape[0] / groups);
+  ForEachFilterPanel(pool, filter, groups, [&](const FilterPanel& panel) {
+    if (taps > 1) panel.scratch.Reserve(depth * panel.width * sizeof(float));
+    PackFilterPanel(panel.filters, shape[1], taps, panel.used, panel.scratch.data<float>(),
+                    packed + (panel.group * group_width + panel.column) * depth);
+  });
+}
+
+void ForEachFilterPanel(ThreadPool& pool, const Constant& filter, int64_t groups,
+                        const std::function<void(const FilterPanel&)>& visit) {
   const int64_t columns = filter.shape()[0] / groups;
-  const int64_t channels = filter.shape()[1];
-  const int64_t depth = filter.shape().Product(1, 4);
-  const Buffer scratch(depth * 3 * VectorLanes() * sizeof(float));
-  for (int64_t group = 0; group < groups; ++group) {
-    ForEachPanel(columns, [&](int64_t column, int64_t /*width*/, int64_t used) {
-      PackFilterPanel(filters.data<float>() + (group * columns + column) * depth, channels,
-                      depth / channels, used, scratch.data<float>(),
-                      packed + (group * Padded(columns) + column) * depth);
+  const int64_t depth = filter.shape().Product(1, filter.shape().rank());
+  std::vector<int64_t> bounds = {0};
+  for (int64_t first = 0; first < groups * columns; first += columns) {
+    ForEachPanel(columns, [&](int64_t column, int64_t /*width*/, int64_t /*used*/) {
+      if ((first + column - bounds.back()) * depth >= kStripElements) {
+        bounds.push_back(first + column);
+      }
     });
   }
+  bounds.push_back(groups * columns);
+  const int lanes = VectorLanes();
+  ForEachStrip(pool, filter, bounds, [&](const Strip& strip) {
+    for (int64_t done = 0; done < strip.count;) {
+      const int64_t column = (strip.first + done) % columns;
+      const int64_t width = PanelWidth(columns - column, lanes);
+      const int64_t used = std::min(width, columns - column);
+      visit({strip.data<float>() + done * depth, (strip.first + done) / columns, column, width,
+             used, strip.scratch});
+      done += used;
+    }
+  });
 }
 
 void PackFilterPanel(const float* filters, int64_t channels, int64_t taps, int64_t columns,

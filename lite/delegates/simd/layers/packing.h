@@ -3,15 +3,16 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <span>
 
 #include "lite/core/buffer.h"
 #include "lite/core/constant.h"
+#include "lite/core/weight_cache.h"
 #include "lite/delegates/simd/kernels/gemm.h"
 #include "lite/delegates/simd/kernels/thin_products.h"
 #include "lite/runtime/kernel.h"
-#include "model_parser/platform/fork.h"
 
 namespace oarlock::simd {
 
@@ -20,29 +21,26 @@ inline int64_t RoundUp(int64_t value, int64_t step) { return CeilDiv(value, step
 // Rounds up to whole vectors.
 int64_t Padded(int64_t count);
 
-// Floats that are made when a run first needs them, and that sessions then share.
+// Floats that are made when a run first needs them, and that sessions then share. One that is
+// constructed during lowering is kept in the plan's cache, if that has one.
 class Packed {
  public:
-  // `fill(float*)` writes `count` floats. If it throws, the next call tries again.
+  // `fill(float*)` writes `count` floats and has no other effect, since a cache may spare the call.
+  // If it throws, the next call tries again.
   template <typename Fill>
   const float* Get(runtime::KernelContext& op, int64_t count, const Fill& fill) const {
-    if (!ready_.load(std::memory_order_acquire)) {
-      const platform::ForkGuard guard;
-      const std::scoped_lock lock(mutex_);
-      if (!ready_) {
-        floats_ =
-            std::static_pointer_cast<float>(op.AllocateWeights(CheckedMul(count, sizeof(float))));
-        fill(floats_.get());
-        ready_ = true;
-      }
-    }
-    return floats_.get();
+    if (!ready_.load(std::memory_order_acquire)) Make(op, count, std::cref(fill));
+    return static_cast<const float*>(floats_.get());
   }
 
  private:
+  void Make(runtime::KernelContext& op, int64_t count,
+            const std::function<void(float*)>& fill) const;
+
+  WeightCache::Slot slot_ = WeightCache::NewSlot();
   mutable std::mutex mutex_;
   mutable std::atomic<bool> ready_{false};
-  mutable std::shared_ptr<float> floats_;
+  mutable std::shared_ptr<const void> floats_;
 };
 
 // The elements of a float32 constant, in memory that only the caller keeps.
@@ -63,15 +61,27 @@ Columns ShareOfColumns(int64_t columns, int64_t part, int64_t parts);
 void PackPanel(const Matrix& matrix, int64_t width, float* panel);
 // Writes a share of the rows * Padded(columns) floats that gemm.h describes.
 void PackMatrix(const Matrix& matrix, Columns share, float* packed);
-// Writes all of them for a constant, or for its transposition. It reads a weight from its file a
-// strip at a time, so that no second copy of it is ever whole.
-void PackWeights(const Constant& matrix, bool transposed, float* packed);
+// Writes all of them for a constant, or for its transposition.
+void PackWeights(ThreadPool& pool, const Constant& matrix, bool transposed, float* packed);
 
 // Packs each group of a convolution's filter as a matrix whose rows are [taps, channels].
-void PackFilters(const Constant& filter, int64_t groups, float* packed);
+void PackFilters(ThreadPool& pool, const Constant& filter, int64_t groups, float* packed);
+
+// The filters that make one panel, as they are stored.
+struct FilterPanel {
+  const float* filters;
+  int64_t group;
+  int64_t column;  // In the group.
+  int64_t width;
+  int64_t used;
+  Buffer& scratch;  // The thread's own.
+};
+// Visits them in no order, on the pool's threads.
+void ForEachFilterPanel(ThreadPool& pool, const Constant& filter, int64_t groups,
+                        const std::function<void(const FilterPanel&)>& visit);
 
 // Packs `columns` filters of [channels, taps] as one panel whose rows are [taps, channels].
-// `scratch` is as large as the panel.
+// `scratch` is as large as the panel, unless there is one tap.
 void PackFilterPanel(const float* filters, int64_t channels, int64_t taps, int64_t columns,
                      float* scratch, float* panel);
 

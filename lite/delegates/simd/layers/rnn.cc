@@ -102,7 +102,7 @@ class Rnn : public Operator {
       product.narrow = &narrow->Get(op);
     } else {
       product.packed = packed_[weight].Get(op, depth * Padded(columns), [&](float* floats) {
-        PackWeights(*weights_[weight], /*transposed=*/true, floats);
+        PackWeights(op.pool(), *weights_[weight], /*transposed=*/true, floats);
       });
     }
     return product;

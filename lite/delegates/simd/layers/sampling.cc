@@ -204,8 +204,9 @@ class DeformableConv : public Operator {
     post_ops_.Report(settings);
 
     const int64_t depth = filter_->shape().Product(1, 4);
-    const float* packed = packed_.Get(op, depth * Padded(g.out_channels),
-                                      [&](float* floats) { PackFilters(*filter_, 1, floats); });
+    const float* packed = packed_.Get(op, depth * Padded(g.out_channels), [&](float* floats) {
+      PackFilters(op.pool(), *filter_, 1, floats);
+    });
     const Windows windows{g,
                           groups,
                           offset.data<float>(),

@@ -99,30 +99,29 @@ bool Suits(const ops::WindowGeometry& g, int points) {
   return longest == 3 && (points == 6 || g.taps() > 3);
 }
 
-void PackPoints(const Constant& filter, const Tiling& t, float* packed) {
-  const Buffer filters = ReadFloats(filter);
+void PackPoints(ThreadPool& pool, const Constant& filter, const Tiling& t, float* packed) {
   const Shape& shape = filter.shape();
   const int64_t channels = shape[1];
   const int64_t taps = shape[2] * shape[3];
-  const int64_t most_tap_size = channels * 3 * VectorLanes();
-  const Buffer scratch((2 * taps + 1) * most_tap_size * sizeof(float));
-  float* panel = scratch.data<float>();
-  float* zeros = panel + 2 * taps * most_tap_size;
-  std::fill_n(zeros, most_tap_size, 0);
-  ForEachPanel(shape[0], [&](int64_t column, int64_t width, int64_t used) {
-    PackFilterPanel(filters.data<float>() + column * channels * taps, channels, taps, used,
-                    panel + taps * most_tap_size, panel);
+  ForEachFilterPanel(pool, filter, 1, [&](const FilterPanel& stored) {
+    const int64_t tap_size = channels * stored.width;
+    stored.scratch.Reserve(2 * taps * tap_size * sizeof(float));
+    float* panel = stored.scratch.data<float>();
+    float* spare = panel + taps * tap_size;
+    PackFilterPanel(stored.filters, channels, taps, stored.used, spare, panel);
+    std::fill_n(spare, tap_size, 0);
+    const float* zeros = spare;
     for (int64_t section = 0; section < t.sections; ++section) {
       std::array<const float*, 25> own;
       for (int i = 0, y = 0; y < WinogradTaps(t.down.points); ++y) {
         for (int x = 0; x < WinogradTaps(t.across.points); ++x) {
           const int64_t row = t.down.Tap(section / t.across.sections, y, shape[2]);
           const int64_t at = t.across.Tap(section % t.across.sections, x, shape[3]);
-          own[i++] = row < 0 || at < 0 ? zeros : panel + (row * shape[3] + at) * channels * width;
+          own[i++] = row < 0 || at < 0 ? zeros : panel + (row * shape[3] + at) * tap_size;
         }
       }
-      WinogradFilter(t.form(), own.data(), channels * width,
-                     packed + column * t.depth + section * channels * width, t.depth * t.out_size);
+      WinogradFilter(t.form(), own.data(), tap_size,
+                     packed + stored.column * t.depth + section * tap_size, t.depth * t.out_size);
     }
   });
 }
@@ -174,8 +173,8 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
       g.out_plane() < g.out_channels * t.down.outputs * t.across.outputs / 4 ||
       CeilDiv(g.h.out, schedule.row_step) * g.batch < op.pool().size();
   if (op.computing()) {
-    schedule.weights =
-        points_[index].Get(op, weights, [&](float* packed) { PackPoints(filter, t, packed); });
+    schedule.weights = points_[index].Get(
+        op, weights, [&](float* packed) { PackPoints(op.pool(), filter, t, packed); });
     schedule.is_reusable = true;
   }
   return true;

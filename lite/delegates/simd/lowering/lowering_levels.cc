@@ -9,7 +9,10 @@
 namespace oarlock::simd {
 
 Arithmetic Lowering::IntegerArithmetic() {
-  if (!integers_) integers_ = settings_.integers ? *settings_.integers : IntegerArithmetics()[0];
+  if (!integers_) {
+    integers_ = settings_.integers ? *settings_.integers : IntegerArithmetics()[0];
+    WeightCache::DependOn(NameOf(*integers_));
+  }
   return *integers_;
 }
 
