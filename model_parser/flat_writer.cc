@@ -4,6 +4,7 @@
 
 #include "model_parser/base/checks.h"
 #include "model_parser/base/paddle_types.h"
+#include "model_parser/readers.h"
 
 namespace oarlock::parser {
 namespace {
@@ -21,11 +22,49 @@ class BoundedAllocator : public flatbuffers::DefaultAllocator {
 
 BoundedAllocator bounded_allocator;  // It has no state.
 
+constexpr size_t kKnownStrings = 4096;
+constexpr size_t kKnownAttrs = 1024;
+
+std::string_view TextOf(const flatbuffers::String& text) { return {text.c_str(), text.size()}; }
+
 }  // namespace
 
 FlatWriter::FlatWriter(const Limits& limits, size_t expected_size)
     : limits_(limits),
       builder_(std::clamp<size_t>(expected_size, 1024, size_t{64} << 20), &bounded_allocator) {}
+
+void FlatWriter::ShareRepeats() {
+  known_strings_.resize(kKnownStrings);
+  known_attrs_.resize(kKnownAttrs);
+}
+
+template <typename T>
+const T& FlatWriter::Written(flatbuffers::Offset<T> offset) {
+  return *flatbuffers::GetTemporaryPointer(builder_, offset);
+}
+
+// The result must pass ReadFlatProgram(), since a snapshot holds it.
+bool FlatWriter::TryShare(size_t unfolded_size) {
+  if (UnfoldedSize() + unfolded_size > kMaxUnfolding * builder_.GetSize()) return false;
+  shared_size_ += unfolded_size;
+  return true;
+}
+
+bool FlatWriter::TryRepeatAttr(const Digest& encoding) {
+  if (known_attrs_.empty()) return false;
+  const KnownAttr& known = known_attrs_[encoding.low % kKnownAttrs];
+  if (known.table.IsNull() || known.encoding != encoding || !TryShare(known.unfolded_size)) {
+    return false;
+  }
+  attrs_.push_back(known.table);
+  return true;
+}
+
+void FlatWriter::RememberAttr(const Digest& encoding, size_t unfolded_size) {
+  // Scalars are tables, and the verifier bounds how many of those it visits.
+  if (known_attrs_.empty() || Written(attrs_.back()).scalars() != nullptr) return;
+  known_attrs_[encoding.low % kKnownAttrs] = {encoding, attrs_.back(), unfolded_size};
+}
 
 size_t FlatWriter::AddBlock(int32_t parent) {
   CheckLimit(blocks_.size() + 1, limits_.max_blocks, "the number of blocks", "max_blocks");
@@ -53,7 +92,13 @@ void FlatWriter::AddOpVersion(std::string_view op_type, int32_t version) {
 }
 
 flatbuffers::Offset<flatbuffers::String> FlatWriter::WriteString(std::string_view text) {
-  return builder_.CreateString(text.empty() ? "" : text.data(), text.size());
+  const auto write = [&] {
+    return builder_.CreateString(text.empty() ? "" : text.data(), text.size());
+  };
+  if (known_strings_.empty()) return write();
+  auto& known = known_strings_[DigestOf(AsBytes(text)).low % kKnownStrings];
+  if (known.IsNull() || TextOf(Written(known)) != text || !TryShare(text.size())) known = write();
+  return known;
 }
 
 flatbuffers::Offset<fb::Slot> FlatWriter::WriteSlot(std::string_view name,
@@ -157,11 +202,22 @@ void FlatWriter::AddAttr(std::string_view name, std::span<const Scalar> values, 
 }
 
 template <typename T>
+void FlatWriter::SortByName(Offsets<T>& tables) {
+  const auto name = [&](flatbuffers::Offset<T> table) { return TextOf(*Written(table).name()); };
+  if (!std::ranges::is_sorted(tables, {}, name)) std::ranges::stable_sort(tables, {}, name);
+}
+
+void FlatWriter::KeepLastAttrOfEachName() {
+  SortByName(attrs_);
+  const auto same_name = [&](auto a, auto b) {
+    return TextOf(*Written(a).name()) == TextOf(*Written(b).name());
+  };
+  attrs_.erase(attrs_.begin(), std::unique(attrs_.rbegin(), attrs_.rend(), same_name).base());
+}
+
+template <typename T>
 auto FlatWriter::WriteSorted(Offsets<T>& tables) {
-  std::ranges::sort(tables, {}, [&](flatbuffers::Offset<T> table) {
-    const flatbuffers::String* name = flatbuffers::GetTemporaryPointer(builder_, table)->name();
-    return std::string_view(name->c_str(), name->size());
-  });
+  SortByName(tables);
   const auto vector = builder_.CreateVector(tables);
   tables.clear();
   return vector;

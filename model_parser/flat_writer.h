@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model_parser/base/bytes.h"
+#include "model_parser/base/digest.h"
 #include "oarlock/descriptors.h"
 #include "oarlock/limits.h"
 #include "schema/program_generated.h"
@@ -25,7 +26,12 @@ class FlatWriter {
  public:
   FlatWriter(const Limits& limits, size_t expected_size);
 
+  // From now on, a text or an encoded attribute that comes again is as a rule not written again.
+  // Nine tenths of a program can be the same few lines of Python's call stack.
+  void ShareRepeats();
+
   size_t AddBlock(int32_t parent);
+  void SetParent(size_t block, int32_t parent) { blocks_[block].parent = parent; }
   void AddVar(size_t block, std::string_view name, VarKind kind, bool persistable,
               const std::optional<TensorType>& tensor);
   void AddOpVersion(std::string_view op_type, int32_t version);
@@ -59,6 +65,17 @@ class FlatWriter {
     AddField(name, type, fb::Attr::VT_STRINGS, WriteStrings(values).Union());
   }
 
+  // `add()` adds the one attribute that `encoding` stands for. It is not called for a repeat.
+  template <typename Add>
+  void AddEncodedAttr(std::string_view encoding, const Add& add) {
+    const Digest digest = DigestOf(AsBytes(encoding));
+    if (TryRepeatAttr(digest)) return;
+    const size_t before = UnfoldedSize();
+    add();
+    RememberAttr(digest, UnfoldedSize() - before);
+  }
+  void KeepLastAttrOfEachName();
+
   void EndOp(size_t block, std::string_view type);
   Bytes Finish(int64_t version);
 
@@ -73,6 +90,21 @@ class FlatWriter {
     Offsets<fb::Var> vars;
     Offsets<fb::Op> ops;
   };
+
+  struct KnownAttr {
+    Digest encoding;
+    flatbuffers::Offset<fb::Attr> table;
+    size_t unfolded_size = 0;
+  };
+
+  size_t UnfoldedSize() const { return builder_.GetSize() + shared_size_; }
+  bool TryShare(size_t unfolded_size);
+  bool TryRepeatAttr(const Digest& encoding);
+  void RememberAttr(const Digest& encoding, size_t unfolded_size);
+  template <typename T>
+  const T& Written(flatbuffers::Offset<T> offset);
+  template <typename T>
+  void SortByName(Offsets<T>& tables);
 
   template <typename Strings>
   StringsOffset WriteStrings(const Strings& strings) {
@@ -101,6 +133,10 @@ class FlatWriter {
   Offsets<fb::Slot> outputs_;
   Offsets<fb::Attr> attrs_;
   Offsets<flatbuffers::String> strings_;
+  // By hash, the latest of each. They are empty unless repeats are shared.
+  Offsets<flatbuffers::String> known_strings_;
+  std::vector<KnownAttr> known_attrs_;
+  size_t shared_size_ = 0;  // What sharing has saved.
 };
 
 }  // namespace oarlock::parser

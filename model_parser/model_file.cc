@@ -81,7 +81,7 @@ Bytes ReadEncoding(const Bytes& file, Contents& model) {
     case ModelFormat::kNb0Dir:
       return ReadNaiveProgram(file.Fetch(file.view), model.limits);
     case ModelFormat::kPb:
-      return ReadProtoProgram(file.Fetch(file.view), model.limits);
+      return ReadProtoProgram(file, model.limits);
     case ModelFormat::kPir:
       return ReadPirProgram(file.Fetch(file.view), model.limits);
     default:

@@ -15,10 +15,13 @@
 
 namespace oarlock::parser {
 
+// How many times its size a FlatBuffer may be with its shared parts written out.
+inline constexpr uint64_t kMaxUnfolding = 16;
+
 // The result borrows `bytes` if they are aligned.
 Bytes ReadFlatProgram(ByteSpan bytes);
 Bytes ReadNaiveProgram(ByteSpan bytes, const Limits& limits);
-Bytes ReadProtoProgram(ByteSpan bytes, const Limits& limits);
+Bytes ReadProtoProgram(const Bytes& bytes, const Limits& limits);
 Bytes ReadPirProgram(ByteSpan bytes, const Limits& limits);
 
 // What follows the program in an nb1 and in an nb2 file.

@@ -66,9 +66,6 @@ class RawBuffer {
   }
 
  private:
-  // Leaves room for a writer that shares equal names.
-  static constexpr uint64_t kMaxUnfolding = 16;
-
   ByteSpan Slice(uint64_t position, uint64_t size) const {
     if (position > bytes_.view.size() || size > bytes_.view.size() - position) {
       Damaged("an offset or length leads past its end");

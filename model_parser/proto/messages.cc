@@ -128,18 +128,13 @@ bool TakeField(Field field, Attr& m) {
          field(scalars, m.scalars);
 }
 
-bool TakeField(Field field, AttrName& m) { return field(pb::Attr::name, m.name); }
-
 bool TakeField(Field field, Op& m) {
   using enum pb::Op;
   return field(inputs, m.inputs) || field(outputs, m.outputs) || field(type, m.type) ||
          field(attrs, m.attrs);
 }
 
-bool TakeField(Field field, Block& m) {
-  using enum pb::Block;
-  return field(parent, m.parent) || field(vars, m.vars) || field(ops, m.ops);
-}
+bool TakeField(Field field, Block& m) { return field(pb::Block::parent, m.parent); }
 
 bool TakeField(Field field, Version& m) { return field(pb::Version::version, m.version); }
 
@@ -151,7 +146,7 @@ bool TakeField(Field field, OpVersions& m) { return field(pb::OpVersions::ops, m
 
 bool TakeField(Field field, Program& m) {
   using enum pb::Program;
-  return field(blocks, m.blocks) || field(version, m.version) || field(op_versions, m.op_versions);
+  return field(version, m.version) || field(op_versions, m.op_versions);
 }
 
 template <typename Message>
@@ -163,20 +158,27 @@ void Merge(pbf_reader reader, Message& message) {
 
 }  // namespace
 
+void CheckSize(size_t size, std::string_view what) {
+  if (size >= std::numeric_limits<int32_t>::max()) Invalid("{} is over 2 GiB", what);
+}
+
+void FailAsDamaged(std::string_view what) {
+  Invalid("{} is truncated or damaged: it is not a valid protobuf message", what);
+}
+
 template <typename Message>
 Message Decode(std::string_view bytes, std::string_view what) {
-  if (bytes.size() >= std::numeric_limits<int32_t>::max()) Invalid("{} is over 2 GiB", what);
+  CheckSize(bytes.size(), what);
   Message message;
   try {
     Merge(pbf_reader(bytes.data(), bytes.size()), message);
   } catch (const protozero::exception&) {
-    Invalid("{} is truncated or damaged: it is not a valid protobuf message", what);
+    FailAsDamaged(what);
   }
   return message;
 }
 
 template Attr Decode(std::string_view bytes, std::string_view what);
-template AttrName Decode(std::string_view bytes, std::string_view what);
 template Block Decode(std::string_view bytes, std::string_view what);
 template Op Decode(std::string_view bytes, std::string_view what);
 template Program Decode(std::string_view bytes, std::string_view what);

@@ -80,15 +80,9 @@ struct Op {
   std::vector<std::string_view> attrs;
 };
 
-// All that sorting attributes needs.
-struct AttrName {
-  std::string_view name;
-};
-
+// The variables and ops are left to a FieldReader, as a program's blocks are.
 struct Block {
   int32_t parent = 0;
-  std::vector<std::string_view> vars;
-  std::vector<std::string_view> ops;
 };
 
 struct Version {
@@ -105,10 +99,12 @@ struct OpVersions {
 };
 
 struct Program {
-  std::vector<std::string_view> blocks;
   Version version;
   OpVersions op_versions;
 };
+
+void CheckSize(size_t size, std::string_view what);
+[[noreturn]] void FailAsDamaged(std::string_view what);
 
 // Follows protobuf's rules: unknown fields are passed over, the last value of a single field
 // counts, and a list of numbers may be packed. Bytes that break them are an Error about `what`.

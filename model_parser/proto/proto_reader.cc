@@ -2,14 +2,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "model_parser/base/checks.h"
 #include "model_parser/base/paddle_types.h"
 #include "model_parser/flat_writer.h"
+#include "model_parser/proto/field_reader.h"
 #include "model_parser/proto/messages.h"
 #include "model_parser/readers.h"
+#include "schema/oarlock_program_fields.h"
 
 namespace oarlock::parser {
 namespace {
@@ -94,13 +95,27 @@ void WriteVar(const message::Var& var, FlatWriter& writer, size_t block) {
 void WriteOp(const message::Op& op, FlatWriter& writer, size_t block) {
   for (const message::Slot& slot : op.inputs) writer.AddInput(slot.name, slot.arguments);
   for (const message::Slot& slot : op.outputs) writer.AddOutput(slot.name, slot.arguments);
-  // Paddle can write an attribute both as the op's and as the runtime's, and reads the last.
-  std::map<std::string_view, std::string_view> attrs;
   for (const std::string_view attr : op.attrs) {
-    attrs[Decode<message::AttrName>(attr, "an op").name] = attr;
+    writer.AddEncodedAttr(attr, [&] { WriteAttr(Decode<message::Attr>(attr, "an op"), writer); });
   }
-  for (const auto& [name, attr] : attrs) WriteAttr(Decode<message::Attr>(attr, "an op"), writer);
+  // Paddle can write an attribute both as the op's and as the runtime's, and reads the last.
+  writer.KeepLastAttrOfEachName();
   writer.EndOp(block, op.type);
+}
+
+void WriteBlock(FieldReader& reader, FieldReader::Range block, FlatWriter& writer) {
+  const size_t index = writer.AddBlock(0);
+  std::string other_fields;
+  reader.ForEachField(block, [&](const FieldReader::Field& field) {
+    if (field.IsMessage(pb::Block::vars)) {
+      WriteVar(Decode<message::Var>(reader.Read(field.content), "a variable"), writer, index);
+    } else if (field.IsMessage(pb::Block::ops)) {
+      WriteOp(Decode<message::Op>(reader.Read(field.content), "an op"), writer, index);
+    } else {
+      other_fields += reader.Read(field.whole);
+    }
+  });
+  writer.SetParent(index, Decode<message::Block>(other_fields, "the program").parent);
 }
 
 bool ShapeMatches(std::span<const int64_t> declared, std::span<const int64_t> stored) {
@@ -177,20 +192,20 @@ ParamDesc ReadRecord(ByteReader& reader, VarDesc var, WrittenNames& written, con
 
 }  // namespace
 
-Bytes ReadProtoProgram(ByteSpan bytes, const Limits& limits) {
-  const auto program = Decode<message::Program>(AsText(bytes), "the program");
+Bytes ReadProtoProgram(const Bytes& bytes, const Limits& limits) {
+  FieldReader reader(bytes, "the program");
   // Pages that stay unused cost nothing, and growing would copy.
-  FlatWriter writer(limits, 4 * bytes.size());
-  for (const std::string_view encoded : program.blocks) {
-    const auto block = Decode<message::Block>(encoded, "the program");
-    const size_t index = writer.AddBlock(block.parent);
-    for (const std::string_view var : block.vars) {
-      WriteVar(Decode<message::Var>(var, "a variable"), writer, index);
+  FlatWriter writer(limits, 4 * bytes.view.size());
+  writer.ShareRepeats();
+  std::string other_fields;
+  reader.ForEachField(reader.all(), [&](const FieldReader::Field& field) {
+    if (field.IsMessage(pb::Program::blocks)) {
+      WriteBlock(reader, field.content, writer);
+    } else {
+      other_fields += reader.Read(field.whole);
     }
-    for (const std::string_view op : block.ops) {
-      WriteOp(Decode<message::Op>(op, "an op"), writer, index);
-    }
-  }
+  });
+  const auto program = Decode<message::Program>(other_fields, "the program");
   for (const message::OpVersion& entry : program.op_versions.ops) {
     writer.AddOpVersion(entry.op_type, static_cast<int32_t>(entry.revision.version));
   }

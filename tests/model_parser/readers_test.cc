@@ -5,6 +5,7 @@
 #include <random>
 
 #include "model_parser/base/checks.h"
+#include "model_parser/snapshot.h"
 #include "schema/program_generated.h"
 #include "tests/support/allocations.h"
 #include "tests/support/catch.h"
@@ -223,6 +224,33 @@ TEST_CASE("protobuf that Oarlock would not write") {
   CHECK(read.type() == "last");
   CHECK(ListAttr<int32_t>(read, "n") == std::vector<int32_t>{1, 2, 300});
   CHECK(ListAttr<float>(read, "x") == std::vector<float>{1, -2});
+}
+
+TEST_CASE("a large program that repeats itself reads back, from a file and from a snapshot") {
+  build::Program program;
+  // Equal lists, lists that share lines, and an op that is larger than what is read at a time.
+  const auto lines = [](int op) {
+    return op == 150 ? Strings(3, std::string(50'000, 'x'))
+                     : Strings(20 + op % 7, std::string(300, static_cast<char>('a' + op % 3)));
+  };
+  for (int op = 0; op < 300; ++op) {
+    program.AddOp({"op", {}, {}, {{"lines", lines(op)}, {"number", op % 5}}});
+  }
+  const Sample sample = Encode(program, ModelFormat::kPb);
+  const Folder folder;
+  const std::string path = folder.Write("model.pdmodel", sample.program);
+  WaitUntilSettled(path);
+  const ModelFile opened = ModelFile::Open(path);
+  CHECK(WriteSnapshot(opened).size() < sample.program.size() / 8);
+  for (const ModelFile& model : {opened, sample.Open(), ReadSnapshot(WriteSnapshot(opened), {})}) {
+    int right = 0;
+    for (int index = 0; const OpDesc op : model.program().block(0).ops()) {
+      right += ToStrings(op.GetAttr<Strings>("lines")) == lines(index) &&
+               op.GetAttr<int32_t>("number") == index % 5;
+      ++index;
+    }
+    CHECK(right == 300);
+  }
 }
 
 TEST_CASE("a weight's LoD is read") {
