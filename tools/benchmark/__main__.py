@@ -66,6 +66,13 @@ def measure_sheet(
     return sheet
 
 
+def measure_warm_starts(bench: Bench, sheet: Sheet, threads: int) -> None:
+    for workload, row in sheet.items():
+        if OARLOCK in row and not row[OARLOCK].failure:
+            warm = bench.warm_first_result_ms(workload.model, workload.shape, threads)
+            row[OARLOCK].warm_first_result_ms = warm
+
+
 def widths_table(bench: Bench, models: list[str]) -> str:
     rows = [
         [model, f"{bench.changing_widths(model, height):.3f}"]
@@ -128,13 +135,19 @@ def main() -> int:
         for threads in flags.threads
     }
     sheet, on = sheets[fewest], report.thread_count(fewest)
+    measure_warm_starts(bench, sheet, fewest)
     sections = [
         f"# Benchmark results\n\nWritten by `tools/benchmark/run.sh` in {flags.rounds} rounds on"
         f" {report.processor()}, whose measured FMA peak is {peak:.0f} GFLOP/s a core.\n"
         "[benchmark.md](benchmark.md) gives the method.\n",
         f"![Speed of each engine]({flags.output.name}.svg)\n" if flags.output else "",
         *(report.latency(sheets[threads], threads, peak) for threads in sheets),
-        report.cost(f"Start-up in ms, {on}", sheet, lambda result: result.startup_ms),
+        report.cost(
+            f"Start-up in ms, {on}",
+            sheet,
+            lambda result: result.startup_ms,
+            lambda result: result.warm_startup_ms,
+        ),
         report.cost(f"Added peak memory in MB, {on}", sheet, lambda result: result.added_mb),
         *(extra_sections(bench, flags, sheet) if OARLOCK in engines else []),
         report.checks(sheets),

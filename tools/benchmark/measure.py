@@ -3,6 +3,7 @@
 import math
 import random
 import sys
+import tempfile
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ from .workloads import CLASS_MAPS, OARLOCK, Engine, Shape
 # An engine's turn is long enough to warm the caches of a small model, and short enough that all
 # engines meet the same state of the machine.
 TURN_MS = 60
+WARM_STARTS = 5
 LINE_COUNT = 500
 LINE_WIDTHS = range(32, 641)
 
@@ -28,6 +30,7 @@ class Result:
     failure: str = ""
     run_ms: list[float] = field(default_factory=list)
     first_result_ms: float = 0  # From opening the file.
+    warm_first_result_ms: float | None = None  # The same with a filled cache_dir.
     added_mb: float = 0
     difference: float | None = None  # From a peer's outputs.
 
@@ -38,6 +41,11 @@ class Result:
     @property
     def startup_ms(self) -> float:
         return self.first_result_ms - self.median_ms
+
+    @property
+    def warm_startup_ms(self) -> float | None:
+        warm = self.warm_first_result_ms
+        return None if warm is None else warm - self.median_ms
 
 
 @dataclass(frozen=True)
@@ -104,6 +112,17 @@ class Bench:
                 file=sys.stderr,
             )
         return results
+
+    def warm_first_result_ms(self, model: str, shape: Shape, threads: int) -> float:
+        """The median of several new processes, after one that fills the cache."""
+        results = [Result() for _ in range(1 + WARM_STARTS)]
+        self.files.cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.files.cache) as folder:
+            for result in results:
+                with self._spawn(model, Entry(OARLOCK, shape), threads) as worker:
+                    worker.ask("cache", folder)
+                    _start(worker, shape, result)
+        return median(result.first_result_ms for result in results[1:])
 
     def changing_widths(self, model: str, height: int) -> float:
         """The time of lines of random widths, over that of the same lines when repeated."""

@@ -71,7 +71,12 @@ def latency(sheet: Sheet, threads: int, peak_gflops: float) -> str:
     return table(f"Median latency in ms, {thread_count(threads)}", header, rows)
 
 
-def cost(title: str, sheet: Sheet, figure: Callable[[Result], float]) -> str:
+def cost(
+    title: str,
+    sheet: Sheet,
+    figure: Callable[[Result], float],
+    warm_figure: Callable[[Result], float | None] | None = None,
+) -> str:
     engines = engines_of(sheet, ENGINES)
     openvino = next(engine for engine in ENGINES if engine.name == "openvino")
     rows = []
@@ -80,6 +85,10 @@ def cost(title: str, sheet: Sheet, figure: Callable[[Result], float]) -> str:
         ratios = [ratio(values.get(OARLOCK), x) for x in (best_peer(values), values.get(openvino))]
         rows.append([workload.model, *map(number, [*map(values.get, engines), *ratios])])
     header = ["model", *(engine.title for engine in engines), "over best peer", "over OpenVINO"]
+    if warm_figure and OARLOCK in engines:
+        header.append("Oarlock with a warm cache")
+        for cells, row in zip(rows, sheet.values(), strict=True):
+            cells.append(number(warm_figure(row[OARLOCK])))
     return table(title, header, rows)
 
 

@@ -60,6 +60,10 @@ class Worker {
       std::string dtype;
       words >> name >> dtype;
       ReadInput(name, dtype, name + ".bin", words);
+    } else if (command == "cache") {
+      std::string folder;
+      std::getline(words >> std::ws, folder);
+      options_.delegates.Set("cache_dir", folder);
     } else if (command == "open") {
       std::cout << Milliseconds([&] { Open(); });
     } else if (command == "run") {

@@ -7,7 +7,8 @@ A worker reads a command from each line, and answers with a line of numbers:
     open            opens the model, and gives the milliseconds
     run COUNT       gives each run's milliseconds, from setting the input to having the outputs
     save            writes the outputs to outputs.f32, and gives their sizes
-    peak            gives one core's FMA peak in GFLOP/s (Oarlock's worker only)
+    cache FOLDER    has the next `open` use that cache_dir (Oarlock's worker only)
+    peak            gives one core's FMA peak in GFLOP/s (likewise)
     read BYTES      gives the milliseconds in which one core reads so much memory (likewise)
 """
 
