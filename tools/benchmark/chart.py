@@ -5,9 +5,8 @@ from html import escape
 from .report import Sheet, engines_of, figures, number, thread_count
 from .workloads import ENGINES
 
-COLOURS = dict(
-    zip(ENGINES, ["#0b62c4", "#8dbcee", "#e69f00", "#009e73", "#cc79a7", "#888888"], strict=True)
-)
+PALETTE = ["#0b62c4", "#8dbcee", "#e69f00", "#009e73", "#cc79a7", "#888888", "#d55e00"]
+COLOURS = dict(zip(ENGINES, PALETTE, strict=True))
 WIDTH = 860
 LABELS = 220  # The width left of the bars.
 LONGEST = 560

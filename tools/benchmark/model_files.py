@@ -1,5 +1,6 @@
 """Each model in the form that an engine reads, made once and kept in the cache."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .workers import EngineError, describe_failure, noise
+from .workers import NO_TELEMETRY, EngineError, describe_failure, noise
 from .workloads import INT8_TWINS, Shape
 
 # The environment whose tool makes the form, and the file's name.
@@ -45,6 +46,8 @@ class ModelFiles:
             return self.corpus / "models" / model
         if form == "quantized":
             return self._quantized(model, shape)
+        if form == "ncnn":
+            return self._ncnn(model, shape)
         environment, name = CONVERSIONS[form]
         folder = self.cache / "models" / model / form
         if not (folder / name).exists():
@@ -53,6 +56,16 @@ class ModelFiles:
             command = [self.python(environment), script, form, self._protobuf(model), folder / name]
             fill(folder, [*map(str, command), ",".join(map(str, shape))])
         return folder / name
+
+    def _ncnn(self, model: str, shape: Shape) -> Path:
+        folder = self.cache / "models" / model / "ncnn"
+        if not (folder / "ncnn.bin").exists():
+            (pnnx,) = self.python("ncnn").parents[1].glob("lib/*/site-packages/pnnx/pnnx")
+            source = self.get(model, "onnx", shape)
+            print(f"{model}: converting to ncnn", file=sys.stderr)
+            command = [self.python("peers"), "-m", "benchmark.ncnn_convert", source, pnnx, folder]
+            fill(folder, [*map(str, command)])
+        return folder
 
     def _quantized(self, model: str, shape: Shape) -> Path:
         """All its layers are quantised, for inputs like the benchmark's."""
@@ -85,7 +98,13 @@ def fill(folder: Path, command: list[str]) -> None:
     """Runs a command that writes to `folder`, and keeps nothing of a failed attempt."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        subprocess.run(
+            command,
+            check=True,
+            env=os.environ | NO_TELEMETRY,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
     except BaseException as error:
         shutil.rmtree(folder)
         if isinstance(error, subprocess.CalledProcessError):

@@ -90,6 +90,32 @@ def open_lite(lite: Any, model: str, _threads: int) -> Run:
     return run
 
 
+def open_ncnn(ncnn: Any, folder: str, threads: int) -> Run:
+    net = ncnn.Net()
+    options = net.opt
+    options.num_threads = threads
+    options.use_vulkan_compute = False
+    options.use_fp16_packed = options.use_fp16_storage = options.use_fp16_arithmetic = False
+    options.use_bf16_storage = False
+    if net.load_param(folder + "/ncnn.param") or net.load_model(folder + "/ncnn.bin"):
+        sys.exit(1)  # Its own message is the last in the log.
+    first = net.input_names()[0]
+    names = [f"out{index}" for index in range(len(net.output_names()))]
+    gives_scores = Path(folder, "gives_scores").exists()
+
+    def run(inputs: Any) -> Any:
+        outputs = [ncnn.Mat() for _ in names]
+        with net.create_extractor() as extractor:
+            extractor.input(first, ncnn.Mat(inputs[""][0]))
+            for name, output in zip(names, outputs):  # noqa: B905
+                if extractor.extract(name, output) != 0:
+                    sys.exit(f"ncnn could not compute {name}")
+        # Only saving goes through this, so the time leaves out the argmax that ncnn lacks.
+        return (out.numpy().argmax(0) if gives_scores else out.numpy() for out in outputs)
+
+    return run
+
+
 PEERS: dict[str, tuple[str, Callable[[Any, str, int], Run]]] = {
     "openvino": ("openvino", open_openvino),
     "openvino-default": ("openvino", partial(open_openvino, float32=False)),
@@ -97,6 +123,7 @@ PEERS: dict[str, tuple[str, Callable[[Any, str, int], Run]]] = {
     "paddle": ("paddle.inference", open_paddle),
     "paddle-plain": ("paddle.inference", partial(open_paddle, onednn=False)),
     "lite": ("paddlelite.lite", open_lite),
+    "ncnn": ("ncnn", open_ncnn),
 }
 
 
@@ -126,6 +153,7 @@ def main(engine: str, model: str, threads: str) -> None:
                 outputs = run(inputs)
                 answer.append(1000 * (time.perf_counter() - start))
         elif command == "save":
+            outputs = list(outputs)
             values = np.concatenate([output.ravel() for output in outputs])
             values.astype(np.float32).tofile("outputs.f32")
             answer.extend(output.size for output in outputs)

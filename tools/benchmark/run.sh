@@ -8,6 +8,7 @@ make_environment paddle ||
   echo "Paddle Inference is left out: set OARLOCK_PYTHON to a Python 3.11 or 3.12." >&2
 make_environment lite "${OARLOCK_PYTHON37:-python3.7}" ||
   echo "Paddle-Lite is left out: set OARLOCK_PYTHON37 to a Python 3.7." >&2
+PIP_NO_DEPS=1 make_environment ncnn || echo "ncnn is left out." >&2
 "$root/tools/dev/build.sh" benchmark_worker >&2
 
 exec "$cache/peers/bin/python" -m benchmark \

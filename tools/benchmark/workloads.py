@@ -58,6 +58,7 @@ ENGINES = [
     Engine("onnxruntime", "ONNX Runtime", "onnx", "peers"),
     Engine("paddle", "Paddle Inference", "pb", "paddle"),
     Engine("lite", "Paddle-Lite", "x86", "lite"),
+    Engine("ncnn", "ncnn", "ncnn", "ncnn"),
 ]
 TWINS = [
     Engine("nb", ".nb", "arm"),
