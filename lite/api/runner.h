@@ -64,6 +64,7 @@ class Runner {
   void Shrink();
 
   int num_threads() const { return pool_.size(); }
+  ThreadPool& pool() { return pool_; }
   const runtime::Executor& executor() const { return executor_; }
 
  private:

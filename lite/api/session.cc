@@ -226,6 +226,8 @@ void SessionAccess::SetPictures(Session& session, size_t index,
   session.state_->Change([&](Runner& runner) { runner.SetPictures(index, pictures, how); });
 }
 
+ThreadPool& SessionAccess::PoolOf(Session& session) { return session.state_->runner->pool(); }
+
 void SessionAccess::Prepare(Session& session) {
   session.state_->Change([](Runner& runner) { runner.Prepare(); });
 }

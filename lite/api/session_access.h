@@ -36,6 +36,7 @@ struct SessionAccess {
   // See oarlock/pictures.h.
   static void SetPictures(Session& session, size_t index, std::span<const PictureView> pictures,
                           const Preprocessing& how);
+  static ThreadPool& PoolOf(Session& session);
   // Checks the inputs and infers shapes without computing, for Executor::Sized and arena_bytes.
   static void Prepare(Session& session);
   static void Run(Session& session, runtime::Observer* observer,

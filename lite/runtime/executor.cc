@@ -65,6 +65,7 @@ void Executor::Prepare() {
 
 void Executor::Run(Observer* observer) {
   const platform::FlushingDenormals flushing;
+  const ThreadPool::Running running(workspace_->pool);
   workspace_->observer = observer;
   ++workspace_->runs;
   workspace_->loop_iterations = 0;

@@ -117,6 +117,9 @@ class Frame final : private KernelContext {
   Tensor& OutputOver(ops::Name slot, const Tensor& source, const Shape& shape) override;
   const void* InputPart(const Tensor& input, int64_t first, int64_t count) override;
   void* ScratchBytes(int64_t size) override;
+  PerThread<std::byte> ThreadScratchBytes(int64_t size) override {
+    return workspace_.ThreadScratch(size);
+  }
   ConstantPtr NewMember(DataType dtype, const Shape& shape, const void* elements) override {
     return workspace_.NewMember(dtype, shape, elements);
   }

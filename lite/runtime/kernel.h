@@ -24,6 +24,15 @@ struct KernelState {
   virtual ~KernelState() = default;
 };
 
+// Memory for each of the pool's threads.
+template <typename T>
+struct PerThread {
+  T* operator[](int thread) const { return reinterpret_cast<T*>(first + thread * stride); }
+
+  std::byte* first;
+  int64_t stride;
+};
+
 class KernelContext : public ops::OpContext {
  public:
   ThreadPool& pool() const { return pool_; }
@@ -43,6 +52,14 @@ class KernelContext : public ops::OpContext {
   // Aligned memory that may outlast the session, for packed weights. Requests in a row get
   // neighbouring addresses, so that a run reads its weights as one stream.
   virtual std::shared_ptr<void> AllocateWeights(int64_t size) = 0;
+
+  // Uninitialised, aligned room for `count` elements for each thread, until the next call of this. A
+  // thread gets the same addresses in every step, so they never have to leave its core's cache.
+  template <typename T>
+  PerThread<T> ThreadScratch(int64_t count) {
+    const PerThread<std::byte> bytes = ThreadScratchBytes(CheckedMul(count, sizeof(T)));
+    return {bytes.first, bytes.stride};
+  }
 
   // This step's state in this session, made at the first call.
   template <typename T>
@@ -66,6 +83,7 @@ class KernelContext : public ops::OpContext {
   virtual std::unique_ptr<KernelState>& SharedSlot(const void* key) = 0;
 
   KernelContext(const Limits& limits, ThreadPool& pool) : OpContext(limits), pool_(pool) {}
+  virtual PerThread<std::byte> ThreadScratchBytes(int64_t size) = 0;
 
   ThreadPool& pool_;
   std::unique_ptr<KernelState>* state_ = nullptr;

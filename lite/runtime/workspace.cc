@@ -66,6 +66,7 @@ void Workspace::ReleaseIdle() {
   for (Buffer& buffer : scratch_) Release(buffer);
   scratch_.clear();
   shared_states.clear();
+  Release(thread_scratch_);
   buffers_.ReleaseIdle([&](Buffer& buffer) { Release(buffer); });
   scratch_used_ = 0;
   largest_request = 0;
@@ -103,6 +104,21 @@ void* Workspace::Scratch(int64_t size) {
   GrowAhead(scratch_[scratch_used_], size);
   SetPoisoned(scratch_[scratch_used_], false);
   return scratch_[scratch_used_++].data();
+}
+
+PerThread<std::byte> Workspace::ThreadScratch(int64_t size) {
+  constexpr int64_t kLine = Buffer::kAlignment;
+  const int64_t with_slack = CheckedAdd(size, Buffer::kSlack);
+  const int64_t total = CheckedMul(CheckedAdd(with_slack, kLine) / kLine * kLine, pool.size());
+  largest_request = std::max(largest_request, total);
+  GrowAhead(thread_scratch_, total);
+  const PerThread<std::byte> parts{thread_scratch_.data(),
+                                   Capacity(thread_scratch_) / pool.size() / kLine * kLine};
+  SetPoisoned(thread_scratch_, true);
+  for (int thread = 0; kCanPoison && thread < pool.size(); ++thread) {
+    SetPoisoned(parts[thread], with_slack, false);
+  }
+  return parts;
 }
 
 std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {

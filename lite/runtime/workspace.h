@@ -11,6 +11,7 @@
 #include "lite/core/tensor.h"
 #include "lite/core/thread_pool.h"
 #include "lite/runtime/executor.h"
+#include "lite/runtime/kernel.h"
 #include "lite/runtime/lease.h"
 #include "oarlock/limits.h"
 
@@ -40,6 +41,8 @@ class Workspace : private std::pmr::memory_resource {
   // The n-th request after ResetScratch() always gets the n-th buffer.
   void* Scratch(int64_t size);
   void ResetScratch() { scratch_used_ = 0; }
+  // See KernelContext::ThreadScratch().
+  PerThread<std::byte> ThreadScratch(int64_t size);
 
   // Memory for a tensor outside the arenas.
   Lease Borrow(int64_t size);
@@ -72,6 +75,7 @@ class Workspace : private std::pmr::memory_resource {
   int64_t total_bytes_ = 0;
   std::vector<Buffer> scratch_;
   size_t scratch_used_ = 0;
+  Buffer thread_scratch_;
   BufferPool buffers_;
   std::shared_ptr<Buffer> slab_;
   int64_t slab_used_ = 0;

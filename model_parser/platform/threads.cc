@@ -15,16 +15,6 @@
 namespace oarlock::platform {
 namespace {
 
-int CoresInAffinityMask() {
-#ifdef __linux__
-  std::array<cpu_set_t, 8> masks;  // The call fails unless there is a bit for every core.
-  if (sched_getaffinity(0, sizeof(masks), masks.data()) == 0) {
-    return CPU_COUNT_S(sizeof(masks), masks.data());
-  }
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
 bool ListHas(const std::string& list, const std::string& item) {
   return ("," + list + ",").find("," + item + ",") != std::string::npos;
 }
@@ -86,8 +76,22 @@ std::optional<int> CgroupCores(const std::string& root) {
   return lowest;
 }
 
+std::vector<int> CoresOfThisThread() {
+  std::vector<int> cores;
+#ifdef __linux__
+  std::array<cpu_set_t, 8> masks;  // The call fails unless there is a bit for every core.
+  if (sched_getaffinity(0, sizeof(masks), masks.data()) != 0) return cores;
+  const int count = CPU_COUNT_S(sizeof(masks), masks.data());
+  for (int core = 0; std::ssize(cores) < count; ++core) {
+    if (CPU_ISSET_S(core, sizeof(masks), masks.data())) cores.push_back(core);
+  }
+#endif
+  return cores;
+}
+
 int AllowedCores() {
-  const int cores = CoresInAffinityMask();
+  auto cores = static_cast<int>(CoresOfThisThread().size());
+  if (cores == 0) cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
   return std::min(cores, CgroupCores().value_or(cores));
 }
 

@@ -3,8 +3,12 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace oarlock::platform {
+
+// The cores in the calling thread's affinity mask. It is empty if the system does not tell.
+std::vector<int> CoresOfThisThread();
 
 // How many threads can run at once: the cores in the calling thread's affinity mask, or fewer if
 // the process's cgroup has a quota.

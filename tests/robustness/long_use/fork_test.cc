@@ -46,6 +46,13 @@ int64_t ThreadCount() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
 
+void PinToOneCore() {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  sched_setaffinity(0, sizeof(one), &one);
+}
+
 TEST_CASE("a child can drop an inherited pool", FORK_TAGS) {
   std::optional<ThreadPool> pool(GENERATE(2, 4));
   std::this_thread::sleep_for(std::chrono::milliseconds(20));  // Until the workers sleep.
@@ -152,13 +159,44 @@ TEST_CASE("a session has no more threads than the cores that it is allowed") {
 
   int threads = 0;
   std::jthread([&] {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof(one), &one);
+    PinToOneCore();
     threads = Session(model, {.num_threads = 10}).num_threads();
   }).join();
   CHECK(threads == 1);
+}
+
+TEST_CASE("sessions share their workers, which end with the last of them") {
+  const Model model = ToModel(ConvProgram());
+  const Session lone(model);
+  std::jthread([] {}).join();  // A sanitizer starts a thread of its own with the first.
+  const int64_t before = ThreadCount();
+  {
+    const Session first(model, {.num_threads = 0});
+    const Session clone = first.Clone();
+    const Session other(ToModel(ConvProgram()), {.num_threads = 0});
+    CHECK(ThreadCount() <= before + platform::AllowedCores() - 1);
+  }
+  // The system lists a thread for a moment after it has been joined.
+  for (int turn = 0; turn < 1000 && ThreadCount() > before; ++turn) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  CHECK(ThreadCount() <= before);
+}
+
+TEST_CASE("a pool's workers stay on the cores of the thread that made it") {
+  const ThreadPool unpinned(2);
+  std::array<std::vector<int>, 2> cores;
+  std::jthread([&] {
+    PinToOneCore();
+    ThreadPool pool(2);
+    std::atomic<int> started = 0;
+    pool.For(2, [&](int64_t /*index*/, int thread) {
+      cores[thread] = platform::CoresOfThisThread();
+      for (++started; started < 2;) std::this_thread::yield();
+    });
+  }).join();
+  CHECK(cores[0].size() == 1);
+  CHECK(cores[1] == cores[0]);
 }
 
 TEST_CASE("workers leave the process's signals to the app") {
