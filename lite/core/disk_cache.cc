@@ -13,7 +13,6 @@
 #include "model_parser/platform/atomic_file.h"
 #include "model_parser/platform/build_id.h"
 #include "model_parser/platform/file.h"
-#include "model_parser/platform/memory.h"
 
 namespace oarlock {
 
@@ -37,8 +36,6 @@ constexpr int64_t kDiskBlock = 4096;
 constexpr auto kTouchInterval = 1min;
 // A temporary file of this age has lost its writer.
 constexpr auto kLongestWrite = 1h;
-// The system brings in this much around a fault anyway.
-constexpr size_t kFaultAroundBytes = 64 << 10;
 
 struct Header {
   Digest name;
@@ -77,8 +74,7 @@ std::optional<ByteSpan> DiskCache::Entry::Find(uint64_t id) const {
   const auto row = std::ranges::lower_bound(rows_, id, {}, &Row::id);
   if (row == rows_.end() || row->id != id) return std::nullopt;
   const ByteSpan bytes(pages_.get() + row->offset, row->size);
-  const bool is_readable = bytes.size() < kFaultAroundBytes || platform::LoadPages(bytes);
-  if (is_readable && DigestOf(bytes) == row->content) return bytes;
+  if (DigestOf(bytes) == row->content) return bytes;
   NoteUnusable(path_, "a part of it is damaged");
   return std::nullopt;
 }

@@ -123,8 +123,11 @@ PerThread<std::byte> Workspace::ThreadScratch(int64_t size) {
 
 std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {
   if (slab_ == nullptr || size > Capacity(*slab_) - slab_used_) {
-    // The first slab spares a tiny model a huge page. What a slab leaves unused is never resident.
-    const int64_t least = slab_ == nullptr ? 256 << 10 : 16 << 20;
+    // The first slab spares a small model a huge page. What a slab leaves unused is never resident,
+    // apart from the rest of its last huge page, so the later ones are few.
+    const int64_t least = slab_ == nullptr
+                              ? 768 << 10
+                              : std::clamp<int64_t>(4 * Capacity(*slab_), 32 << 20, 256 << 20);
     slab_ = std::make_shared<Buffer>(std::max(size, least));
     slab_used_ = 0;
   }

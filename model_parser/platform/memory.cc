@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <fstream>
 #include <new>
 #include <string>
@@ -38,16 +37,6 @@ void DropPages(std::span<const std::byte> bytes) {
   if (bytes.size() < skipped + page) return;
   madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
           MADV_DONTNEED);
-}
-
-bool LoadPages([[maybe_unused]] std::span<const std::byte> bytes) {
-#ifdef __linux__
-  constexpr int kPopulateRead = 22;  // MADV_POPULATE_READ, which Linux has from 5.14.
-  const size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
-  auto* start = const_cast<std::byte*>(bytes.data()) - before;
-  if (madvise(start, before + bytes.size(), kPopulateRead) != 0) return errno != EFAULT;
-#endif
-  return true;
 }
 
 void TrimHeap() {

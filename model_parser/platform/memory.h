@@ -19,10 +19,6 @@ std::shared_ptr<std::byte> ReservePages(size_t size);
 // Lets the system take back the pages that lie wholly in `bytes`, which lose their content.
 void DropPages(std::span<const std::byte> bytes);
 
-// Brings in the pages of a mapped file at once, which is faster than a fault for each. Returns
-// false if the system says that it cannot read them.
-bool LoadPages(std::span<const std::byte> bytes);
-
 // Asks the allocator to hand the system the memory that it holds free.
 void TrimHeap();
 
