@@ -33,14 +33,21 @@ void CheckFits(const Port& port, const TensorView& tensor) {
   }
 }
 
-void CopyElements(const TensorView& tensor, void* target) {
+void CopyElements(const TensorView& tensor, void* target, ThreadPool& pool) {
+  constexpr int64_t kLeastBytesForThread = 256 << 10;
   const std::span<const std::byte> bytes = tensor.bytes();
   if (tensor.dtype() == DataType::kBool) {
     // Callers in C and Python can pass any byte for true.
     std::transform(bytes.begin(), bytes.end(), static_cast<bool*>(target),
                    [](std::byte byte) { return byte != std::byte{0}; });
   } else if (!bytes.empty()) {
-    std::memcpy(target, bytes.data(), bytes.size());
+    const int64_t size = std::ssize(bytes);
+    const int64_t parts = std::clamp<int64_t>(size / kLeastBytesForThread, 1, pool.size());
+    pool.For(parts, [&](int64_t part, int /*thread*/) {
+      const int64_t first = size * part / parts;
+      std::memcpy(static_cast<std::byte*>(target) + first, bytes.data() + first,
+                  size * (part + 1) / parts - first);
+    });
   }
 }
 
@@ -95,7 +102,7 @@ void Runner::TakeInput(size_t index, const TensorView& tensor, bool in_place) {
     if (in_place) {
       executor_.LendInput(slot, tensor.dtype(), shape, tensor.lod(), tensor.bytes().data());
     } else {
-      CopyElements(tensor, executor_.ResizeInput(slot, tensor.dtype(), shape, tensor.lod()));
+      CopyElements(tensor, executor_.ResizeInput(slot, tensor.dtype(), shape, tensor.lod()), pool_);
     }
     input_bytes_[index] = executor_.input(slot).bytes;
   } catch (const Error& error) {

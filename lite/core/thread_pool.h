@@ -88,10 +88,10 @@ class ThreadPool {
     });
   }
 
-  // The same on at most `threads` threads, for a `body(Stretch&)` that gains from doing neighbouring
-  // indices together. It must advance to the stretch's end. Each thread starts on its own part of
-  // the indices, so that it meets the data that it wrote in the job before. One that is early then
-  // takes the later half of what another has left.
+  // The same on at most `threads` threads, for a `body(Stretch&)` that gains from doing
+  // neighbouring indices together. It must advance to the stretch's end. Each thread starts on its
+  // own part of the indices, so that it meets the data that it wrote in the job before. One that is
+  // early then takes the later half of what another has left.
   template <typename Body>
   void ForStretches(int64_t count, int threads, const Body& body) {
     Run(count, threads, &body,

@@ -53,8 +53,8 @@ class KernelContext : public ops::OpContext {
   // neighbouring addresses, so that a run reads its weights as one stream.
   virtual std::shared_ptr<void> AllocateWeights(int64_t size) = 0;
 
-  // Uninitialised, aligned room for `count` elements for each thread, until the next call of this. A
-  // thread gets the same addresses in every step, so they never have to leave its core's cache.
+  // Uninitialised, aligned room for `count` elements for each thread, until the next call of this.
+  // A thread gets the same addresses in every step, so they never have to leave its core's cache.
   template <typename T>
   PerThread<T> ThreadScratch(int64_t count) {
     const PerThread<std::byte> bytes = ThreadScratchBytes(CheckedMul(count, sizeof(T)));

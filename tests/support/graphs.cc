@@ -171,7 +171,9 @@ runtime::PlanOptions OptionsFor(const DelegateParams& params) {
 Runner::Runner(const ir::Graph& graph, const runtime::PlanOptions& options, int threads)
     : plan(runtime::BuildPlan(graph, options)),
       pool_(threads),
-      executor_(plan, pool_, options.limits) {}
+      executor_(plan, pool_, options.limits) {
+  pool_.set_eager(true);
+}
 
 std::vector<Output> Runner::Run(const Shape& shape, unsigned seed) {
   std::mt19937 random(seed);

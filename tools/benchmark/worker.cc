@@ -14,6 +14,7 @@
 #include "oarlock/session.h"
 #include "tools/benchmark/fma_peak.h"
 #include "tools/benchmark/read_speed.h"
+#include "tools/benchmark/server.h"
 #include "tools/benchmark/unquantized.h"
 
 namespace {
@@ -46,6 +47,7 @@ class Worker {
         options_{.num_threads = threads},
         is_unquantized_(engine == "unquantized") {
     if (engine == "xnnpack") options_.delegates.Set("use_xnnpack", true);
+    if (engine == "single") options_.num_threads = 1;
     if (engine == "bfloat16") options_.delegates.Set("precision", engine);
   }
 
@@ -70,6 +72,11 @@ class Worker {
       int count = 0;
       words >> count;
       while (count-- > 0) std::cout << Milliseconds([&] { Run(); }) << ' ';
+    } else if (command == "serve") {
+      Serve(words);
+    } else if (command == "barriers") {
+      const auto [count, serial_ms] = oarlock::benchmark::CountBarriers(session_.value());
+      std::cout << count << ' ' << serial_ms;
     } else if (command == "save") {
       Save();
     } else if (command == "peak") {
@@ -117,6 +124,17 @@ class Worker {
     session_.value().Run();
   }
 
+  void Serve(std::istream& words) {
+    int clients = 1;
+    words >> clients;
+    std::vector<oarlock::benchmark::Server::Request> requests;
+    for (int64_t n = 0, c = 0, h = 0, w = 0; words >> n >> c >> h >> w;) {
+      requests.push_back({n, c, h, w});
+    }
+    const char* floats = inputs_.at("").bytes.data();
+    std::cout << Milliseconds([&] { server_.Serve(session_.value(), clients, requests, floats); });
+  }
+
   void Save() const {
     std::ofstream file("outputs.f32", std::ios::binary);
     file.exceptions(std::ios::failbit | std::ios::badbit);
@@ -132,6 +150,7 @@ class Worker {
   oarlock::SessionOptions options_;
   bool is_unquantized_;
   std::optional<oarlock::Session> session_;
+  oarlock::benchmark::Server server_;
   std::map<std::string, Input> inputs_;  // An empty name stands for the model's first input.
 };
 

@@ -6,6 +6,9 @@ A worker reads a command from each line, and answers with a line of numbers:
     array NAME TYPE DIMS...   takes the input of that name from NAME.bin
     open            opens the model, and gives the milliseconds
     run COUNT       gives each run's milliseconds, from setting the input to having the outputs
+    serve CLIENTS N C H W...   answers a request of each shape, none larger than the input, with
+                    so many under way at once, and gives the milliseconds
+    barriers        gives a run's barriers and its serial milliseconds (Oarlock's worker only)
     save            writes the outputs to outputs.f32, and gives their sizes
     cache FOLDER    has the next `open` use that cache_dir (Oarlock's worker only)
     peak            gives one core's FMA peak in GFLOP/s (likewise)

@@ -5,14 +5,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <set>
 #include <sstream>
 
 #include "lite/delegates/simd/simd_delegate.h"
+#include "model_parser/platform/threads.h"
 #include "tests/support/catch.h"
 
 namespace oarlock::testing {
 namespace {
+
+constexpr int kManyThreads = 8;
 
 std::string StepsOf(const runtime::Plan& plan) {
   std::string steps;
@@ -48,6 +52,17 @@ void RequireVariants(std::string_view wanted, const std::set<std::string>& seen)
     const bool forbidden = word.starts_with('!');
     REQUIRE(seen.contains(word.substr(forbidden ? 1 : 0)) != forbidden);
   }
+}
+
+// While other runs take all the cores, one thread does every task, and never starts anew at a cut.
+void RequireSameWithoutWorkers(Runner& runner, const Shape& shape,
+                               const std::vector<Output>& shared) {
+  static const int kCores = std::max(platform::AllowedCores(), kManyThreads);
+  std::deque<ThreadPool> others;
+  std::deque<ThreadPool::Running> running;
+  for (int i = 0; i < kCores; ++i) running.emplace_back(others.emplace_back(1));
+  const auto bits = [](const Output& output) { return std::as_bytes(std::span(output.values)); };
+  REQUIRE(std::ranges::equal(runner.Run(shape), shared, std::ranges::equal, bits, bits));
 }
 
 }  // namespace
@@ -87,12 +102,14 @@ std::string CompareWithReference(const Net& net, std::string_view variants,
     std::string steps = StepsOf(tuned.plan);
     for (size_t i = 0; const Shape& shape : shapes) {
       INFO(fmt::format("{} threads, L2 of {}, {}: {}", threads, sizes.l2, shape, steps));
-      check(tuned.Run(shape), expected[i++]);
+      const std::vector<Output> actual = tuned.Run(shape);
+      check(actual, expected[i++]);
+      if (threads == kManyThreads) RequireSameWithoutWorkers(tuned, shape, actual);
     }
     return steps;
   };
   for (const simd::Settings& settings : choices()) {
-    run(settings, {1, 1}, 3);
+    run(settings, {1, 1}, kManyThreads);
     run(settings, {INT64_MAX, INT64_MAX}, 1);
   }
 

@@ -15,7 +15,7 @@ inline constexpr CacheSizes kUsualCaches{32 << 10, 512 << 10};
 
 // Runs the shapes in turn on the reference kernels and on the delegate, and checks that the results
 // agree. The delegate runs with every instruction set that this machine has, with one and three
-// threads, and also with the smallest and the largest caches.
+// threads, and also with the smallest caches on eight threads and the largest on one.
 //
 // The delegate must take every node that has a float32 tensor, but a cast. `variants` holds words
 // of Settings::on_variant, separated by spaces. With `caches`, each instruction set must run each

@@ -148,10 +148,44 @@ TEST_CASE("one 3x3 layer changes its algorithm with the shape") {
                        {{1, 48, 14, 14}, {1, 48, 2, 1}, {1, 48, 6, 6}, {1, 48, 16, 15}}, 5e-4);
 }
 
+TEST_CASE("a thread keeps its channels through a depthwise layer and a mean") {
+  Net net;
+  const ir::ValueId wide = SomeActivation(net, Conv(net, net.x, {24, 150}));
+  const ir::ValueId filtered = net.Op("sigmoid", {{"X", Conv(net, wide, {150, 150, 3, 1, 150})}});
+  GlobalMean(net, filtered);
+  CompareWithReference(net, "kept_channels fused_mean",
+                       {{1, 24, 1, 20}, {1, 24, 2, 9}, {2, 24, 5, 5}});
+}
+
+TEST_CASE("threads take stripes of a line of text") {
+  Net net(4, GENERATE(range(0, 6)));
+  const int64_t channels = SomeChannels(net);
+  const ir::ValueId first = SomeActivation(net, Conv(net, net.x, {3, channels, 3, 2}));
+  const int64_t kernel = 3 + 2 * net.Pick(0, 2);
+  ir::ValueId x = SomeActivation(net, Conv(net, first, {channels, 20}));
+  x = SomeActivation(net, Conv(net, x, {20, 20, kernel, 1, 20}));
+  x = net.Op("elementwise_mul", {{"X", x}, {"Y", net.Op("sigmoid", {{"X", GlobalMean(net, x)}})}});
+  x = net.Op("elementwise_add", {{"X", Conv(net, x, {20, channels})}, {"Y", first}});
+  net.Op("pool2d", {{"X", Conv(net, x, {channels, 9})}},
+         {{"ksize", net.c.Ints({2, 3})},
+          {"strides", net.c.Ints({1, 2})},
+          {"paddings", net.c.Ints({1, 1})}});
+  CompareWithReference(net, "split_columns gate residual fused_mean",
+                       {{1, 3, 4, 141}, {2, 3, 9, 190}}, 5e-4);
+}
+
+TEST_CASE("a stream goes on from one slice of its rows to the next", "[large]") {
+  Net net;
+  const int64_t kernel = GENERATE(3, 4, 7);
+  const ir::ValueId wide = Conv(net, net.x, {20, 24, kernel});
+  GlobalMean(net, Conv(net, Conv(net, wide, {24, 24, 3, 1, 24}), {24, 8}));
+  CompareWithReference(net, "sliced streamed fused_mean", {{1, 20, 70, 26}}, 5e-4);
+}
+
 TEST_CASE("wide layers on small images, which threads share by channels") {
   Net net;
   GlobalMean(net, Conv(net, Conv(net, net.x, {64, 100, 3}), {100, 130}));
-  CompareWithReference(net, "split_channels !split_rows", {{1, 64, 7, 7}, {1, 64, 1, 1}});
+  CompareWithReference(net, "split_channels", {{1, 64, 7, 7}, {1, 64, 1, 1}});
 }
 
 TEST_CASE("transposed convolutions") {

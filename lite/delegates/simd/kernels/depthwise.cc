@@ -55,7 +55,7 @@ HWY_INLINE void AddTaps(const DepthwiseRow& job, const float* in, int64_t x, con
 
 template <int kWidth, int kStride, bool kEdge>
 HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
-  const int64_t pixels = kEdge ? std::min<int64_t>(kPixels, job.out_width - first) : kPixels;
+  const int64_t pixels = kEdge ? std::min<int64_t>(kPixels, job.end_column - first) : kPixels;
   const int64_t x = first * job.stride - job.pad;
   const int64_t row_taps = (kWidth > 0 ? kWidth : job.kernel_width) * kLanes;
   const float* weights = job.weights;
@@ -79,15 +79,15 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
     }
     weights += kLanes + job.kernel_height * row_taps;
 
-    const int64_t offset = first * job.channels + c;
+    const int64_t offset = first * job.out_pixel_stride + c;
     for (const PostOp& post_op : job.sink.post_ops.in_registers) {
       ApplyInRegisters(post_op, sums, [&](int64_t p) {
-        return job.sink.residual + offset + std::min(p, pixels - 1) * job.channels;
+        return job.sink.residual + offset + std::min(p, pixels - 1) * job.out_pixel_stride;
       });
     }
     float* out = job.sink.out + offset;
     OARLOCK_UNROLL
-    for (int p = 0; p < kPixels; ++p, out += job.channels) {
+    for (int p = 0; p < kPixels; ++p, out += job.out_pixel_stride) {
       if (p >= pixels) break;
       PutUpTo(sums[p], out, job.channels - c);
     }
@@ -99,9 +99,9 @@ template <int kWidth, int kStride>
 HWY_NOINLINE void Row(const DepthwiseRow& shared) {
   const DepthwiseRow job = shared;  // The compiler cannot tell that stores leave `shared` alone.
   const int64_t reach = (kPixels - 1) * job.stride + (job.kernel_width - 1) * job.dilation;
-  for (int64_t first = 0; first < job.out_width; first += kPixels) {
+  for (int64_t first = job.first_column; first < job.end_column; first += kPixels) {
     const int64_t x = first * job.stride - job.pad;
-    if (x >= 0 && x + reach < job.in_width && first + kPixels <= job.out_width) {
+    if (x >= 0 && x + reach < job.in_width && first + kPixels <= job.end_column) {
       Block<kWidth, kStride, false>(job, first);
     } else {
       Block<kWidth, kStride, true>(job, first);
@@ -119,7 +119,8 @@ void Depthwise(const DepthwiseRow& job) {
   } else {
     (job.kernel_width == 7 ? Row<7, 1> : Row<9, 1>)(job);
   }
-  ApplyAfterStore(job.sink, 0, job.out_width * job.channels);
+  ApplyAfterStore(job.sink, job.first_column * job.out_pixel_stride, job.channels,
+                  job.end_column - job.first_column, job.out_pixel_stride);
 }
 
 }  // namespace

@@ -20,9 +20,11 @@ struct DepthwiseRow {
   std::span<const float* const> rows;
   int64_t first_tap_row;
   int64_t in_width;
-  int64_t out_width;
+  int64_t first_column;  // Of those to compute. The sink is at column 0.
+  int64_t end_column;
   int64_t channels;
   int64_t in_pixel_stride;
+  int64_t out_pixel_stride;  // Of the residual too.
 
   // For each vector of channels: the bias, and then a vector for each tap.
   const float* weights;

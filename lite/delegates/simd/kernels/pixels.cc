@@ -140,19 +140,19 @@ void Repeat(const float* in, int64_t in_channels, int64_t times, float* out, int
   }
 }
 
-void Sum(const float* pixels, int64_t count, int64_t channels, float* sums) {
-  for (; count >= 8; count -= 8, pixels += 8 * channels) {
+void Sum(const float* pixels, int64_t count, int64_t stride, int64_t channels, float* sums) {
+  for (; count >= 8; count -= 8, pixels += 8 * stride) {
     for (int64_t c = 0; c < channels; c += kLanes) {
       Vec pairs[4];
       OARLOCK_UNROLL
       for (int i = 0; i < 4; ++i) {
-        pairs[i] = hn::Add(Get(pixels + i * channels + c), Get(pixels + (i + 4) * channels + c));
+        pairs[i] = hn::Add(Get(pixels + i * stride + c), Get(pixels + (i + 4) * stride + c));
       }
       const Vec all = hn::Add(hn::Add(pairs[0], pairs[1]), hn::Add(pairs[2], pairs[3]));
       Put(hn::Add(Get(sums + c), all), sums + c);
     }
   }
-  for (; count > 0; --count, pixels += channels) {
+  for (; count > 0; --count, pixels += stride) {
     for (int64_t c = 0; c < channels; c += kLanes) {
       Put(hn::Add(Get(sums + c), Get(pixels + c)), sums + c);
     }
@@ -253,8 +253,8 @@ void RepeatChannels(const float* in, int64_t in_channels, int64_t times, float* 
 }
 
 HWY_EXPORT(Sum);
-void AddPixels(const float* pixels, int64_t count, int64_t channels, float* sums) {
-  HWY_DYNAMIC_DISPATCH(Sum)(pixels, count, channels, sums);
+void AddPixels(const float* pixels, int64_t count, int64_t stride, int64_t channels, float* sums) {
+  HWY_DYNAMIC_DISPATCH(Sum)(pixels, count, stride, channels, sums);
 }
 
 HWY_EXPORT(Pool);

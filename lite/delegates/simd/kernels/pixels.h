@@ -33,8 +33,8 @@ void CopyRuns(const float* in, const int64_t* sources, int64_t in_stride, float*
 // Writes each channel of `count` pixels `times` times in a row.
 void RepeatChannels(const float* in, int64_t in_channels, int64_t times, float* out, int64_t count);
 
-// Adds `count` neighbouring pixels to `sums`, which is padded to whole vectors.
-void AddPixels(const float* pixels, int64_t count, int64_t channels, float* sums);
+// Adds `count` pixels that lie `stride` apart to `sums`, which is padded to whole vectors.
+void AddPixels(const float* pixels, int64_t count, int64_t stride, int64_t channels, float* sums);
 
 // The input positions that one output position pools, along one axis.
 struct Window {

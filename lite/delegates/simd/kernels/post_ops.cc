@@ -63,13 +63,6 @@ HWY_INLINE Vec Log(Vec x) {
 // x, which leaves a sine near 0 and a sign.
 template <bool kCosine>
 HWY_INLINE Vec Wave(Vec x) {
-  // Up to here, the products with the first three parts of pi / 2 are exact.
-  if (HWY_UNLIKELY(!hn::AllTrue(Tag(), hn::Lt(hn::Abs(x), Splat(6000))))) {
-    HWY_ALIGN float lanes[kLanes];
-    Put(x, lanes);
-    for (float& lane : lanes) lane = kCosine ? std::cos(lane) : std::sin(lane);
-    return Get(lanes);
-  }
   const Vec turns =
       hn::Round(hn::MulAdd(x, Splat(std::numbers::inv_pi_v<float>), Splat(kCosine ? 0.5F : 0)));
   const Vec quarters = hn::MulSub(turns, Splat(2), Splat(kCosine ? 1 : 0));
@@ -80,7 +73,14 @@ HWY_INLINE Vec Wave(Vec x) {
   const Vec series = Polynomial(hn::Mul(rest, rest), {-1.0F / 39916800, 1.0F / 362880, -1.0F / 5040,
                                                       1.0F / 120, -1.0F / 6, 1});
   const auto sign = hn::ShiftLeft<31>(hn::ConvertTo(hn::RebindToSigned<Tag>(), turns));
-  return hn::Xor(hn::Mul(rest, series), hn::BitCast(Tag(), sign));
+  const Vec wave = hn::Xor(hn::Mul(rest, series), hn::BitCast(Tag(), sign));
+  // Up to here, the products with the first three parts of pi / 2 are exact.
+  const auto is_small = hn::Lt(hn::Abs(x), Splat(6000));
+  if (HWY_LIKELY(hn::AllTrue(Tag(), is_small))) return wave;
+  HWY_ALIGN float lanes[kLanes];
+  Put(x, lanes);
+  for (float& lane : lanes) lane = kCosine ? std::cos(lane) : std::sin(lane);
+  return hn::IfThenElse(is_small, wave, Get(lanes));  // No lane's rounding depends on another.
 }
 
 template <PostOp::Kind kKind>

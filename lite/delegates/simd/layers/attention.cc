@@ -348,12 +348,12 @@ class Attention : public Operator {
       problem.out_items.Append({g.out[axis], strides[axis]});
 
     const int64_t memory_size = Worker(problem, nullptr).memory_size();
-    float* memory = op.Scratch<float>(CheckedMul(memory_size, op.pool().size())).data();
+    const auto memory = op.ThreadScratch<float>(memory_size);
     const int64_t items = g.out.Product(0, rows_axis);
     // Fetching a key costs as much as using it a few times.
     const double work = 2.0 * static_cast<double>(items) * static_cast<double>(g.queries + 4) *
                         static_cast<double>(g.keys * g.depth);
-    const int64_t wanted = TaskCount(op, static_cast<int64_t>(std::min(work, 1e12)));
+    const int64_t wanted = TaskCount(op.pool(), static_cast<int64_t>(std::min(work, 1e12)));
     const int64_t parts =
         g.queries <= kFewQueries
             ? 1
@@ -361,7 +361,7 @@ class Attention : public Operator {
     const int64_t total = items * parts;
     const int64_t tasks = std::min(total, wanted);
     op.pool().For(tasks, [&](int64_t task, int thread) {
-      Worker worker(problem, memory + thread * memory_size);
+      Worker worker(problem, memory[thread]);
       for (int64_t i = total * task / tasks; i < total * (task + 1) / tasks; ++i) {
         worker.Attend(i / parts, ShareOfColumns(g.queries, i % parts, parts));
       }

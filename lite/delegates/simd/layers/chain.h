@@ -14,8 +14,6 @@ struct FusedLayer {
   PostOpList post_ops;
 };
 
-inline constexpr size_t kMostChainLayers = 8;
-
 // What the mean of an image with no pixels is: pool2d refuses it, and reduce_mean gives 0 / 0.
 enum class EmptyMean : uint8_t { kError, kNan };
 

@@ -38,9 +38,13 @@ class DenseConv : public Layer {
     ScheduleWindows(budgets, g.in_channels, g.taps() * g.in_channels * g.out_channels, schedule);
     schedule.cost = depth_;
     schedule.can_leave_gaps = true;
-    schedule.split_channels = g.out_plane() < columns_;
+    schedule.has_stripes = true;
+    if (columns_ > VectorLanes()) {
+      schedule.split = attrs_.groups == 1 ? ChannelSplit::kPanels : ChannelSplit::kOwnWay;
+    }
     const WindowRows rows(schedule, g.in_channels, /*converts=*/false);
     schedule.scratch = rows.scratch();
+    schedule.repeated_cost = rows.copy_cost();
     if (!op.computing()) return schedule;
 
     schedule.weights = packed_.Get(

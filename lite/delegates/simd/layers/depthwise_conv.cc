@@ -26,6 +26,8 @@ class DepthwiseConv : public Layer {
     schedule.variant =
         HasUnrolledLoop(g.w.kernel, g.w.stride, g.w.dilation) ? "unrolled" : "any_window";
     schedule.cost = 2 * g.taps();
+    schedule.has_stripes = true;
+    schedule.split = ChannelSplit::kChannelwise;
     schedule.prefetches = schedule.in_row_size() > budgets.product_left() / g.h.kernel;
     if (op.computing()) {
       schedule.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
@@ -37,6 +39,8 @@ class DepthwiseConv : public Layer {
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     const ops::WindowGeometry& g = schedule.geometry;
+    const Columns share = ShareOfColumns(g.out_channels, band.part, band.parts);
+    if (share.first == share.last) return;
     std::array<const float*, kTallestDepthwiseWindow> rows;
     size_t count = 0;
     int64_t first_tap = 0;
@@ -45,23 +49,25 @@ class DepthwiseConv : public Layer {
       if (y < 0) {
         ++first_tap;
       } else if (y < g.h.in) {
-        rows[count++] = band.in.Row(y);
+        rows[count++] = band.in.Row(y) + share.first;
       }
     }
     RunDepthwiseRow({.rows = std::span(rows).first(count),
                      .first_tap_row = first_tap,
                      .in_width = g.w.in,
-                     .out_width = g.w.out,
-                     .channels = g.out_channels,
+                     .first_column = band.columns.begin,
+                     .end_column = band.columns.end,
+                     .channels = share.last - share.first,
                      .in_pixel_stride = g.in_channels + schedule.in_gap,
-                     .weights = schedule.weights,
+                     .out_pixel_stride = g.out_channels,
+                     .weights = schedule.weights + share.first * (1 + g.taps()),
                      .kernel_height = g.h.kernel,
                      .kernel_width = g.w.kernel,
                      .stride = g.w.stride,
                      .dilation = g.w.dilation,
                      .pad = g.w.pad_begin,
-                     .sink = band.sink,
-                     .prefetches = schedule.prefetches});
+                     .sink = band.sink.At(share.first),
+                     .prefetches = schedule.prefetches && band.parts == 1});
   }
 
  private:

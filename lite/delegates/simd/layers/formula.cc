@@ -34,14 +34,14 @@ class Pass {
     const int64_t most = std::min(budgets.elementwise_chunk() / std::max(slots_ - 1, 1), total);
     const int64_t chunk = (most + kCacheLine - 1) / kCacheLine * kCacheLine;
     const int64_t memory_size = slots_ * chunk + kCacheLine;
-    float* memory = op.Scratch<float>(memory_size * op.pool().size()).data();
+    const auto memory = op.ThreadScratch<float>(memory_size);
     const int last = shape_.rank() - 1;
     const int64_t length = shape_[last];
-    const int64_t tasks = std::min(total, TaskCount(op, 8 * total * input_count_));
+    const int64_t tasks = std::min(total, TaskCount(op.pool(), 8 * total * input_count_));
     op.pool().For(tasks, [&](int64_t task, int thread) {
       // Each turn takes part of a long row, or several short ones that lie evenly.
       for (int64_t at = total * task / tasks, end = total * (task + 1) / tasks; at < end;) {
-        Chunk part{.index = shape_, .memory = memory + thread * memory_size, .slot_size = chunk};
+        Chunk part{.index = shape_, .memory = memory[thread], .slot_size = chunk};
         for (int64_t axis = last, rest = at; axis >= 0; rest /= shape_[axis--])
           part.index[axis] = rest % shape_[axis];
         const int64_t room = std::min(end - at, chunk);

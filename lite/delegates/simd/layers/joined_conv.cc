@@ -60,8 +60,11 @@ class JoinedConv : public Layer {
     }
     schedule.variant = enlarges ? "multiplied_first" : "summed_parts";
     schedule.can_leave_gaps = !enlarges;
-    schedule.split_channels = !enlarges && g.out_plane() < columns_;
-    schedule.cost = depth_;
+    if (!enlarges) schedule.split = ChannelSplit::kPanels;
+    schedule.cost = 0;
+    for (const Part& part : std::span(static_cast<const Part*>(schedule.table), inputs.size())) {
+      schedule.cost += part.is_product ? kLeastChannelsToMultiplyFirst : part.input.channels();
+    }
     // The result stays in L2 while the parts are added to it, unless the weights are the larger.
     const int64_t pixels =
         std::clamp(budgets.product_pixels() / columns_,
@@ -98,6 +101,7 @@ class JoinedConv : public Layer {
                                   .first_depth = part.first_depth,
                                   .accumulates = std::exchange(started, true),
                                   .most_left = schedule.product_rows,
+                                  .usual_rows = schedule.band * g.w.out,
                                   .next_left = NextLeft(parts, part, first, pixels, g)};
       product.Run(0, pixels, ShareOfColumns(columns_, band.part, band.parts));
     }
@@ -149,13 +153,12 @@ class JoinedConv : public Layer {
     const int64_t rows = g.batch * g.h.out;
     const int64_t row_size = g.w.out * input.channels();
     float* out = op.Scratch<float>(rows * row_size).data();
-    const int64_t scratch_size = input.scratch() + kCacheLine;
-    float* scratch = op.Scratch<float>(scratch_size * op.pool().size()).data();
-    const int64_t tasks = std::min(rows, TaskCount(op, 8 * rows * row_size));
+    const auto scratch = op.ThreadScratch<float>(input.scratch() + kCacheLine);
+    const int64_t tasks = std::min(rows, TaskCount(op.pool(), 8 * rows * row_size));
     op.pool().For(tasks, [&](int64_t task, int thread) {
       for (int64_t row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) {
         input.WriteRow(row / g.h.out, row % g.h.out, out + row * row_size, input.channels(),
-                       scratch + thread * scratch_size);
+                       scratch[thread]);
       }
     });
     input = {out, {g.batch, g.h.out, g.w.out, input.channels()}, g.w.out};

@@ -12,6 +12,7 @@
 #include "lite/delegates/simd/kernels/gemm.h"
 #include "lite/delegates/simd/kernels/narrow.h"
 #include "lite/delegates/simd/kernels/pixels.h"
+#include "lite/delegates/simd/layers/work_split.h"
 #include "lite/ops/common/window.h"
 #include "lite/runtime/kernel.h"
 
@@ -23,12 +24,6 @@ struct NarrowPanels;
 inline int64_t PixelSize(int64_t channels, bool as_levels) {
   return as_levels ? (channels + 3) / 4 : channels;
 }
-
-struct RowRange {
-  int64_t size() const { return end - begin; }
-  int64_t begin;
-  int64_t end;
-};
 
 // How a layer runs at one input shape. It lasts for one call of the kernel, unless it is reusable.
 struct Schedule {
@@ -52,8 +47,10 @@ struct Schedule {
   int64_t product_rows = 0;  // The most pixels or tiles in one matrix product.
   int64_t scratch = 0;       // Floats that a band needs.
   int64_t cost = 1;          // Roughly, multiplications for each output element.
-  // Threads should share out the channels, as the weights outweigh the image.
-  bool split_channels = false;
+  bool has_stripes = false;  // Compute() heeds Band::columns.
+  ChannelSplit split = ChannelSplit::kNone;
+  int64_t repeated_cost = 0;  // For each output pixel, what every share of the channels pays.
+  int64_t weight_count = 0;   // If it is not the layer's own.
   // Unused floats after each pixel. The chain sets them, between a layer that can leave gaps and
   // one that wants them.
   bool can_leave_gaps = false;
@@ -76,13 +73,24 @@ struct Band {
   int64_t image;  // In the batch.
   Image in;
   RowRange rows;
-  Sink sink;  // At the first of `rows`, which are contiguous.
+  RowRange columns;  // All of them, unless the schedule has stripes.
+  Sink sink;         // At column 0 of the first of `rows`, which are contiguous.
   float* scratch;
   std::span<PrefetchRange> prefetch;
-  // The share of the channels to compute, if split_channels.
+  // The share of the channels to compute; see Schedule::split.
   int64_t part = 0;
   int64_t parts = 1;
 };
+
+// Calls visit(row, x, count) for each run of the band's pixels that is contiguous in an image of
+// that `width`. `row` counts from the band's first.
+template <typename Visit>
+void ForEachRun(const Band& band, int64_t width, const Visit& visit) {
+  if (band.columns.size() == width) return visit(0, 0, band.rows.size() * width);
+  for (int64_t row = 0; row < band.rows.size(); ++row) {
+    visit(row, band.columns.begin, band.columns.size());
+  }
+}
 
 class Layer {
  public:
@@ -108,12 +116,15 @@ class Layer {
 
   // The input rows that `rows` need. Both ends only move forward as `rows` does.
   virtual RowRange InputRows(const Schedule& schedule, RowRange rows) const {
-    const ops::WindowAxis& h = schedule.geometry.h;
-    return {std::clamp<int64_t>(h.Source(rows.begin, 0), 0, h.in),
-            std::clamp<int64_t>(h.Source(rows.end - 1, h.kernel - 1) + 1, 0, h.in)};
+    return InputsAlong(schedule.geometry.h, rows);
+  }
+  // The same along either axis, for a layer that has stripes.
+  virtual RowRange InputsAlong(const ops::WindowAxis& axis, RowRange outputs) const {
+    return {std::clamp<int64_t>(axis.Source(outputs.begin, 0), 0, axis.in),
+            std::clamp<int64_t>(axis.Source(outputs.end - 1, axis.kernel - 1) + 1, 0, axis.in)};
   }
 
-  // Any thread calls it, and it must not throw.
+  // Any thread calls it, and it must not throw. A row's results must not depend on its band.
   virtual void Compute(const Schedule& schedule, const Band& band) const = 0;
 };
 

@@ -69,8 +69,8 @@ class Products {
  private:
   int64_t Tasks(int64_t most) const {
     // Fetching an element costs as much as using it a few times.
-    return std::min(
-        most, TaskCount(op_, items_ * (g_.m + 4) * (g_.n + 4) * std::min<int64_t>(g_.k, 4096)));
+    return std::min(most, TaskCount(op_.pool(), items_ * (g_.m + 4) * (g_.n + 4) *
+                                                    std::min<int64_t>(g_.k, 4096)));
   }
 
   // All the items' rows as those of one product.
@@ -101,10 +101,9 @@ class Products {
     const int64_t parts = CeilDiv(Tasks(items_ * CeilDiv(length, 64)), items_);
     const int64_t total = items_ * parts;
     const int64_t tasks = Tasks(total);
-    const int64_t memory_size = g_.k + kCacheLine;
-    float* memory = op_.Scratch<float>(memory_size * op_.pool().size()).data();
+    const auto memory = op_.ThreadScratch<float>(g_.k + kCacheLine);
     op_.pool().For(tasks, [&](int64_t task, int thread) {
-      float* vector = memory + thread * memory_size;
+      float* vector = memory[thread];
       for (int64_t i = total * task / tasks; i < total * (task + 1) / tasks; ++i) {
         const int64_t item = i / parts;
         Matrix matrix = right[which.OffsetOf(item)].Transposed();
@@ -129,7 +128,7 @@ class Products {
     settings_.Report("packed_in_run");
     const int64_t size = g_.k * Padded(g_.n);
     float* packed = op_.Scratch<float>(CheckedMul(size, distinct)).data();
-    const int64_t parts = CeilDiv(TaskCount(op_, 8 * size * distinct), distinct);
+    const int64_t parts = CeilDiv(TaskCount(op_.pool(), 8 * size * distinct), distinct);
     ForRanges(op_, distinct * parts, 8 * size / parts, [&](int64_t first, int64_t count) {
       for (int64_t i = first; i < first + count; ++i) {
         PackMatrix(right[i / parts], ShareOfColumns(g_.n, i % parts, parts),
@@ -155,14 +154,13 @@ class Products {
   void PackInTurn(const Matrices& right) {
     settings_.Report("batched");
     const MatrixProduct product = Product();
-    const int64_t size = g_.k * Padded(g_.n);
-    float* memory = op_.Scratch<float>(CheckedMul(size, op_.pool().size())).data();
+    const auto memory = op_.ThreadScratch<float>(CheckedMul(g_.k, Padded(g_.n)));
     const int64_t tasks = Tasks(items_);
     op_.pool().For(tasks, [&](int64_t task, int thread) {
       MatrixProduct own = product;
-      own.packed = memory + thread * size;
+      own.packed = memory[thread];
       for (int64_t item = items_ * task / tasks; item < items_ * (task + 1) / tasks; ++item) {
-        PackMatrix(right[item], {0, g_.n}, memory + thread * size);
+        PackMatrix(right[item], {0, g_.n}, memory[thread]);
         own.Run(item * g_.m, g_.m, {0, g_.n});
       }
     });

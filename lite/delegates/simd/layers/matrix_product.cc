@@ -18,6 +18,10 @@ void FindRows(const MatrixProduct& product, int64_t first, std::span<const float
     starts[i] = product.left + (loops != nullptr ? offsets[i] : (first + i) * product.depth);
 }
 
+int64_t RowsAtOnce(int64_t rows) {
+  return RoundUp(CeilDiv(rows, CeilDiv(rows, kMostProductRows)), 8);
+}
+
 // A product with narrow weights. It converts some rows of the left-hand matrix at a time.
 class NarrowProduct {
  public:
@@ -88,10 +92,11 @@ class NarrowProduct {
 void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) const {
   if (row_count == 0) return;
   if (narrow != nullptr) return NarrowProduct(*this).Run(first_row, row_count, share, nullptr);
-  const int64_t step = RoundUp(CeilDiv(row_count, CeilDiv(row_count, kMostProductRows)), 8);
+  const int64_t step = RowsAtOnce(row_count);
   // A shallower part would spend too long on loading and storing its sums.
   constexpr int64_t kLeastDepth = 128;
-  const int64_t parts = CeilDiv(depth, std::max(most_left / step, kLeastDepth));
+  const int64_t most_depth = most_left / (usual_rows > 0 ? RowsAtOnce(usual_rows) : step);
+  const int64_t parts = CeilDiv(depth, std::max(most_depth, kLeastDepth));
   const int64_t out_stride = columns + out_gap;
   std::array<const float*, kMostProductRows> starts;
   for (const int64_t end = first_row + row_count; first_row < end; first_row += step) {
@@ -128,28 +133,36 @@ void MatrixProduct::Run(int64_t first_row, int64_t row_count, Columns share) con
 }
 
 void MatrixProduct::RunOnPool(runtime::KernelContext& op) const {
-  // Fetching a weight costs as much as using it a few times.
-  const int64_t tasks = TaskCount(op, (rows + 4) * columns * std::min<int64_t>(depth, 4096));
-  const int64_t scratch_size = narrow != nullptr ? NarrowProduct(*this).scratch_size() : 0;
-  float* scratch =
-      scratch_size > 0 ? op.Scratch<float>(scratch_size * op.pool().size()).data() : nullptr;
-  const auto run = [&](int64_t first, int64_t count, Columns share, int thread) {
-    narrow != nullptr
-        ? NarrowProduct(*this).Run(first, count, share, scratch + thread * scratch_size)
-        : Run(first, count, share);
-  };
-  if (rows < columns) {
-    const int64_t parts = std::min<int64_t>(tasks, op.pool().size());
-    op.pool().For(parts, [&](int64_t part, int thread) {
-      run(0, rows,
-          narrow != nullptr ? narrow->Share(part, parts) : ShareOfColumns(columns, part, parts),
-          thread);
-    });
-    return;
-  }
-  const int64_t step = RoundUp(CeilDiv(rows, tasks), kGemmRowStep / 2);
-  op.pool().For(CeilDiv(rows, step), [&](int64_t task, int thread) {
-    run(task * step, std::min(step, rows - task * step), {0, columns}, thread);
+  if (rows == 0 || columns == 0) return;
+  // Whole tiles are faster, unless they leave the threads with unequal parts.
+  const int64_t row_step = rows >= 4 * kGemmRowStep * op.pool().size() ? kGemmRowStep : 4;
+  const LayerWork work{
+      .rows = {rows, rows, row_step},
+      .band = kMostProductRows / 2,
+      .channels = columns,
+      .panel = PanelWidth(columns, VectorLanes()),
+      .split = ChannelSplit::kOwnWay,
+      .pixel_cost = static_cast<double>(Padded(columns)) * static_cast<double>(depth + kStoreCost),
+      .repeated_pixel_cost = narrow != nullptr ? 4 * static_cast<double>(depth) : 0,
+      .weights = depth * columns,
+      .in_pixel_size = depth,
+      .out_pixel_size = columns};
+  Cut cut;
+  if (op.pool().size() > 1) CutLayers(op.pool(), {&work, 1}, 1, {&cut, 1});
+  const auto scratch =
+      op.ThreadScratch<float>(narrow != nullptr ? NarrowProduct(*this).scratch_size() : 0);
+  const Tasks tasks(cut, rows, 1, row_step, work.band);
+  op.pool().ForStretches(tasks.for_image(), cut.threads, [&](Stretch& stretch) {
+    do {
+      const RowRange own = tasks.RowsOf(stretch.index());
+      const int64_t part = tasks.PartOf(stretch.index());
+      if (narrow != nullptr) {
+        NarrowProduct(*this).Run(own.begin, own.size(), narrow->Share(part, cut.parts),
+                                 scratch[stretch.thread()]);
+      } else {
+        Run(own.begin, own.size(), ShareOfColumns(columns, part, cut.parts));
+      }
+    } while (stretch.Advance());
   });
 }
 

@@ -39,6 +39,8 @@ struct MatrixProduct {
   bool accumulates = false;
   // The depth is cut so that the rows under way hold no more floats than this.
   int64_t most_left = INT64_MAX;
+  // If set, the depth is cut as for so many rows, so that a row's sums do not depend on the others.
+  int64_t usual_rows = 0;
   PrefetchRange next_left;  // Of the product after this one.
 
   // If set, these take the place of `packed`, and the product is not cut along its depth. Unless

@@ -47,8 +47,9 @@ class NarrowConv : public Layer {
     // With the store, which costs as much as a few words.
     schedule.cost = (g.taps() * matrix_.pixel_words() + 8) * (reads_levels ? 4 : 1);
     schedule.can_leave_gaps = true;
-    schedule.split_channels = g.out_plane() < shape_[0];
+    schedule.split = ChannelSplit::kOwnWay;
     const WindowRows rows = RowsOf(schedule);
+    schedule.repeated_cost = rows.copy_cost();
     schedule.scratch = CheckedAdd(rows.scratch(), matrix_.scratch_size() + kCacheLine);
     if (!op.computing()) return schedule;
     const NarrowPanels& panels = matrix_.Get(op);

@@ -76,7 +76,7 @@ class GroupNormRun {
         channels_(channels),
         pixels_(pixels),
         group_size_(channels / groups),
-        pieces_(is_image ? std::min(pixels, std::max(TaskCount(op, 8 * pixels * channels),
+        pieces_(is_image ? std::min(pixels, std::max(TaskCount(op.pool(), 8 * pixels * channels),
                                                      pixels / kPiecePixels))
                          : 1),
         sums_(op.Scratch<float>(pieces_ * channels).data()),

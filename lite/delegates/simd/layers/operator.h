@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "lite/delegates/simd/layers/work_split.h"
 #include "lite/delegates/simd/settings.h"
 #include "lite/runtime/kernel.h"
 
@@ -18,18 +19,10 @@ class Operator {
 
 using OperatorPtr = std::shared_ptr<const Operator>;
 
-// Into how many tasks to cut `work` multiplications. A task must outweigh the microsecond that it
-// takes to hand it to another thread.
-inline int64_t TaskCount(const runtime::KernelContext& op, int64_t work) {
-  constexpr int64_t kLeastWork = 48 * 1024;
-  const int64_t threads = op.pool().size();
-  return threads == 1 ? 1 : std::clamp<int64_t>(work / kLeastWork, 1, 4 * threads);
-}
-
 // Calls run(first, count) in parallel over ranges of `total` items, which cost `cost` each.
 template <typename Run>
 void ForRanges(runtime::KernelContext& op, int64_t total, int64_t cost, const Run& run) {
-  const int64_t tasks = std::min(total, TaskCount(op, total * cost));
+  const int64_t tasks = std::min(total, TaskCount(op.pool(), total * cost));
   op.pool().For(tasks, [&](int64_t task, int /*thread*/) {
     const int64_t first = total * task / tasks;
     run(first, total * (task + 1) / tasks - first);

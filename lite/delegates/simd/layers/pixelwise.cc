@@ -21,18 +21,21 @@ class ToChannelsLast : public Layer {
         planes.rank() == 4 ? planes.shape
                            : ops::BroadcastShapes({1, 1, 1, 1}, planes.shape, axis_).y);
     schedule.cost = 4;
+    schedule.has_stripes = true;
     schedule.table = planes.bytes;
     return schedule;
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     const ops::WindowGeometry& g = schedule.geometry;
-    const int64_t pixels = band.rows.size() * g.w.in;
     const float* planes =
         static_cast<const float*>(schedule.table) + band.image * g.in_channels * g.in_plane();
-    Transpose(planes + band.rows.begin * g.w.in, g.in_plane(), band.sink.out, g.in_channels,
-              g.in_channels, pixels);
-    ApplyPostOpsInPlace(band.sink, pixels * g.in_channels);
+    ForEachRun(band, g.w.in, [&](int64_t row, int64_t x, int64_t pixels) {
+      const Sink sink = band.sink.At((row * g.w.in + x) * g.in_channels);
+      Transpose(planes + (band.rows.begin + row) * g.w.in + x, g.in_plane(), sink.out,
+                g.in_channels, g.in_channels, pixels);
+      ApplyPostOpsInPlace(sink, pixels * g.in_channels);
+    });
   }
 
  private:
@@ -82,6 +85,7 @@ class Gate : public Layer {
   Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
                        const Shape& input) const override {
     Schedule schedule = ScheduleRowForRow(input);
+    schedule.has_stripes = true;
     const Tensor& gate = op.tensor(gate_);
     ops::Require(gate.shape == Shape{input[0], 1, 1, input[1]}, "the gate does not fit {}", input);
     if (!op.computing()) return schedule;
@@ -96,8 +100,11 @@ class Gate : public Layer {
     const ops::WindowGeometry& g = schedule.geometry;
     NarrowSink to = NarrowSinkOf(schedule, band);
     to.scales = schedule.weights + band.image * g.in_channels;
-    for (int64_t i = 0; i < band.rows.size(); ++i)
-      StoreFloats(to.At(i * g.w.in), band.in.Row(band.rows.begin + i), g.w.in);
+    const int64_t x = band.columns.begin;
+    for (int64_t i = 0; i < band.rows.size(); ++i) {
+      StoreFloats(to.At(i * g.w.in + x), band.in.Row(band.rows.begin + i) + x * g.in_channels,
+                  band.columns.size());
+    }
   }
 
  private:

@@ -177,11 +177,11 @@ class TopK : public Operator {
     if (!op.computing() || shape.size() == 0) return;
     settings.Report("top_k");
     const int64_t room = std::min(length, 2 * k + 32);
-    Entry* memory = op.Scratch<Entry>(room * op.pool().size()).data();
+    const auto memory = op.ThreadScratch<Entry>(room);
     const int64_t rows = shape.size() / k;
-    const int64_t tasks = std::min(rows, TaskCount(op, 16 * x.size()));
+    const int64_t tasks = std::min(rows, TaskCount(op.pool(), 16 * x.size()));
     op.pool().For(tasks, [&](int64_t task, int thread) {
-      const std::span<Entry> entries(memory + thread * room, room);
+      const std::span<Entry> entries(memory[thread], room);
       for (int64_t row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) {
         FindBest(in + row * length, length, k, entries);
         for (int64_t i = 0; i < k; ++i)

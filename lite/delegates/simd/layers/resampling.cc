@@ -20,6 +20,7 @@ class Pool : public Layer {
     Schedule schedule{ops::PoolGeometry(attrs_, input)};
     const ops::WindowGeometry& g = schedule.geometry;
     schedule.cost = 8;
+    schedule.has_stripes = true;
     if (!op.computing()) return schedule;
     const std::span<Window> columns = op.Scratch<Window>(g.w.out);
     for (int64_t x = 0; x < g.w.out; ++x) columns[x] = WindowAt(g.w, x);
@@ -27,18 +28,19 @@ class Pool : public Layer {
     return schedule;
   }
 
-  RowRange InputRows(const Schedule& schedule, RowRange rows) const override {
-    const ops::WindowAxis& h = schedule.geometry.h;
-    return {std::min(WindowAt(h, rows.begin).begin, h.in),
-            std::max<int64_t>(WindowAt(h, rows.end - 1).end, 0)};
+  RowRange InputsAlong(const ops::WindowAxis& axis, RowRange outputs) const override {
+    return {std::min(WindowAt(axis, outputs.begin).begin, axis.in),
+            std::max<int64_t>(WindowAt(axis, outputs.end - 1).end, 0)};
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     const ops::WindowGeometry& g = schedule.geometry;
     const Window rows = WindowAt(g.h, band.rows.begin);
-    const std::span columns(static_cast<const Window*>(schedule.table), g.w.out);
-    PoolRow(attrs_.is_max, band.in, g.in_channels, rows, columns, band.sink.out);
-    ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
+    const std::span columns(static_cast<const Window*>(schedule.table) + band.columns.begin,
+                            band.columns.size());
+    const Sink sink = band.sink.At(band.columns.begin * g.in_channels);
+    PoolRow(attrs_.is_max, band.in, g.in_channels, rows, columns, sink.out);
+    ApplyPostOpsInPlace(sink, band.columns.size() * g.in_channels);
   }
 
  private:

@@ -55,7 +55,7 @@ class Rnn : public Operator {
     settings.Report(attrs_.mode == ops::RnnMode::kLstm ? "lstm" : "gru");
 
     const int64_t gates = attrs_.gates() * attrs_.hidden;
-    const int64_t sums_size = CheckedMul(steps + 1, batch * gates) + kCacheLine;
+    const int64_t sums_size = RoundUp(CheckedMul(steps, batch * gates), kCacheLine);
     float* sums = op.Scratch<float>(CheckedMul(attrs_.directions, sums_size)).data();
     float* spare = op.Scratch<float>(out.size()).data();
     for (int64_t layer = 0; layer < attrs_.layers; ++layer) {
@@ -65,19 +65,16 @@ class Rnn : public Operator {
         const int64_t cell = layer * attrs_.directions + d;
         const ops::RnnWeights w = attrs_.WeightsOf(cell);
         const int64_t state = cell * batch * attrs_.hidden;
-        float* own = sums + d * sums_size;
         directions[d] = {
-            .inputs = Product(op, in, steps * batch, w.input_weight, w.input_bias, own),
-            .recurrence = Product(op, states[0] + state, batch, w.hidden_weight, w.hidden_bias,
-                                  own + steps * batch * gates),
+            .inputs =
+                Product(op, in, steps * batch, w.input_weight, w.input_bias, sums + d * sums_size),
+            .recurrence = Product(op, nullptr, batch, w.hidden_weight, w.hidden_bias, nullptr),
             .hidden = states[0] + state,
             .cell = states[1] != nullptr ? states[1] + state : nullptr};
       }
       if (const NarrowPanels* narrow = directions[0].recurrence.narrow)
         settings.Report(NameOf(narrow->arithmetic));
-      op.pool().For(attrs_.directions, [&](int64_t d, int /*thread*/) {
-        Sweep(directions[d], d == 1, steps, ends, result + d * attrs_.hidden);
-      });
+      RunLayer(op, directions, steps, ends, result);
       in = result;
     }
   }
@@ -108,19 +105,60 @@ class Rnn : public Operator {
     return product;
   }
 
-  void Sweep(Direction direction, bool backwards, int64_t steps, ops::Ints ends, float* out) const {
+  void RunLayer(runtime::KernelContext& op, const std::array<Direction, 2>& directions,
+                int64_t steps, ops::Ints ends, float* out) const {
+    const MatrixProduct& inputs = directions[0].inputs;
+    const int64_t batch = directions[0].recurrence.rows;
+    // A step fetches all its weights for a few rows.
+    const int64_t work =
+        steps * (batch + 4) * inputs.columns * std::min<int64_t>(attrs_.hidden, 4096);
+    const int64_t threads =
+        std::min<int64_t>(TaskCount(op.pool(), attrs_.directions * work), op.pool().size());
+    const int64_t pieces = std::clamp<int64_t>(threads / attrs_.directions, 1, batch);
+    const int64_t sweeps = attrs_.directions * pieces;
+    // If no thread would stand by, each multiplies the inputs that it is about to read.
+    const bool has_own_inputs = pieces == 1 && threads == op.pool().size() && threads <= sweeps;
+    for (int64_t d = 0; d < attrs_.directions && !has_own_inputs; ++d) {
+      directions[d].inputs.RunOnPool(op);
+    }
+    const auto memory =
+        op.ThreadScratch<float>(CheckedMul(batch, 2 * attrs_.hidden + inputs.columns));
+    op.pool().ForStretches(sweeps, static_cast<int>(threads), [&](Stretch& stretch) {
+      do {
+        const int64_t d = stretch.index() / pieces;
+        const int64_t piece = stretch.index() % pieces;
+        if (has_own_inputs) directions[d].inputs.Run();
+        Sweep(directions[d], d == 1, steps, {batch * piece / pieces, batch * (piece + 1) / pieces},
+              ends, out + d * attrs_.hidden, memory[stretch.thread()]);
+      } while (stretch.Advance());
+    });
+  }
+
+  // Takes some sequences of the batch through all the steps. What changes in each lies in `memory`
+  // meanwhile, away from the cache lines of other threads.
+  void Sweep(const Direction& given, bool backwards, int64_t steps, RowRange rows, ops::Ints ends,
+             float* out, float* memory) const {
+    Direction direction = given;
     MatrixProduct& recurrence = direction.recurrence;
     const int64_t batch = recurrence.rows;
     const int64_t gates = recurrence.columns;
     const int64_t size = attrs_.hidden;
-    direction.inputs.Run();
+    recurrence.sink.out = memory;
+    recurrence.left = direction.hidden = memory + batch * gates;
+    if (given.cell != nullptr) direction.cell = direction.hidden + batch * size;
+    const auto copy_states = [&](const Direction& from, const Direction& to) {
+      const int64_t first = rows.begin * size;
+      std::copy_n(from.hidden + first, rows.size() * size, to.hidden + first);
+      if (from.cell != nullptr) std::copy_n(from.cell + first, rows.size() * size, to.cell + first);
+    };
+    copy_states(given, direction);
     for (int64_t turn = 0; turn < steps; ++turn) {
       const int64_t step = backwards ? steps - 1 - turn : turn;
       const float* from_input = direction.inputs.sink.out + step * batch * gates;
       if (direction.cell != nullptr)
         recurrence.sink = {recurrence.sink.out, from_input, {{&kAddInputSums, 1}}};
-      recurrence.Run();
-      for (int64_t row = 0; row < batch; ++row) {
+      recurrence.Run(rows.begin, rows.size(), {0, gates});
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
         float* hidden = direction.hidden + row * size;
         float* result = out + (step * batch + row) * attrs_.directions * size;
         const float* from_hidden = recurrence.sink.out + row * gates;
@@ -136,6 +174,7 @@ class Rnn : public Operator {
         std::copy_n(hidden, size, result);
       }
     }
+    copy_states(direction, given);
   }
 
   ops::RnnAttrs attrs_;

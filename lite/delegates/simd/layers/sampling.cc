@@ -89,13 +89,13 @@ void SamplePixels(runtime::KernelContext& op, const Settings& settings, View x, 
   const int64_t step =
       std::max<int64_t>(settings.budgets.elementwise_chunk() / channels, kCacheLine);
   const int64_t memory_size = as_planes ? step * channels + kCacheLine : 0;
-  float* memory = op.Scratch<float>(memory_size * op.pool().size()).data();
+  const auto memory = op.ThreadScratch<float>(memory_size);
   float* result = out.data<float>();
   const int64_t total = batch * points;
-  const int64_t tasks = std::min(total, TaskCount(op, total * (8 * channels + 256)));
+  const int64_t tasks = std::min(total, TaskCount(op.pool(), total * (8 * channels + 256)));
   op.pool().For(tasks, [&](int64_t task, int thread) {
     const int64_t size = x.shape[3];
-    float* pixels = memory + thread * memory_size;
+    float* pixels = memory[thread];
     for (int64_t point = total * task / tasks, end = total * (task + 1) / tasks; point < end;) {
       const int64_t count = std::min({step, end - point, points - point % points});
       sample(point, count, as_planes ? pixels : result + point * size);
@@ -150,7 +150,7 @@ class RoiAlign : public Operator {
     }
     float* results = out.data<float>();
     const int64_t size = out.size() / count;
-    const int64_t tasks = std::min(count, TaskCount(op, 16 * out.size()));
+    const int64_t tasks = std::min(count, TaskCount(op.pool(), 16 * out.size()));
     op.pool().For(tasks, [&](int64_t task, int thread) {
       Axis& down = axes[2 * thread];
       Axis& across = axes[2 * thread + 1];
@@ -215,13 +215,13 @@ class DeformableConv : public Operator {
                            Zeros(op, g.in_channels)}};
     constexpr int64_t kPixels = 3 * kGemmRowStep;
     const int64_t pixels = g.batch * g.out_plane();
-    float* memory = op.Scratch<float>(CheckedMul(kPixels * op.pool().size(), depth)).data();
+    const auto memory = op.ThreadScratch<float>(CheckedMul(kPixels, depth));
     const Sink sink{out.data<float>(), nullptr, post_ops_.Whole()};
     op.pool().For(CeilDiv(pixels, kPixels), [&](int64_t task, int thread) {
       if (ShouldStop()) return;
       const int64_t first = task * kPixels;
       const int64_t count = std::min(kPixels, pixels - first);
-      float* rows = memory + thread * kPixels * depth;
+      float* rows = memory[thread];
       for (int64_t i = 0; i < count; ++i) windows.Sample(first + i, rows + i * depth);
       MatrixProduct{
           rows, count, depth, g.out_channels, packed, nullptr, sink.At(first * g.out_channels)}

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int64_t kMostTiles = 4 * kGemmRowStep;
 constexpr int64_t kMostSections = 4;
+constexpr int64_t kTransformCost = 12;  // For each point and channel, in multiplications.
 
 // How the tiles cover one axis. With a dilation of d, a tile takes every d-th pixel, and d
 // interleaved tiles make a group.
@@ -83,13 +84,13 @@ double DirectCost(const ops::WindowGeometry& g) {
          static_cast<double>(g.out_plane() + 8);
 }
 
-// Transforming a point costs about 12 for each channel.
 double Cost(const ops::WindowGeometry& g, const Tiling& t) {
   const auto rows = static_cast<double>(t.down.TilesFor(g.h.out));
   const auto columns = static_cast<double>(t.row_tiles);
   const double transformed =
       (columns + t.extra_tiles) * (t.down.sections * t.in_size) + columns * t.out_size;
-  return t.points * ((rows * columns + 8) * (t.depth * t.out_size) + 12 * rows * transformed);
+  return t.points *
+         ((rows * columns + 8) * (t.depth * t.out_size) + kTransformCost * rows * transformed);
 }
 
 bool Suits(const ops::WindowGeometry& g, int points) {
@@ -126,15 +127,18 @@ void PackPoints(ThreadPool& pool, const Constant& filter, const Tiling& t, float
   });
 }
 
-// Transforms the inputs of `count` tiles in one row of tiles.
+// Transforms the inputs of `count` tiles in one row of tiles, for a section down the window.
 void TransformRow(const ops::WindowGeometry& g, const Tiling& t, const Band& band, int64_t tile_row,
-                  int64_t first, int64_t count, const float* zeros, float* points,
+                  int64_t section, int64_t first, int64_t count, const float* zeros, float* points,
                   int64_t point_stride) {
-  // The rows below the last window are outside what the layer before has promised to hold.
-  const int64_t end = std::min(g.h.in, g.h.Source(band.rows.end - 1, g.h.kernel - 1) + 1);
+  // The layer before may not hold the rows below the tiles' last window. They count as zeros even
+  // if it does, since they would change the rounding.
+  const int64_t top = band.rows.begin + t.down.FirstOutput(tile_row);
+  const int64_t bottom = std::min(top + (t.down.outputs - 1) * t.down.dilation, g.h.out - 1);
+  const int64_t end = std::min(g.h.in, g.h.Source(bottom, g.h.kernel - 1) + 1);
   std::array<const float*, kMostWinogradPoints> rows;
   for (int i = 0; i < t.down.points; ++i) {
-    const int64_t y = g.h.Source(band.rows.begin + t.down.FirstOutput(tile_row), i);
+    const int64_t y = g.h.Source(top + section * t.down.group(), i);
     rows[i] = y >= 0 && y < end ? band.in.Row(y) : nullptr;
   }
   for (int64_t i = 0; i < count; ++i) {
@@ -168,10 +172,11 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
   schedule.band = schedule.row_step *
                   std::max<int64_t>(schedule.product_rows / (t.row_tiles * t.down.dilation), 1);
   schedule.scratch = CheckedMul(t.points, block.in_stride + block.out_stride) + t.in_size;
-  schedule.cost = 3 * t.depth;
-  schedule.split_channels =
-      g.out_plane() < g.out_channels * t.down.outputs * t.across.outputs / 4 ||
-      CeilDiv(g.h.out, schedule.row_step) * g.batch < op.pool().size();
+  const int64_t tile_pixels = t.down.outputs * t.across.outputs;
+  schedule.cost = t.points * (t.depth + kTransformCost) / tile_pixels;
+  schedule.repeated_cost = t.points * kTransformCost * t.down.sections * t.in_size / tile_pixels;
+  schedule.weight_count = weights;
+  schedule.split = ChannelSplit::kPanels;
   if (op.computing()) {
     schedule.weights = points_[index].Get(
         op, weights, [&](float* packed) { PackPoints(op.pool(), filter, t, packed); });
@@ -202,9 +207,8 @@ void WinogradConv::Compute(const Schedule& schedule, const float* bias, const Ba
       const int64_t x = (first + done) % t.row_tiles;
       const int64_t taken = std::min(t.row_tiles - x, count - done);
       for (int64_t section = 0; section < t.down.sections; ++section) {
-        TransformRow(g, t, band, (first + done) / t.row_tiles + section * t.down.dilation, x,
-                     taken + t.extra_tiles, zeros, next + section * block.section_stride,
-                     block.in_stride);
+        TransformRow(g, t, band, (first + done) / t.row_tiles, section, x, taken + t.extra_tiles,
+                     zeros, next + section * block.section_stride, block.in_stride);
       }
       for (int64_t i = 0; i < taken; ++i, next += t.in_size) tile_rows[done++] = next;
     }
