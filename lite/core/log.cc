@@ -7,6 +7,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 
 #include "model_parser/base/text.h"
@@ -14,6 +15,8 @@
 
 namespace oarlock {
 namespace {
+
+std::atomic<void (*)(std::string_view)> warning_listener{nullptr};
 
 // It is never destroyed, since a thread may still log while the process exits.
 spdlog::logger& Logger() {
@@ -37,8 +40,12 @@ spdlog::level::level_enum ToSpdlog(LogLevel level) {
 
 void SetLogLevel(LogLevel level) { Logger().set_level(ToSpdlog(level)); }
 
+void SetWarningListener(void (*listener)(std::string_view)) { warning_listener = listener; }
+
 void Log(LogLevel level, std::string_view message) {
   const platform::ForkGuard guard;
+  const auto listener = warning_listener.load();
+  if (level == LogLevel::kWarning && listener != nullptr) listener(EscapeText(message));
   if (!Logger().should_log(ToSpdlog(level))) return;
   const std::string text = EscapeText(message);
   Logger().log(ToSpdlog(level), spdlog::string_view_t(text));

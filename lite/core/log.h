@@ -11,4 +11,8 @@ enum class LogLevel { kDebug, kInfo, kWarning, kOff };
 void SetLogLevel(LogLevel level);
 void Log(LogLevel level, std::string_view message);
 
+// From now on `listener` gets every warning too, whatever the level is. Any thread may call it,
+// with a ForkGuard and other locks held.
+void SetWarningListener(void (*listener)(std::string_view message));
+
 }  // namespace oarlock

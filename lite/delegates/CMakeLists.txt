@@ -13,6 +13,10 @@ target_link_libraries(oarlock_delegates PUBLIC oarlock_simd)
 
 add_subdirectory(vulkan)
 target_link_libraries(oarlock_delegates PUBLIC oarlock_vulkan)
+if(TARGET oarlock_vulkan_headers)
+  target_link_libraries(oarlock_delegates PRIVATE $<BUILD_INTERFACE:oarlock_vulkan_headers>)
+  set_property(SOURCE device_survey.cc PROPERTY COMPILE_DEFINITIONS OARLOCK_HAVE_VULKAN)
+endif()
 
 add_subdirectory(xnnpack)
 if(TARGET oarlock_xnnpack)

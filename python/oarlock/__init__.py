@@ -1,6 +1,7 @@
 """Opens, inspects and runs PaddlePaddle and Paddle-Lite models."""
 
 from . import _native
+from ._devices import Device, list_devices
 from ._errors import (
     CancelledError,
     Error,
@@ -23,6 +24,7 @@ __version__ = _native.version()
 __all__ = [
     "Block",
     "CancelledError",
+    "Device",
     "Diff",
     "Error",
     "FileError",
@@ -45,5 +47,6 @@ __all__ = [
     "convert",
     "diff",
     "intermediates",
+    "list_devices",
     "quantize",
 ]

@@ -1,5 +1,7 @@
 import errno
 import os
+import sys
+import warnings
 
 
 class Error(Exception):
@@ -55,6 +57,14 @@ def type_of(code: int, message: str) -> type[Error]:
     is_absent = message.endswith(("no such file or folder", os.strerror(errno.ENOENT)))
     is_absent |= message.startswith("the model's weights are missing: there is neither")
     return NoSuchFileError if found is FileError and is_absent else found
+
+
+def warn(message: str) -> None:
+    """Issues a RuntimeWarning at the line that called into this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") in ("oarlock", "oarlock.compat"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
 # Tracebacks should show the names that users import.

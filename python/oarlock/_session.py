@@ -17,8 +17,9 @@ class Session:
     A run that takes longer than `time_limit_ms` raises CancelledError; 0 sets no limit.
     A `seed` other than 0 makes the random ops repeatable.
     Further `options` have the names of the command line's flags, such as `use_xnnpack=True`, and
-    delegates are applied in their order. Threads that share a session take turns; give each a
-    clone() to run them side by side.
+    delegates are applied in their order. `use_vulkan=True` asks for a GPU, and `vulkan_device` for
+    one of list_devices(); if that fails, the model runs on the CPU after a RuntimeWarning.
+    Threads that share a session take turns; give each a clone() to run them side by side.
 
     A pickle holds the model, the options and the state, so its next run is this session's.
     """

@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <thread>
 
 #include "model_parser/platform/fork.h"
 #include "oarlock/error.h"
+#include "python/src/warnings.h"
 
 namespace oarlock::python {
 namespace {
@@ -79,13 +81,16 @@ void WithoutGil::WithGil(const std::function<void()>& work) {
 
 void WorkWithoutGil(bool is_main_thread,
                     const std::function<void(const Cancellation::Poll& poll)>& work) {
+  std::exception_ptr failure;
   try {
     WithoutGil unlocked;
     work([&] { return unlocked.IsInterrupted(is_main_thread); });
   } catch (const Error&) {
-    if (PyErr_Occurred() == nullptr) throw;
+    if (PyErr_Occurred() == nullptr) failure = std::current_exception();
   }
   if (PyErr_Occurred() != nullptr) throw nanobind::python_error();
+  IssueWarnings();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace oarlock::python

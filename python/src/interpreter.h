@@ -35,7 +35,8 @@ class WithoutGil {
 };
 
 // Calls `work` inside a WithoutGil, with a poll that asks IsInterrupted(). An exception from a
-// signal's handler takes the place of the Error that it caused.
+// signal's handler takes the place of the Error that it caused. What the library warned of
+// meanwhile is issued afterwards.
 void WorkWithoutGil(bool is_main_thread,
                     const std::function<void(const Cancellation::Poll& poll)>& work);
 

@@ -3,6 +3,7 @@
 #include "python/src/interpreter.h"
 #include "python/src/pictures.h"
 #include "python/src/values.h"
+#include "python/src/warnings.h"
 
 namespace oarlock::python {
 namespace {
@@ -25,6 +26,7 @@ NB_MODULE(_native, module) {
   // A daemon thread keeps its objects to the end, which is no leak.
   nanobind::set_leak_warnings(false);
   oarlock::python::WaitForThreadsAtExit();
+  oarlock::python::CollectWarnings();
   nanobind::register_exception_translator(oarlock::python::TranslateError);
   module.def("version", oarlock::Version);
   oarlock::python::BindModel(module);
@@ -33,4 +35,5 @@ NB_MODULE(_native, module) {
   oarlock::python::BindAnalysis(module);
   oarlock::python::BindQuantize(module);
   oarlock::python::BindDlpack(module);
+  oarlock::python::BindDevices(module);
 }

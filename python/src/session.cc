@@ -134,8 +134,11 @@ void CallInTurn(SharedSession& shared, bool is_main_thread) {
 
 void MakeSession(SharedSession* self, const Model& model, const Options& options) {
   const SessionOptions session_options = ToSessionOptions(options);
-  const WithoutGil unlocked;
-  new (self) SharedSession(Session(model, session_options));
+  // A warning may become an exception, and `self` must then hold nothing.
+  std::optional<Session> session;
+  WorkWithoutGil(/*is_main_thread=*/false,
+                 [&](const auto& /*poll*/) { session.emplace(model, session_options); });
+  new (self) SharedSession(std::move(*session));
 }
 
 }  // namespace

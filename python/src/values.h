@@ -54,5 +54,6 @@ void BindSession(nb::module_& module);
 void BindAnalysis(nb::module_& module);
 void BindQuantize(nb::module_& module);
 void BindDlpack(nb::module_& module);
+void BindDevices(nb::module_& module);
 
 }  // namespace oarlock::python

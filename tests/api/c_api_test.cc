@@ -167,5 +167,17 @@ TEST_CASE("C: bad arguments are refused, and the session still works") {
   CHECK(RunTiny(c.session) == std::vector<float>{12, 15, 18});
 }
 
+TEST_CASE("C: a GPU that is absent leaves the model to the CPU, unless that is forbidden") {
+  Handles c;
+  REQUIRE(oarlock_options_set(c.options, "use_vulkan", "true") == OARLOCK_STATUS_OK);
+  REQUIRE(oarlock_options_set(c.options, "vulkan_device", "99") == OARLOCK_STATUS_OK);
+  REQUIRE(c.Open(TinySample(ModelFormat::kNb2)) == OARLOCK_STATUS_OK);
+  CHECK(RunTiny(c.session) == std::vector<float>{12, 15, 18});
+  REQUIRE(oarlock_options_set(c.options, "require_full_delegation", "1") == OARLOCK_STATUS_OK);
+  oarlock_session* refused = nullptr;
+  CHECK(Says(oarlock_session_create(c.model, c.options, &refused), OARLOCK_STATUS_UNSUPPORTED,
+             "Vulkan"));
+}
+
 }  // namespace
 }  // namespace oarlock::testing

@@ -16,7 +16,7 @@ using Values = std::vector<double>;
 TEST_CASE("Usage is explained, and bad usage has status 2") {
   CheckHas(Succeed({"--help"}).out, "bench");
   CheckHas(Succeed({"--version"}).out, "oarlock 0.");
-  for (const char* command : {"inspect", "run", "bench", "diff", "ops"}) {
+  for (const char* command : {"inspect", "run", "bench", "diff", "ops", "devices"}) {
     CheckHas(Succeed({command, "--help"}).out, "--json");
   }
   CheckRefused({}, "Usage");

@@ -20,6 +20,8 @@ NB, PROGRAM, WEIGHTS = (DIGITS / f"digits.{end}" for end in ("nb", "pdmodel", "p
 SAMPLE = np.load(DIGITS / "sample.npy")
 EXPECTED = np.load(DIGITS / "expected.npy")  # From PaddlePaddle.
 PROGRAMS = {"paddle-3.3": "use_inference.py", "paddlelite-2.14": "use_lite.py"}
+# The records are those of builds for the CPU.
+NO_GPU = dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), "/nonexistent")
 
 
 def record(name):
@@ -31,7 +33,7 @@ def python(folder, *arguments, status=0, path=None):
     done = subprocess.run(
         [sys.executable, "-B", *arguments],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))},
+        env=os.environ | NO_GPU | {"PYTHONPATH": os.pathsep.join(map(str, paths))},
         capture_output=True,
         text=True,
         timeout=120,
@@ -238,7 +240,8 @@ def predict(predictor, image=SAMPLE):
     return predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu()
 
 
-def test_a_gpu_is_warned_of_once_and_the_model_still_runs():
+def test_a_gpu_is_warned_of_once_and_the_model_still_runs(monkeypatch):
+    monkeypatch.setattr(oarlock, "list_devices", list)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         for _ in range(2):

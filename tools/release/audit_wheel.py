@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Refuses a wheel that is too large, lacks a licence, or needs or exports more than it should.
+"""Refuses a wheel that is too large, lacks a part, or needs or exports more than it should.
 
 Its arguments are wheels. auditwheel judges the versions of the symbols that they need.
 """
@@ -19,15 +19,19 @@ from elftools.elf.sections import SymbolTableSection
 MOST_BYTES = 6_000_000
 NO_VERSION = ("VER_NDX_LOCAL", "VER_NDX_GLOBAL")
 SYSTEM_LIBRARY = re.compile(r"(libc|libm|libdl|libpthread|librt|libgcc_s|ld-linux-[\w-]+)\.so\.\d")
+# The build leaves matrix units out, without failing, if its glslang or headers are too old.
+ASKS_FOR_MATRIX_UNITS = b"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"
 
 
 def linked_libraries() -> list[str]:
     lines = Path(__file__).with_name("sources.txt").read_text().splitlines()
     pinned = [line.split()[0] for line in lines if not line.startswith("#")]
-    return [*pinned, "libstdc++", "nanobind", "robin-map"]
+    return [*pinned, "libstdc++", "nanobind", "robin-map", "vulkan-headers"]
 
 
 def module_faults(data: bytes) -> Iterator[str]:
+    if ASKS_FOR_MATRIX_UNITS not in data:
+        yield "it lacks the Vulkan delegate, or its cooperative matrices"
     elf = ELFFile(io.BytesIO(data))
     dynamic, symbols, versions = map(
         elf.get_section_by_name, (".dynamic", ".dynsym", ".gnu.version")

@@ -42,7 +42,7 @@ trap 'rm -rf "$work"' EXIT
 # Flags such as -march=native would tie the wheel to this machine.
 unset CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH CMAKE_PREFIX_PATH
 use_toolchain "$arch"
-libraries=$cache/libraries-$arch
+libraries=$cache/libraries-$arch vulkan=$cache/vulkan
 export OARLOCK_TARGET=$arch OARLOCK_TOOLCHAIN=$toolchain OARLOCK_LIBRARIES=$libraries
 export CMAKE_TOOLCHAIN_FILE=$root/cmake/manylinux.cmake CMAKE_GENERATOR=Ninja
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
@@ -52,10 +52,12 @@ make_libraries() {
   "$release/libraries.sh" "$cache/sources" "$libraries"
   install -D --mode 644 --target-directory "$libraries/share/licenses/libstdc++" \
     "$toolchain"/share/licenses/gcc/*
+  cp -r "$vulkan/licenses" "$libraries/share"
 }
+cached vulkan "$(<"$release/vulkan.sh")" "$release/vulkan.sh" "$vulkan"
 cached sources "$(cat "$release"/sources.{sh,txt})" "$release/sources.sh" "$cache/sources"
 cached "libraries-$arch" "$(cat "$release/libraries.sh" "$toolchain/.made-from" \
-  "$cache/sources/.made-from" "$cache"/sources/licenses/*/SOURCE)" make_libraries
+  "$cache/sources/.made-from" "$cache"/{sources,vulkan}/licenses/*/SOURCE)" make_libraries
 
 # Highway silently leaves out an instruction set that it does not trust the compiler with.
 check_kernels() {
@@ -89,6 +91,8 @@ for version in "${versions[@]}"; do
     -Ccmake.define.nanobind_DIR="$nanobind" \
     -Ccmake.define.Python_INCLUDE_DIR="$target_python/include/python$version" \
     -Ccmake.define.OARLOCK_LICENSES="$libraries/share/licenses" \
+    -Ccmake.define.OARLOCK_VULKAN=ON -Ccmake.define.OARLOCK_GLSLANG="$vulkan/bin/glslang" \
+    -Ccmake.define.OARLOCK_VULKAN_INCLUDE_DIR="$vulkan/headers" \
     -Ccmake.define.OARLOCK_XNNPACK=OFF >&2
   check_kernels "$work"/source/build/python/_native.*.so
   audit "$work"/wheel/*.whl

@@ -1,4 +1,4 @@
-// What CPU apps use of Paddle-Lite's C++ API, on top of Oarlock. Link Oarlock::paddle_lite. Where
+// What apps use of Paddle-Lite's C++ API, on top of Oarlock. Link Oarlock::paddle_lite. Where
 // Paddle-Lite aborts, this throws oarlock::Error. This header needs only C++11.
 #pragma once
 
@@ -24,8 +24,8 @@ using lod_t = std::vector<std::vector<uint64_t>>;
 enum class LiteModelType { kProtobuf, kNaiveBuffer, UNK };
 enum class L3CacheSetMethod { kDeviceL3Cache, kDeviceL2Cache, kAbsolute };
 
-// Lets an app that can use a GPU take its CPU branch.
-inline bool IsOpenCLBackendValid(bool /*check_fp16_valid*/ = false) { return false; }
+// Whether there is a real GPU that Oarlock can use, which it does through Vulkan.
+OARLOCK_API bool IsOpenCLBackendValid(bool check_fp16_valid = false);
 
 // A handle to an input or output of a predictor. It can be kept from run to run, and so can a
 // pointer to its data, until the tensor grows.
@@ -123,12 +123,16 @@ class ConfigBase {
   void set_x86_math_num_threads(int count) { math_threads_ = count; }
   int x86_math_num_threads() const { return math_threads_; }
 
+  // As in Paddle-Lite, these two hold for the whole process. They bear only on the later predictors
+  // that run on a GPU. Those compute in float32 until another precision is set, and keep their
+  // compiled shaders in the folder `path`, under names of their own.
+  OARLOCK_API void set_opencl_precision(CLPrecisionType precision = CL_PRECISION_AUTO);
+  OARLOCK_API void set_opencl_binary_path_name(const std::string& path, const std::string& name);
+
   // Hints, which change nothing.
   void set_power_mode(PowerMode mode) { power_mode_ = mode; }
   PowerMode power_mode() const { return power_mode_; }
   void add_discarded_pass(const std::string& /*pass*/) {}
-  void set_opencl_binary_path_name(const std::string& /*path*/, const std::string& /*name*/) {}
-  void set_opencl_precision(CLPrecisionType /*precision*/ = CL_PRECISION_AUTO) {}
   void set_opencl_tune(CLTuneMode /*mode*/ = CL_TUNE_NONE, const std::string& /*path*/ = "",
                        const std::string& /*name*/ = "", size_t /*repeats*/ = 0) {}
 
@@ -184,7 +188,7 @@ class CxxConfig : public ConfigBase {
   void set_param_file(const std::string& path) { weights_file_ = path; }
   std::string param_file() const { return weights_file_; }
 
-  // A hint, which changes nothing.
+  // A place for OpenCL, CUDA or Metal asks for a GPU. Without one, the model runs on the CPU.
   void set_valid_places(const std::vector<Place>& places) { places_ = places; }
   const std::vector<Place>& valid_places() const { return places_; }
 

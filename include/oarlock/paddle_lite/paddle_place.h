@@ -61,7 +61,7 @@ OARLOCK_PRECISION_OF(float, kFloat);
 OARLOCK_PRECISION_OF(double, kFP64);
 #undef OARLOCK_PRECISION_OF
 
-// Only a hint: every model runs on the CPU at hand.
+// Only a wish: every model runs on the CPU or the GPU at hand.
 struct Place {
   Place() = default;
   // NOLINTNEXTLINE(google-explicit-constructor)

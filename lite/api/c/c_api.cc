@@ -10,7 +10,9 @@
 #include "lite/api/ports.h"
 #include "model_parser/base/fail.h"
 #include "model_parser/base/reserved.h"
+#include "oarlock/c_devices.h"
 #include "oarlock/c_pictures.h"
+#include "oarlock/devices.h"
 #include "oarlock/oarlock.h"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
@@ -112,6 +114,16 @@ oarlock_port ToC(const Port& port) {
           .shape = port.shape ? port.shape->data() : nullptr};
 }
 
+oarlock_device ToC(const Device& device) {
+  oarlock_device told = {.memory_bytes = device.memory_bytes,
+                         .is_usable = device.is_usable,
+                         .is_software = device.is_software,
+                         .is_default = device.is_default,
+                         .has_float16 = device.has_float16};
+  device.name.copy(told.name, sizeof(told.name) - 1);
+  return told;
+}
+
 TensorView FromC(const oarlock_tensor& tensor) {
   if (tensor.dtype < OARLOCK_DTYPE_BOOL || tensor.dtype > OARLOCK_DTYPE_FLOAT64) {
     Fail(ErrorCode::kInvalidInput, "{} is not an oarlock_dtype", tensor.dtype);
@@ -165,6 +177,18 @@ using oarlock::Required;
 const char* oarlock_version() { return oarlock::Version(); }
 
 const char* oarlock_last_error() { return oarlock::last_message; }
+
+oarlock_status oarlock_list_devices(oarlock_device* devices, size_t capacity, size_t* count) {
+  return Guard([&] {
+    *Required(count, "count") = 0;
+    if (capacity > 0) Required(devices, "devices");
+    const std::vector<oarlock::Device> found = oarlock::ListDevices();
+    for (size_t index = 0; index < std::min(capacity, found.size()); ++index) {
+      devices[index] = oarlock::ToC(found[index]);
+    }
+    *count = found.size();
+  });
+}
 
 oarlock_status oarlock_options_create(oarlock_options** options) {
   return Create(options, [] { return oarlock::NamedOptions(); });

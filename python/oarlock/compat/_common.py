@@ -3,8 +3,6 @@
 import operator
 import os
 import shlex
-import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
@@ -13,6 +11,7 @@ import numpy as np
 import oarlock
 
 from .._arrays import Array
+from .._errors import warn
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Lod: TypeAlias = list[list[int]]
@@ -32,10 +31,7 @@ def warn_once(topic: str, message: str) -> None:
     if topic in _warned:
         return
     _warned.add(topic)
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, RuntimeWarning, stacklevel=level)
+    warn(message)
 
 
 def warn_of_device(device: str) -> None:

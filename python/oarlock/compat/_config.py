@@ -19,6 +19,7 @@ from ._common import (
     open_session,
     warn_of_device,
 )
+from ._gpu import ask_for_gpu, gpu_options
 
 
 class PrecisionType(enum.IntEnum):
@@ -26,6 +27,9 @@ class PrecisionType(enum.IntEnum):
     Int8 = 1
     Half = 2
     Bfloat16 = 3
+
+
+_GPU_PRECISIONS = {PrecisionType.Half: "float16", PrecisionType.Bfloat16: "bfloat16"}
 
 
 class XpuConfig(SimpleNamespace):
@@ -71,6 +75,11 @@ _DEFAULTS: dict[str, Any] = {
     "prog_file": "",
     "params_file": "",
     "threads": 1,
+    "gpu": False,
+    "opencl": False,
+    "gpu_id": 0,
+    "gpu_precision": PrecisionType.Float32,
+    "tensorrt_precision": PrecisionType.Float32,
     "onednn": True,
     "onednn_bfloat16": False,
     "onednn_int8": False,
@@ -104,7 +113,7 @@ def _asks_for(device: str) -> Callable[..., None]:
 
 
 class Config:
-    """Names a model. Of the settings, only the threads, bfloat16 and the cache have an effect.
+    """Names a model. Only the settings for threads, the GPU, precision and the cache count.
 
     It takes nothing, another Config, or the arguments of set_model().
     """
@@ -147,6 +156,38 @@ class Config:
     def set_cpu_math_library_num_threads(self, threads: int, /) -> None:
         self._settings["threads"] = operator.index(threads)
 
+    def enable_use_gpu(
+        self,
+        memory_pool_init_size_mb: int = 100,
+        device_id: int = 0,
+        precision_mode: PrecisionType = PrecisionType.Float32,
+    ) -> None:
+        """Without such a GPU there is a warning, and use_gpu() is false."""
+        device_id = operator.index(device_id)
+        self._settings["gpu"] = ask_for_gpu(device_id)
+        if self.use_gpu():
+            self._settings.update(gpu_id=device_id, gpu_precision=precision_mode)
+
+    def enable_opencl(self) -> None:
+        self._settings["opencl"] = ask_for_gpu(self.gpu_device_id())
+
+    def disable_gpu(self) -> None:
+        self._settings.update(gpu=False, opencl=False)
+
+    def enable_tensorrt_engine(
+        self,
+        workspace_size: int = 0,
+        max_batch_size: int = 1,
+        min_subgraph_size: int = 3,
+        precision_mode: PrecisionType = PrecisionType.Float32,
+        *args: object,
+        **kwargs: object,
+    ) -> None:
+        """Only its precision has an effect, and only on a GPU."""
+        self._settings["tensorrt_precision"] = precision_mode
+        if not self.use_gpu():
+            warn_of_device("TensorRT")
+
     def pass_builder(self) -> PassBuilder:
         return self._passes
 
@@ -177,7 +218,13 @@ class Config:
         }
         return "".join(f"{name:18}{value}\n" for name, value in rows.items() if value != "")
 
+    def _gpu(self) -> int | None:
+        return self._settings["gpu_id"] if self.use_gpu() or self.use_opencl() else None
+
     def _precision(self) -> str:
+        if self._gpu() is not None:
+            mode = self._settings["tensorrt_precision"] or self._settings["gpu_precision"]
+            return _GPU_PRECISIONS.get(mode, "float32")
         is_narrow = self._settings["onednn"] and self._settings["onednn_bfloat16"]
         return "bfloat16" if is_narrow else "float32"
 
@@ -185,6 +232,7 @@ class Config:
         sources = self._buffers or (self.prog_file() or self.model_dir(), self.params_file())
         return open_session(
             load_model(*sources),
+            **gpu_options(self._gpu()),
             num_threads=max(self._settings["threads"], 1),
             precision=self._precision(),
             cache_dir=self._settings["cache_dir"],
@@ -197,6 +245,7 @@ class Config:
     prog_file, set_prog_file = _reads("prog_file"), _takes_path("prog_file")
     params_file, set_params_file = _reads("params_file"), _takes_path("params_file")
     cpu_math_library_num_threads = _reads("threads")
+    use_gpu, use_opencl, gpu_device_id = _reads("gpu"), _reads("opencl"), _reads("gpu_id")
     enable_onednn = enable_mkldnn = _sets("onednn", True)
     disable_onednn = disable_mkldnn = _sets("onednn", False)
     onednn_enabled = mkldnn_enabled = _reads("onednn")
@@ -212,13 +261,10 @@ class Config:
     collect_shape_range_info = _takes_path("shape_range_info_path")
 
     # Other devices and engines stay off, as in a PaddlePaddle that was built without them.
-    enable_use_gpu = _asks_for("CUDA")
-    enable_tensorrt_engine = _asks_for("TensorRT")
     enable_xpu = _asks_for("an XPU")
     enable_ipu = _asks_for("an IPU")
-    enable_opencl = _asks_for("OpenCL")
     enable_dlnne = _asks_for("DLNNE")
-    use_gpu = use_xpu = use_opencl = lite_engine_enabled = constant(False)
+    use_xpu = lite_engine_enabled = constant(False)
     onnxruntime_enabled = openvino_engine_enabled = use_feed_fetch_ops_enabled = constant(False)
     tensorrt_engine_enabled = tensorrt_dla_enabled = tensorrt_varseqlen_enabled = constant(False)
     tensorrt_dynamic_shape_enabled = tuned_tensorrt_dynamic_shape = constant(False)
@@ -226,12 +272,12 @@ class Config:
     trt_allow_build_at_runtime = constant(False)
     tensorrt_optimization_level = constant(3)
     tensorrt_precision_mode = constant(PrecisionType.Float32)
-    gpu_device_id = xpu_device_id = constant(0)
+    xpu_device_id = constant(0)
     memory_pool_init_size_mb = constant(100)
     fraction_of_gpu_memory_for_pool = constant(0.0)
 
     # The tuning of those devices and engines.
-    disable_gpu = set_xpu_device_id = exp_enable_use_cutlass = ignored
+    set_xpu_device_id = exp_enable_use_cutlass = ignored
     load_ipu_config = set_ipu_config = set_ipu_custom_info = ignored
     enable_onnxruntime = disable_onnxruntime = enable_ort_optimization = ignored
     enable_openvino_engine = enable_lite_engine = enable_cinn = ignored
@@ -257,7 +303,7 @@ class Config:
             model_dir=self.model_dir(),
             prog_file=self.prog_file(),
             param_file=self.params_file(),
-            use_gpu=False,
+            use_gpu=self.use_gpu(),
             use_xpu=False,
         )
 

@@ -10,16 +10,17 @@ import oarlock
 
 from .._arrays import Array
 from ._common import FilePath, ignored, load_model, open_session, refuse, run_session
+from ._gpu import current_place, gpu_of, gpu_options, to_place
 from ._tensor import Tensor
 
 
-def _open(prefix: FilePath, names: Mapping[str, str | None]) -> oarlock.Session:
+def _open(prefix: FilePath, names: Mapping[str, str | None], place: object) -> oarlock.Session:
     program, params = (names.get(key) for key in ("model_filename", "params_filename"))
     model = load_model(
         os.path.join(prefix, program) if program else prefix,
         os.path.join(prefix, params) if params else None,
     )
-    return open_session(model)
+    return open_session(model, **gpu_options(gpu_of(place)))
 
 
 class TranslatedLayer:
@@ -28,7 +29,7 @@ class TranslatedLayer:
     training = False
 
     def __init__(self, path: FilePath, **configs: str | None) -> None:
-        self._session = _open(path, configs)
+        self._session = _open(path, configs, current_place())
 
     def forward(self, *inputs: Tensor | Array) -> Tensor | list[Tensor]:
         results = run_session(self._session, [np.asarray(tensor) for tensor in inputs])
@@ -51,14 +52,14 @@ def load_inference_model(
     path_prefix: FilePath, executor: object, **kwargs: str | None
 ) -> list[Any]:
     """Returns the program, the names of its inputs, and its outputs."""
-    session = _open(path_prefix, kwargs)
+    session = _open(path_prefix, kwargs, getattr(executor, "place", None))
     model = session.model
     return [InferenceProgram(session), [port.name for port in model.inputs], list(model.outputs)]
 
 
 class Executor:
     def __init__(self, place: object = None) -> None:
-        self.place = place
+        self.place = current_place() if place is None else to_place(place)
 
     def run(
         self,

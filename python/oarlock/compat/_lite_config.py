@@ -3,19 +3,37 @@
 import operator
 import os
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import oarlock
 
 from ._common import FilePath, first_bytes, ignored, load_model, open_session, warn_of_device
-from ._lite_types import CPU_TARGETS, Place, PowerMode, PrecisionType, TargetType
+from ._gpu import ask_for_gpu, gpu_options, has_gpu
+from ._lite_types import (
+    CPU_TARGETS,
+    GPU_TARGETS,
+    CLPrecisionType,
+    Place,
+    PowerMode,
+    PrecisionType,
+    TargetType,
+)
 
 
-def _was_made_for_float16(model: oarlock.Model) -> bool:
+def _kernel_places(model: oarlock.Model) -> list[Place]:
     """A .nb file names each op's kernel as OP/ALIAS/TARGET/PRECISION/LAYOUT/..."""
-    wanted = [str(TargetType.ARM.value), str(PrecisionType.FP16.value)]
-    return model.format.startswith("nb") and any(
-        op.attrs.get("__@kernel_type_attr@__", "").split("/")[2:4] == wanted for op in model.ops
-    )
+    ops = model.ops if model.format.startswith("nb") else ()
+    named = {tuple(op.attrs.get("__@kernel_type_attr@__", "").split("/")[2:4]) for op in ops}
+    return [
+        Place(target, precision)
+        for target in (*GPU_TARGETS, TargetType.ARM)
+        for precision in PrecisionType
+        if (str(target.value), str(precision.value)) in named
+    ]
+
+
+def _has_float16(places: list[Place], *targets: TargetType) -> bool:
+    return any(p._target in targets and p._precision == PrecisionType.FP16 for p in places)
 
 
 class _Config:
@@ -26,6 +44,8 @@ class _Config:
         self._power_mode = PowerMode.LITE_POWER_NO_BIND
         self._places: list[Place] = []
         self._cache_dir = ""
+        self._opencl_precision = CLPrecisionType.CL_PRECISION_FP32
+        self._opencl_cache = ""
 
     def set_model_dir(self, folder: FilePath, /) -> None:
         self._model_dir, self._buffers = os.fspath(folder), None
@@ -56,21 +76,36 @@ class _Config:
     def set_nnadapter_model_cache_dir(self, folder: FilePath, /) -> None:
         self._cache_dir = os.fspath(folder)
 
+    def set_opencl_precision(self, precision: CLPrecisionType, /) -> None:
+        self._opencl_precision = CLPrecisionType(precision)
+
+    def set_opencl_binary_path_name(self, folder: FilePath, name: str, /) -> None:
+        self._opencl_cache = os.fspath(folder)
+
+    def _placement(self, places: list[Place]) -> dict[str, Any]:
+        """The keywords that follow from the places, by the rules of Paddle-Lite's API in C++."""
+        options: dict[str, Any] = {"cache_dir": self._cache_dir}
+        is_narrow = _has_float16(places, *CPU_TARGETS)
+        wanted = next((place for place in places if place._target in GPU_TARGETS), None)
+        if wanted and has_gpu(wanted._device):
+            options |= gpu_options(wanted._device)
+            options["cache_dir"] = self._opencl_cache or self._cache_dir
+            # OpenCL's kernels are all named for fp16, whatever they compute in.
+            if wanted._target == TargetType.OpenCL:
+                is_narrow = self._opencl_precision != CLPrecisionType.CL_PRECISION_FP32
+            else:
+                is_narrow = _has_float16(places, wanted._target)
+        return {**options, "precision": "float16" if is_narrow else "float32"}
+
     def _open(self) -> oarlock.Session:
         model = load_model(
             *self._buffers or (self._model_file or self._model_dir, self._param_file)
         )
-        is_narrow = _was_made_for_float16(model) or any(
-            place._target in CPU_TARGETS and place._precision == PrecisionType.FP16
-            for place in self._places
-        )
-        precision = "float16" if is_narrow else "float32"
-        return open_session(
-            model, num_threads=max(self._threads, 1), precision=precision, cache_dir=self._cache_dir
-        )
+        options = self._placement(self._places + _kernel_places(model))
+        return open_session(model, num_threads=max(self._threads, 1), **options)
 
     set_metal_lib_path = set_metal_use_memory_reuse = set_metal_use_mps = ignored
-    set_opencl_binary_path_name = set_opencl_precision = set_opencl_tune = ignored
+    set_opencl_tune = ignored
 
 
 class MobileConfig(_Config):
@@ -117,7 +152,9 @@ class CxxConfig(_Config):
     def set_valid_places(self, places: Iterable[Place], /) -> None:
         self._places = list(places)
         for place in self._places:
-            if place._target not in CPU_TARGETS:
+            if place._target in GPU_TARGETS:
+                ask_for_gpu(place._device)
+            elif place._target not in CPU_TARGETS:
                 warn_of_device(place._target.name)
 
     def set_nnadapter_device_names(self, names: Iterable[str], /) -> None:

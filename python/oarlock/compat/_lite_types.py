@@ -24,6 +24,7 @@ class TargetType(enum.IntEnum):
 
 
 CPU_TARGETS = (TargetType.Host, TargetType.X86, TargetType.ARM, TargetType.Any)
+GPU_TARGETS = (TargetType.OpenCL, TargetType.Metal)
 
 
 class PrecisionType(enum.IntEnum):
@@ -85,6 +86,7 @@ class Place:
         self._target = TargetType(target)
         self._precision = PrecisionType(percision)
         self._layout = DataLayoutType(layout)
+        self._device = device
 
     def is_valid(self) -> bool:
         return all((self._target, self._precision, self._layout))

@@ -14,8 +14,8 @@ import numpy as np
 
 import oarlock
 
-from . import _exported, _tensor, inference, lite
-from ._common import constant, ignored, refuse, warn_of_device
+from . import _exported, _gpu, _tensor, inference, lite
+from ._common import constant, ignored, refuse
 
 
 class _Part(ModuleType):
@@ -83,12 +83,6 @@ class _ParallelEnv:
     world_size = nranks = 1
 
 
-def _set_device(device: object) -> _tensor.CPUPlace:
-    if device not in ("cpu", _tensor.CPUPlace()):
-        warn_of_device(f"the device {device!r}")
-    return _tensor.CPUPlace()
-
-
 def _try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
     try:
         return importlib.import_module(module_name)
@@ -97,7 +91,7 @@ def _try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
 
 
 def _run_check() -> None:
-    print(f"Oarlock {oarlock.__version__} stands in for PaddlePaddle, and runs models on the CPU.")
+    print(f"Oarlock {oarlock.__version__} stands in for PaddlePaddle, and runs exported models.")
 
 
 _flags: dict[str, object] = {}
@@ -116,10 +110,13 @@ def _set_flags(flags: Mapping[str, object]) -> None:
 
 
 _COMMIT = f"oarlock-{oarlock.__version__}"
-_BUILDS = ("cinn", "cuda", "custom_device", "distribute", "ipu", "rocm", "xpu")
+_BUILDS = ("cinn", "custom_device", "distribute", "ipu", "rocm", "xpu")
 _DTYPES = ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
-_BUILT_WITH = {f"is_compiled_with_{name}": constant(False) for name in _BUILDS}
-_DEVICE = {**_BUILT_WITH, "get_device": constant("cpu"), "set_device": _set_device}
+_BUILT_WITH = {
+    **{f"is_compiled_with_{name}": constant(False) for name in _BUILDS},
+    "is_compiled_with_cuda": _gpu.is_compiled_with_cuda,
+}
+_DEVICE = {**_BUILT_WITH, "get_device": _gpu.get_device, "set_device": _gpu.set_device}
 _MODE = {"in_dynamic_mode": lambda: _mode["is_dynamic"]}
 
 _CONTENTS: dict[str, dict[str, Any]] = {
@@ -130,7 +127,7 @@ _CONTENTS: dict[str, dict[str, Any]] = {
         "__version__": inference._PADDLE_VERSION,
         "__git_commit__": _COMMIT,
         "CPUPlace": _tensor.CPUPlace,
-        "CUDAPlace": lambda index=0: _set_device(f"gpu:{index}"),
+        "CUDAPlace": lambda index=0: _gpu.to_place(f"gpu:{index}"),
         "Tensor": _tensor.Tensor,
         "to_tensor": _tensor.to_tensor,
         "is_tensor": lambda x: isinstance(x, _tensor.Tensor),
@@ -160,7 +157,7 @@ _CONTENTS: dict[str, dict[str, Any]] = {
         "synchronize": ignored,
     },
     "paddle.device.cuda": {
-        "device_count": constant(0),
+        "device_count": _gpu.device_count,
         "empty_cache": ignored,
         "synchronize": ignored,
     },

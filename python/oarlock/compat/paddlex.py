@@ -12,7 +12,8 @@ from paddlex.inference.models.utils.model_paths import get_model_paths
 import oarlock
 
 from .._arrays import Array
-from ._common import load_model, open_session, run_session, warn_of_device
+from ._common import load_model, open_session, run_session
+from ._gpu import gpu_of, gpu_options, to_place
 
 __all__: list[str] = []
 
@@ -45,9 +46,9 @@ class _Engine(RunnerEngine):
     def prepare_config_dict(
         self, raw: dict[str, Any], *, model_name: str | None = None, device: str | None = None
     ) -> dict[str, Any]:
-        if device and not device.startswith("cpu"):
-            warn_of_device(f"the device {device!r}")
-        return raw
+        # Of several devices, as in "gpu:0,1", a model takes the first.
+        place = to_place(device.lower().partition(",")[0]) if device else None
+        return {**gpu_options(gpu_of(place)), **raw}
 
     def build_runner(
         self, *, model_dir: Path, engine_config: dict[str, Any], **unused: object

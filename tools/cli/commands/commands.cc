@@ -26,6 +26,7 @@ constexpr Command kCommands[] = {
     {"convert", "Writes a model in another format", ConvertCommand},
     {"quantize", "Writes a model in int8, calibrated on samples of its inputs", QuantizeCommand},
     {"ops", "Lists the op types that Oarlock runs", OpsCommand},
+    {"devices", "Lists the GPUs that --use_vulkan can use", DevicesCommand},
 };
 
 void PrintCommands(const Console& console) {

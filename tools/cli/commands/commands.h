@@ -32,5 +32,6 @@ ExitStatus DiffCommand(const Invocation& call);
 ExitStatus ConvertCommand(const Invocation& call);
 ExitStatus QuantizeCommand(const Invocation& call);
 ExitStatus OpsCommand(const Invocation& call);
+ExitStatus DevicesCommand(const Invocation& call);
 
 }  // namespace oarlock::cli

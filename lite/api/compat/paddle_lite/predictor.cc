@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <iterator>
 
+#include "lite/api/compat/paddle_lite/placement.h"
 #include "lite/api/compat/paddle_lite/tensor_contents.h"
 #include "oarlock/oarlock.h"
 
@@ -131,28 +133,18 @@ oarlock::Model LoadModel(const ConfigBase& config, const std::string& program_pa
   return oarlock::Model::Load(path, {.weights_path = weights_path, .copy = true});
 }
 
-// A .nb file names each op's kernel as op/alias/target/precision/layout.
-bool WasMadeForFloat16(const oarlock::Model& model) {
-  const std::string place = "/" + std::to_string(static_cast<int>(TargetType::kARM)) + "/" +
-                            std::to_string(static_cast<int>(PrecisionType::kFP16)) + "/";
-  for (const oarlock::OpDesc op : model.program().block(0).ops()) {
-    const std::string_view kernel = op.GetAttr<std::string>("__@kernel_type_attr@__", "");
-    const size_t alias_end = kernel.find('/', kernel.find('/') + 1);
-    if (alias_end != kernel.npos && kernel.substr(alias_end).starts_with(place)) return true;
-  }
-  return false;
-}
-
 std::shared_ptr<PaddlePredictor> MakePredictor(const ConfigBase& config,
                                                const std::string& program_path,
                                                const std::string& weights_path,
-                                               bool wants_float16) {
+                                               std::vector<Place> places) {
   constexpr int kMaxThreads = 1024;  // A session lowers this to the cores that it is allowed.
   const int threads =
       std::clamp(std::max(config.threads(), config.x86_math_num_threads()), 1, kMaxThreads);
   const oarlock::Model model = LoadModel(config, program_path, weights_path);
-  oarlock::SessionOptions options{.num_threads = threads};
-  if (wants_float16 || WasMadeForFloat16(model)) options.delegates.Set("precision", "float16");
+  std::ranges::copy(KernelPlaces(model), std::back_inserter(places));
+  const oarlock::SessionOptions options{
+      .num_threads = threads,
+      .delegates = DelegatesFor(places, CurrentOpenClSettings(), oarlock::ListDevices)};
   return std::make_shared<Predictor>(oarlock::Session(model, options));
 }
 
@@ -160,15 +152,12 @@ std::shared_ptr<PaddlePredictor> MakePredictor(const ConfigBase& config,
 
 template <>
 std::shared_ptr<PaddlePredictor> CreatePaddlePredictor(const MobileConfig& config) {
-  return MakePredictor(config, config.lite_model_file(), "", /*wants_float16=*/false);
+  return MakePredictor(config, config.lite_model_file(), "", /*places=*/{});
 }
 
 template <>
 std::shared_ptr<PaddlePredictor> CreatePaddlePredictor(const CxxConfig& config) {
-  const bool wants_float16 = std::ranges::any_of(config.valid_places(), [](const Place& place) {
-    return place.target == TargetType::kARM && place.precision == PrecisionType::kFP16;
-  });
-  return MakePredictor(config, config.model_file(), config.param_file(), wants_float16);
+  return MakePredictor(config, config.model_file(), config.param_file(), config.valid_places());
 }
 
 }  // namespace paddle::lite_api
