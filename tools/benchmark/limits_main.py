@@ -68,7 +68,9 @@ def steps_of(bench: Any, worker: Worker, peak_gflops: float) -> list[Step]:
     return [
         Step(
             row["type"].removeprefix("simd."),
-            " → ".join("x".join(map(str, row[side][0])) for side in ("input_shapes", "output_shapes")),
+            " → ".join(
+                "x".join(map(str, row[side][0])) for side in ("input_shapes", "output_shapes")
+            ),
             row["ms"],
             row["flops"] / peak_gflops / 1e6,
             size * ms_for_byte,
@@ -88,7 +90,13 @@ def summary(model: str, steps: list[Step]) -> list[str]:
     total = sum(step.ms for step in steps)
     by_memory = sum(step.ms for step in steps if step.memory_ms > step.arithmetic_ms)
     lost = sum(step.lost_ms for step in steps)
-    return [model, str(len(steps)), number(total), f"{by_memory / total:.0%}", f"{lost / total:.0%}"]
+    return [
+        model,
+        str(len(steps)),
+        number(total),
+        f"{by_memory / total:.0%}",
+        f"{lost / total:.0%}",
+    ]
 
 
 def losses(model: str, steps: list[Step], count: int) -> list[list[str]]:
@@ -114,7 +122,8 @@ def main() -> None:
     with closing(Worker(command, 1, (1,))) as worker:
         peak = worker.ask("peak")[0]
         measured = {
-            w.model: steps_of(profile(flags.bin / "oarlock", files, w), worker, peak) for w in wanted
+            w.model: steps_of(profile(flags.bin / "oarlock", files, w), worker, peak)
+            for w in wanted
         }
     text = "\n".join(
         [

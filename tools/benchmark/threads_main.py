@@ -5,18 +5,19 @@ import math
 import os
 import random
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from statistics import geometric_mean, median
 
 from . import report
-from .measure import LINE_WIDTHS, Result, difference, positive, take_turn
+from .measure import LINE_WIDTHS, difference, positive
 from .model_files import ModelFiles
 from .report import number
+from .scaling import Subject, core_count, scaling_table, start
 from .workers import EngineError, Worker
-from .workloads import LINE_HEIGHTS, WORKLOADS, Shape, Workload
+from .workloads import LINE_HEIGHTS, WORKLOADS, Shape
 
 TABLES = ["scaling", "throughput"]
 LINES_FOR_A_CORE = 24
@@ -43,7 +44,7 @@ def parse_flags() -> argparse.Namespace:
     add("corpus", type=Path)
     add("--models", nargs="+", default=[""], metavar="PART", help="those whose names hold a PART")
     add("--tables", nargs="+", default=TABLES, choices=TABLES)
-    add("--cores", default=len(os.sched_getaffinity(0)), type=positive)
+    add("--cores", default=len(os.sched_getaffinity(0)), type=core_count)
     add("--rounds", default=7, type=positive)
     for hidden in ("--cache", "--worker"):
         add(hidden, type=Path, required=True, help=argparse.SUPPRESS)
@@ -72,29 +73,6 @@ class Bench:
     oarlock_worker: Path
     cores: int
     rounds: int
-
-    def thread_counts(self) -> list[int]:
-        return sorted({self.cores, *(2**power for power in range(self.cores.bit_length()))})
-
-    def scaling(self, workload: Workload) -> list[str]:
-        file = self.files.get(workload.model, "pb", workload.shape)
-        command = [str(self.oarlock_worker), "oarlock", str(file)]
-        with ExitStack() as stack:
-            workers = [start(stack, command, n, workload.shape) for n in self.thread_counts()]
-            results = [Result() for _ in workers]
-            serial_ms = []
-            for worker in workers:
-                worker.ask("run", 1)
-            for _ in range(self.rounds):
-                for worker, result in zip(workers, results, strict=True):
-                    take_turn(worker, result)
-                workers[-1].ask("run", 1, freeze=False)
-                barriers, serial = workers[-1].ask("barriers")
-                serial_ms.append(serial)
-        alone = results[0].median_ms
-        ratios = [number(result.median_ms / alone) for result in results[1:]]
-        serial_share = f"{median(serial_ms) / alone:.1%}"
-        return [workload.model, number(alone), *ratios, f"{barriers:.0f}", serial_share]
 
     def throughput(self, traffic: Traffic) -> dict[str, float]:
         """Inputs a second, by the way of serving them. OpenVINO is left out if it fails."""
@@ -127,13 +105,6 @@ class Bench:
         return {way: 1000 * inputs / median(taken[1:]) for way, taken in times.items()}
 
 
-def start(stack: ExitStack, command: list[str], cores: int, shape: Shape) -> Worker:
-    worker = stack.enter_context(closing(Worker(command, cores, shape)))
-    worker.ask("input", *shape)
-    worker.ask("open")
-    return worker
-
-
 def require_agreement(traffic: Traffic, workers: list[Worker]) -> None:
     for worker in workers:
         worker.ask("serve", 1, *traffic.requests[0])
@@ -141,12 +112,6 @@ def require_agreement(traffic: Traffic, workers: list[Worker]) -> None:
     for outputs in others:
         if difference(traffic.model, outputs, expected) > report.MOST_DIFFERENCE:
             raise EngineError(f"the engines disagree on {traffic.model}")
-
-
-def scaling_table(bench: Bench, workloads: list[Workload]) -> str:
-    counts = map(report.thread_count, bench.thread_counts()[1:])
-    header = ["model", "1 thread, ms", *counts, "barriers", "serial fraction"]
-    return report.table("Time over that on one thread", header, map(bench.scaling, workloads))
 
 
 def throughput_table(bench: Bench, traffic: list[Traffic]) -> str:
@@ -166,15 +131,14 @@ def throughput_table(bench: Bench, traffic: list[Traffic]) -> str:
 
 def main() -> None:
     flags = parse_flags()
-    if flags.cores > len(os.sched_getaffinity(0)):
-        sys.exit(f"--cores is {flags.cores}, but there are {len(os.sched_getaffinity(0))}")
     corpus = flags.corpus.resolve()
     files = ModelFiles(corpus, flags.cache.resolve(), corpus.parent / "tools" / "fill_weights.py")
     bench = Bench(files, flags.worker.resolve(), flags.cores, flags.rounds)
     chosen = [each for each in WORKLOADS if any(part in each.model for part in flags.models)]
     print(f"{flags.cores} cores of {report.processor()}, {flags.rounds} rounds\n")
     if "scaling" in flags.tables:
-        print(scaling_table(bench, chosen), flush=True)
+        subjects = (Subject(w.model, files.get(w.model, "pb", w.shape), w.shape) for w in chosen)
+        print(scaling_table(bench.oarlock_worker, subjects, flags.cores, flags.rounds), flush=True)
     if "throughput" in flags.tables:
         names = {workload.model for workload in chosen}
         print(throughput_table(bench, [t for t in all_traffic(flags.cores) if t.model in names]))
