@@ -9,7 +9,7 @@ from .gpu_convert import folded, onnx, write_ncnn
 
 def drop_idle_attributes(graph: Any) -> None:
     """pnnx does not know a linear resize to a size that also has other modes' attributes."""
-    idle = ("cubic_coeff_a", "extrapolation_value", "exclude_outside", "nearest_mode")
+    idle = ("cubic_coeff_a", "extrapolation_value", "exclude_outside")
     for node in graph.node:
         if node.op_type == "Resize" and any(given.s == b"linear" for given in node.attribute):
             for attribute in [given for given in node.attribute if given.name in idle]:
