@@ -163,7 +163,7 @@ TEST_CASE("threads take stripes of a line of text") {
   const ir::ValueId first = SomeActivation(net, Conv(net, net.x, {3, channels, 3, 2}));
   const int64_t kernel = 3 + 2 * net.Pick(0, 2);
   ir::ValueId x = SomeActivation(net, Conv(net, first, {channels, 20}));
-  x = SomeActivation(net, Conv(net, x, {20, 20, kernel, 1, 20}));
+  x = net.Op("relu", {{"X", Conv(net, x, {20, 20, kernel, 1, 20})}});
   x = net.Op("elementwise_mul", {{"X", x}, {"Y", net.Op("sigmoid", {{"X", GlobalMean(net, x)}})}});
   x = net.Op("elementwise_add", {{"X", Conv(net, x, {20, channels})}, {"Y", first}});
   net.Op("pool2d", {{"X", Conv(net, x, {channels, 9})}},
@@ -179,7 +179,7 @@ TEST_CASE("a stream goes on from one slice of its rows to the next", "[large]") 
   const int64_t kernel = GENERATE(3, 4, 7);
   const ir::ValueId wide = Conv(net, net.x, {20, 24, kernel});
   GlobalMean(net, Conv(net, Conv(net, wide, {24, 24, 3, 1, 24}), {24, 8}));
-  CompareWithReference(net, "sliced streamed fused_mean", {{1, 20, 70, 26}}, 5e-4);
+  CompareWithReference(net, "sliced streamed fused_mean", {{1, 20, 180, 26}}, 5e-4);
 }
 
 TEST_CASE("wide layers on small images, which threads share by channels") {

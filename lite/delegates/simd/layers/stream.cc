@@ -251,7 +251,10 @@ void WriteMeans(const Sums& sums, int64_t ranges, const Shape& shape, float* mea
 
 void Report(const Settings& settings, const Pipeline& pipeline, const Cut& cut) {
   for (size_t i = 0; i < pipeline.slots.size(); ++i) {
-    if (pipeline.slots[i] < pipeline.stages[i].height()) settings.Report("streamed");
+    const Stage& stage = pipeline.stages[i];
+    // Threads join the layers of a small image too, but only to save a barrier.
+    const bool is_large = stage.DenseSize() > settings.budgets.stored_image();
+    if (is_large && pipeline.slots[i] < stage.height()) settings.Report("streamed");
   }
   if (cut.pieces > 1) settings.Report(cut.is_in_stripes ? "split_columns" : "split_rows");
   if (cut.slices > 1) settings.Report("sliced");
