@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc c/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc c/*.cc compat/*.cc)
 add_library(oarlock_api STATIC ${sources})
 oarlock_configure(oarlock_api)
 target_link_libraries(oarlock_api PUBLIC oarlock_delegates oarlock_convert oarlock_analysis

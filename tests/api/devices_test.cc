@@ -100,6 +100,17 @@ TEST_CASE("Paddle-Lite: a software driver is no valid backend") {
         }));
 }
 
+TEST_CASE("Paddle-Lite: the best real GPU's name tells its family") {
+  const auto type_of = [](const char* name) {
+    return lite::OpenClDeviceType(
+        std::vector{kIntegrated, {.name = name, .is_usable = true, .is_default = true}});
+  };
+  CHECK(type_of("Adreno (TM) 740") == 1);
+  CHECK(type_of("Mali-G78") == 2);
+  CHECK(type_of("NVIDIA H100") == 5);
+  CHECK(lite::OpenClDeviceType(std::vector{kSoftware, kUnusable}) == -1);
+}
+
 TEST_CASE("C lists the same devices, and writes no more than there is room for") {
   const std::vector<Device> devices = ListDevices();
   size_t count = 99;

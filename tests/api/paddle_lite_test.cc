@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "lite/api/compat/paddle_lite/placement.h"
 #include "paddle_api.h"
 #include "paddle_use_kernels.h"
 #include "paddle_use_ops.h"
@@ -14,6 +17,8 @@ namespace {
 
 using paddle::lite_api::CreatePaddlePredictor;
 using paddle::lite_api::CxxConfig;
+using paddle::lite_api::CxxModelBuffer;
+using paddle::lite_api::LiteModelType;
 using paddle::lite_api::lod_t;
 using paddle::lite_api::MobileConfig;
 using paddle::lite_api::PaddlePredictor;
@@ -73,6 +78,55 @@ TEST_CASE("Paddle-Lite: each way to name a model works") {
   CHECK_ERROR(CreatePaddlePredictor(CxxConfig()), kInvalidInput, "names no model");
 }
 
+TEST_CASE("Paddle-Lite: a model can lie in a shared buffer, among settings for other devices") {
+  const Sample pb = TinySample(ModelFormat::kPb);
+  CxxConfig config;
+  config.set_model_buffer(std::make_shared<CxxModelBuffer>(TextOf(pb.program), TextOf(pb.weights)));
+  config.set_valid_places({Place{TARGET(kNNAdapter), PRECISION(kInt8)}});
+  config.set_nnadapter_device_names({"huawei_kirin_npu"});
+  config.set_nnadapter_dynamic_shape_info({{"x", {{1, 2}, {4, 2}}}});
+  config.set_passes_internal({"lite_fc_fuse_pass"});
+  config.set_device_id(3);
+  CHECK_FALSE(config.check_nnadapter_device_name("huawei_kirin_npu"));
+  CHECK(RunTiny(*CreatePaddlePredictor(config)) == Floats{12, 15, 18});
+  config.set_model_buffer(nullptr);
+  CHECK_ERROR(CreatePaddlePredictor(config), kInvalidInput, "names no model");
+}
+
+TEST_CASE("Paddle-Lite: a saved model is for the config's processor, and runs") {
+  const Folder folder;
+  const Sample pb = TinySample(ModelFormat::kPb);
+  const auto [target, other] =
+      GENERATE(std::pair(TARGET(kARM), TARGET(kX86)), std::pair(TARGET(kX86), TARGET(kARM)));
+  CxxConfig config;
+  config.set_model_file(folder.Write("model", pb.program));
+  config.set_param_file(folder.Write("params", pb.weights));
+  config.set_valid_places({TARGET(kHost), target, other});
+  const auto predictor = CreatePaddlePredictor(config)->Clone();
+
+  folder.Write("saved.nb", ToBlob("an older file"));
+  predictor->SaveOptimizedModel(folder.Path("saved"), LiteModelType::kNaiveBuffer);
+  const Model nb = Model::Load(folder.Path("saved.nb"));
+  CHECK(nb.format() == ModelFormat::kNb2);
+  const std::vector<Place> places = paddle::lite_api::KernelPlaces(nb);
+  CHECK(std::ranges::count(places, target, &Place::target) > 0);
+  CHECK(std::ranges::count(places, other, &Place::target) == 0);
+  MobileConfig mobile;
+  mobile.set_model_from_file(folder.Path("saved.nb"));
+  CHECK(RunTiny(*CreatePaddlePredictor(mobile)) == Floats{12, 15, 18});
+
+  predictor->SaveOptimizedModel(folder.Path("new/folder"));
+  config.set_model_file(folder.Path("new/folder/model"));
+  config.set_param_file(folder.Path("new/folder/params"));
+  CHECK(RunTiny(*CreatePaddlePredictor(config)) == Floats{12, 15, 18});
+
+  CHECK_ERROR(predictor->SaveOptimizedModel(folder.Path("a"), LiteModelType::UNK), kInvalidInput,
+              "kProtobuf or");
+  CHECK_ERROR(predictor->SaveOptimizedModel(folder.Path("saved.nb/a")), kIo, "cannot make");
+  predictor->SaveOptimizedModel(folder.Path());  // Over its own files.
+  CHECK(RunTiny(*predictor) == Floats{12, 15, 18});
+}
+
 TEST_CASE("Paddle-Lite: handles and pointers can be kept from run to run") {
   const auto predictor = PredictorFor(TinyProgram());
   const auto input = predictor->GetInput(0);
@@ -89,6 +143,8 @@ TEST_CASE("Paddle-Lite: handles and pointers can be kept from run to run") {
   CHECK(output->shape() == shape_t{1, 3});
   CHECK(output->precision() == PRECISION(kFloat));
   CHECK(y[2] == 12);
+  CHECK(reinterpret_cast<uintptr_t>(x) % 64 == 0);
+  CHECK(reinterpret_cast<uintptr_t>(y) % 64 == 0);
 
   x[1] = 1;
   CHECK(predictor->TryShrinkMemory());

@@ -53,6 +53,8 @@ PLATFORM = "model_parser/platform/"
 PORTABLE = ("include/", "model_parser/", "lite/", "python/", "tools/cli/")
 SYSTEM_HEADER = re.compile(r"(sys/.*|linux/.*|dirent|dlfcn|fcntl|pthread|sched|unistd|windows)\.h")
 
+COMPAT = "lite/api/compat"
+
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
@@ -84,8 +86,10 @@ def objection(source: str, header: str) -> str | None:
     if source.startswith(PUBLIC) and not header.startswith(PUBLIC):
         return "a public header may include only public headers"
 
-    client = subfolder(source, "lite/api/compat") or subfolder(source, "examples")
-    if client and not header.startswith((PUBLIC, client + "/")):
+    client = subfolder(source, COMPAT) or subfolder(source, "examples")
+    # The files that lie directly in lite/api/compat are there for all its folders.
+    is_shared = source.startswith(COMPAT + "/") and posixpath.dirname(header) == COMPAT
+    if client and not is_shared and not header.startswith((PUBLIC, client + "/")):
         return f"{client} may use only the public API"
 
     delegate = subfolder(source, "lite/delegates")

@@ -26,6 +26,9 @@ enum class L3CacheSetMethod { kDeviceL3Cache, kDeviceL2Cache, kAbsolute };
 
 // Whether there is a real GPU that Oarlock can use, which it does through Vulkan.
 OARLOCK_API bool IsOpenCLBackendValid(bool check_fp16_valid = false);
+// That GPU's family: 1 for Adreno, 2 for Mali, 3 for PowerVR, 4 for Apple's and 5 for any other.
+// Without one it is -1.
+OARLOCK_API int GetOpenCLDeviceType();
 
 // A handle to an input or output of a predictor. It can be kept from run to run, and so can a
 // pointer to its data, until the tensor grows.
@@ -65,6 +68,8 @@ struct OARLOCK_API Tensor {
   void ShareExternalMemory(void* memory, size_t size, TargetType target);
 
  private:
+  friend Contents& ContentsOf(const Tensor& tensor);
+
   const void* Read(PrecisionType wanted) const;
   void* Write(PrecisionType type, size_t element_size) const;
   void CopyIn(PrecisionType type, size_t element_size, const void* source);
@@ -98,8 +103,19 @@ class OARLOCK_API PaddlePredictor {
   // Frees the working memory until the next run.
   virtual bool TryShrinkMemory() = 0;
   virtual std::string GetVersion() const = 0;
+
+  // Writes PATH.nb, or for kProtobuf PATH/model and PATH/params, over what is there. The .nb file
+  // is for the first of kARM and kX86 among the places, or else for this processor. No lists for a
+  // tailored build are written. Built apps count on the order of the virtual functions, so this
+  // one and any later ones stand last.
+  virtual void SaveOptimizedModel(const std::string& /*path*/,
+                                  LiteModelType /*type*/ = LiteModelType::kProtobuf,
+                                  bool /*record_info*/ = false) {
+    throw oarlock::Error(oarlock::ErrorCode::kUnsupported, "this predictor cannot be saved");
+  }
 };
 
+// Built apps hold the layouts of the configs, so no data member can be added to them.
 class ConfigBase {
  public:
   explicit ConfigBase(PowerMode mode = LITE_POWER_NO_BIND, int count = 1)
@@ -136,6 +152,27 @@ class ConfigBase {
   void set_opencl_tune(CLTuneMode /*mode*/ = CL_TUNE_NONE, const std::string& /*path*/ = "",
                        const std::string& /*name*/ = "", size_t /*repeats*/ = 0) {}
 
+  // The settings of accelerators that Oarlock lacks, which change nothing either.
+  void set_device_id(int /*device*/) {}
+  void set_subgraph_model_cache_dir(const std::string& /*folder*/) {}
+  void set_subgraph_model_cache_buffers(const std::string& /*key*/,
+                                        const std::vector<char>& /*settings*/,
+                                        const std::vector<char>& /*binary*/) {}
+  bool check_nnadapter_device_name(const std::string& /*name*/) { return false; }
+  void set_nnadapter_device_names(const std::vector<std::string>& /*names*/) {}
+  void set_nnadapter_context_properties(const std::string& /*properties*/) {}
+  void set_nnadapter_context_callback(int (* /*callback*/)(int event, void* data)) {}
+  void set_nnadapter_model_cache_dir(const std::string& /*folder*/) {}
+  void set_nnadapter_model_cache_buffers(const std::string& /*key*/,
+                                         const std::vector<char>& /*binary*/) {}
+  void set_nnadapter_dynamic_shape_info(
+      const std::map<std::string, std::vector<shape_t>>& /*shapes*/) {}
+  void set_metal_lib_path(const std::string& /*path*/) {}
+  void set_metal_use_mps(bool /*on*/) {}
+  void set_metal_use_aggressive(bool /*on*/) {}
+  void set_metal_use_memory_reuse(bool /*on*/) {}
+  void set_metal_device(void* /*device*/) {}
+
  protected:
   void SetBuffers(std::string program, std::string weights) {
     program_ = std::move(program);
@@ -169,6 +206,8 @@ class MobileConfig : public ConfigBase {
   void set_model_from_buffer(const char* bytes, size_t size) {
     set_model_from_buffer(std::string(bytes, size));
   }
+  // Whether a model for fp16 computes in float16 on this processor. It runs on any.
+  OARLOCK_API bool check_fp16_valid();
 
   // Hints, which change nothing.
   void set_precision_mode(PrecisionMode mode) { precision_mode_ = mode; }
@@ -181,8 +220,35 @@ class MobileConfig : public ConfigBase {
   PrecisionMode precision_mode_ = LITE_PRECISION_NORMAL;
 };
 
+// A program and its combined weights.
+class CxxModelBuffer {
+ public:
+  CxxModelBuffer() = default;
+  CxxModelBuffer(const char* program, size_t program_size, const char* weights, size_t weights_size)
+      : program_(program, program_size), weights_(weights, weights_size) {}
+  CxxModelBuffer(std::string program, std::string weights)
+      : program_(std::move(program)), weights_(std::move(weights)) {}
+
+  const std::string& get_program() const { return program_; }
+  const std::string& get_params() const { return weights_; }
+  bool is_empty() const { return program_.empty(); }
+
+ private:
+  std::string program_;
+  std::string weights_;
+};
+
 class CxxConfig : public ConfigBase {
  public:
+  using ConfigBase::set_model_buffer;
+  // The bytes are copied. A null pointer goes back to the files.
+  void set_model_buffer(const std::shared_ptr<CxxModelBuffer>& buffer) {
+    if (buffer) {
+      SetBuffers(buffer->get_program(), buffer->get_params());
+    } else {
+      ForgetBuffers();
+    }
+  }
   void set_model_file(const std::string& path) { program_file_ = path; }
   std::string model_file() const { return program_file_; }
   void set_param_file(const std::string& path) { weights_file_ = path; }
@@ -191,6 +257,13 @@ class CxxConfig : public ConfigBase {
   // A place for OpenCL, CUDA or Metal asks for a GPU. Without one, the model runs on the CPU.
   void set_valid_places(const std::vector<Place>& places) { places_ = places; }
   const std::vector<Place>& valid_places() const { return places_; }
+
+  // These change nothing.
+  void set_passes_internal(const std::vector<std::string>& /*passes*/ = {}) {}
+  void set_nnadapter_subgraph_partition_config_path(const std::string& /*path*/) {}
+  void set_nnadapter_subgraph_partition_config_buffer(const std::string& /*text*/) {}
+  void set_nnadapter_mixed_precision_quantization_config_path(const std::string& /*path*/) {}
+  void set_nnadapter_mixed_precision_quantization_config_buffer(const std::string& /*text*/) {}
 
  private:
   std::string program_file_;

@@ -1,13 +1,17 @@
 #include "lite/api/compat/paddle_lite/placement.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <mutex>
 
+#include "lite/api/compat/services.h"
 #include "oarlock/paddle_lite/paddle_api.h"
 
 namespace paddle::lite_api {
 namespace {
+
+using oarlock::compat::RealGpus;
 
 struct ProcessSettings {
   std::mutex mutex;
@@ -56,21 +60,25 @@ OpenClSettings CurrentOpenClSettings() {
   return OfProcess().settings;
 }
 
-std::vector<int64_t> RealGpus(std::span<const oarlock::Device> devices) {
-  std::vector<int64_t> gpus;
-  for (int64_t index = 0; index < std::ssize(devices); ++index) {
-    const oarlock::Device& device = devices[index];
-    if (!device.is_usable || device.is_software) continue;
-    gpus.insert(device.is_default ? gpus.begin() : gpus.end(), index);
-  }
-  return gpus;
-}
-
 bool IsOpenCLBackendValid(bool check_fp16_valid) {
   const std::vector<oarlock::Device> devices = oarlock::ListDevices();
   const std::vector<int64_t> gpus = RealGpus(devices);
   return !gpus.empty() && (!check_fp16_valid || devices[gpus[0]].has_float16);
 }
+
+int OpenClDeviceType(std::span<const oarlock::Device> devices) {
+  const std::vector<int64_t> gpus = RealGpus(devices);
+  if (gpus.empty()) return -1;
+  const std::string& name = devices[static_cast<size_t>(gpus[0])].name;
+  constexpr std::array kFamilies = {"Adreno", "Mali", "PowerVR", "Apple M"};
+  const auto family = std::ranges::find_if(
+      kFamilies, [&](const char* word) { return name.find(word) != std::string::npos; });
+  return static_cast<int>(family - kFamilies.begin()) + 1;
+}
+
+int GetOpenCLDeviceType() { return OpenClDeviceType(oarlock::ListDevices()); }
+
+bool MobileConfig::check_fp16_valid() { return oarlock::compat::CpuHasFloat16(); }
 
 std::vector<Place> KernelPlaces(const oarlock::Model& model) {
   std::vector<Place> places;

@@ -21,8 +21,8 @@ struct OpenClSettings {
 // What the configs of this process have set so far.
 OpenClSettings CurrentOpenClSettings();
 
-// The indices of the real, usable GPUs. Apps take GPU 0 for the best, so the default comes first.
-std::vector<int64_t> RealGpus(std::span<const oarlock::Device> devices);
+// The value of GetOpenCLDeviceType() for the best of these.
+int OpenClDeviceType(std::span<const oarlock::Device> devices);
 
 // The places of the kernels that a .nb file names, each once.
 std::vector<Place> KernelPlaces(const oarlock::Model& model);

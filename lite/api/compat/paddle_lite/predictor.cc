@@ -3,57 +3,60 @@
 
 #include "lite/api/compat/paddle_lite/placement.h"
 #include "lite/api/compat/paddle_lite/tensor_contents.h"
+#include "lite/api/compat/services.h"
 #include "oarlock/oarlock.h"
 
 namespace paddle::lite_api {
 namespace {
 
+using oarlock::compat::NamesOf;
 using ContentsPtr = std::shared_ptr<Tensor::Contents>;
 using Tensors = std::vector<ContentsPtr>;
 
+ContentsPtr MakeTensor(const std::string& name, std::optional<oarlock::DataType> dtype) {
+  auto tensor = std::make_shared<Tensor::Contents>();
+  tensor->name = name;
+  tensor->dtype = dtype;
+  tensor->how_to_grow = "call mutable_data after Resize";
+  return tensor;
+}
+
 Tensors MakeTensors(std::span<const oarlock::Port> ports) {
   Tensors tensors;
-  for (const oarlock::Port& port : ports) {
-    tensors.push_back(std::make_shared<Tensor::Contents>(
-        Tensor::Contents{.name = port.name, .dtype = port.dtype}));
-  }
+  for (const oarlock::Port& port : ports) tensors.push_back(MakeTensor(port.name, port.dtype));
   return tensors;
-}
-
-std::vector<std::string> NamesOf(const Tensors& tensors) {
-  std::vector<std::string> names;
-  for (const ContentsPtr& tensor : tensors) names.push_back(tensor->name);
-  return names;
-}
-
-[[noreturn]] void FailToFind(const std::string& wanted, const Tensors& tensors) {
-  std::string names;
-  for (const ContentsPtr& tensor : tensors) {
-    names += (names.empty() ? "'" : ", '") + tensor->name + "'";
-  }
-  throw oarlock::Error(oarlock::ErrorCode::kInvalidInput,
-                       "the model has no " + wanted + "; it has: " + names);
 }
 
 std::unique_ptr<Tensor> ByIndex(const Tensors& tensors, const std::string& kind, int index) {
   if (index < 0 || index >= std::ssize(tensors)) {
-    FailToFind(kind + " at index " + std::to_string(index), tensors);
+    oarlock::compat::FailToFind(kind + " at index " + std::to_string(index), NamesOf(tensors));
   }
   return std::make_unique<Tensor>(tensors[index]);
 }
 
 std::unique_ptr<Tensor> ByName(const Tensors& tensors, const std::string& kind,
                                const std::string& name) {
-  for (const ContentsPtr& tensor : tensors) {
-    if (tensor->name == name) return std::make_unique<Tensor>(tensor);
+  return std::make_unique<Tensor>(tensors[oarlock::compat::IndexOf(tensors, kind, name)]);
+}
+
+// Whether a saved .nb file gets kernels for x86, and not for ARM.
+bool IsForX86(const std::vector<Place>& places) {
+  for (const Place& place : places) {
+    if (place.target == TargetType::kX86) return true;
+    if (place.target == TargetType::kARM) return false;
   }
-  FailToFind(kind + " named '" + name + "'", tensors);
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86)
+  return true;
+#else
+  return false;
+#endif
 }
 
 class Predictor final : public PaddlePredictor {
  public:
-  explicit Predictor(oarlock::Session session)
+  Predictor(oarlock::Session session, bool for_x86)
       : session_(std::move(session)),
+        for_x86_(for_x86),
         inputs_(MakeTensors(session_.model().inputs())),
         outputs_(MakeTensors(session_.model().outputs())) {
     // Apps read an input's declared shape to size their pictures.
@@ -84,7 +87,7 @@ class Predictor final : public PaddlePredictor {
   }
   std::unique_ptr<const Tensor> GetTensor(const std::string& name) const override {
     if (const oarlock::ParamDesc* param = session_.model().FindParam(name)) {
-      auto copy = std::make_shared<Tensor::Contents>(Tensor::Contents{.name = name});
+      auto copy = MakeTensor(name, param->dtype());
       copy->Assign({param->dtype(), param->bytes().data(), param->shape()});
       return std::make_unique<Tensor>(std::move(copy));
     }
@@ -104,7 +107,7 @@ class Predictor final : public PaddlePredictor {
   }
 
   std::shared_ptr<PaddlePredictor> Clone() override {
-    return std::make_shared<Predictor>(session_.Clone());
+    return std::make_shared<Predictor>(session_.Clone(), for_x86_);
   }
   bool TryShrinkMemory() override {
     session_.Shrink();
@@ -112,8 +115,21 @@ class Predictor final : public PaddlePredictor {
   }
   std::string GetVersion() const override { return std::string("Oarlock ") + oarlock::Version(); }
 
+  void SaveOptimizedModel(const std::string& path, LiteModelType type,
+                          bool /*record_info*/) override {
+    if (type == LiteModelType::kNaiveBuffer) {
+      oarlock::compat::SaveAsNb(session_.model(), path + ".nb", for_x86_);
+    } else if (type == LiteModelType::kProtobuf) {
+      oarlock::compat::SaveAsProtobuf(session_.model(), path);
+    } else {
+      throw oarlock::Error(oarlock::ErrorCode::kInvalidInput,
+                           "a model is saved as kProtobuf or as kNaiveBuffer");
+    }
+  }
+
  private:
   oarlock::Session session_;
+  bool for_x86_;
   Tensors inputs_;
   Tensors outputs_;
 };
@@ -145,7 +161,7 @@ std::shared_ptr<PaddlePredictor> MakePredictor(const ConfigBase& config,
   const oarlock::SessionOptions options{
       .num_threads = threads,
       .delegates = DelegatesFor(places, CurrentOpenClSettings(), oarlock::ListDevices)};
-  return std::make_shared<Predictor>(oarlock::Session(model, options));
+  return std::make_shared<Predictor>(oarlock::Session(model, options), IsForX86(places));
 }
 
 }  // namespace

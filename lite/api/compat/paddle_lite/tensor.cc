@@ -42,22 +42,6 @@ std::optional<DataType> DataTypeOf(PrecisionType precision) {
   return EntryFor(Precisions(), precision).dtype;
 }
 
-size_t BytesNeeded(const Tensor::Contents& tensor, size_t element_size) {
-  auto bytes = static_cast<int64_t>(element_size);
-  for (const int64_t dim : tensor.shape) {
-    if (dim < 0) tensor.Refuse("has the negative dimension " + std::to_string(dim));
-    if (__builtin_mul_overflow(bytes, dim, &bytes)) tensor.Refuse("has too many elements");
-  }
-  return static_cast<size_t>(bytes);
-}
-
-void CheckRoom(const Tensor::Contents& tensor, size_t bytes) {
-  if (bytes <= tensor.memory.size()) return;
-  tensor.Refuse("needs " + std::to_string(bytes) + " bytes for its shape but has " +
-                std::to_string(tensor.memory.size()) +
-                (tensor.shared ? " of shared memory" : "; call mutable_data after Resize"));
-}
-
 }  // namespace
 
 size_t PrecisionTypeLength(PrecisionType precision) {
@@ -76,55 +60,13 @@ const std::string& TargetToStr(TargetType target) {
   return EntryFor(names, target);
 }
 
-void Tensor::Contents::Refuse(const std::string& problem) const {
-  throw oarlock::Error(oarlock::ErrorCode::kInvalidInput, "tensor '" + name + "' " + problem);
-}
-
-oarlock::TensorView Tensor::Contents::View() const {
-  if (!initialized) Refuse("has no data yet");
-  // Only shared memory for a model that declares no types gets here without one.
-  const DataType type = dtype.value_or(DataType::kFloat32);
-  CheckRoom(*this, BytesNeeded(*this, oarlock::SizeOf(type)));
-  return {type, memory.data(), shape, lod};
-}
-
-void Tensor::Contents::Assign(const oarlock::TensorView& tensor) {
-  dtype = tensor.dtype();
-  shape.assign(tensor.shape().begin(), tensor.shape().end());
-  lod.assign(tensor.lod().begin(), tensor.lod().end());
-  void* target = Reserve(oarlock::SizeOf(tensor.dtype()));
-  std::copy(tensor.bytes().begin(), tensor.bytes().end(), static_cast<std::byte*>(target));
-}
-
-void* Tensor::Contents::Reserve(size_t element_size) {
-  const size_t bytes = BytesNeeded(*this, element_size);
-  if (!shared && bytes > owned.size()) {
-    owned.resize(bytes);
-    memory = owned;
-  }
-  CheckRoom(*this, bytes);
-  initialized = true;
-  return memory.data();
-}
-
 void Tensor::Resize(const shape_t& shape) { contents_->shape = shape; }
 
 shape_t Tensor::shape() const { return contents_->shape; }
 
-void Tensor::SetLoD(const lod_t& lod) {
-  if (lod.size() > 1) {
-    throw oarlock::Error(oarlock::ErrorCode::kUnsupported,
-                         "tensor '" + contents_->name + "' was given " +
-                             std::to_string(lod.size()) + " levels of LoD; only one is supported");
-  }
-  contents_->lod.clear();
-  if (!lod.empty()) contents_->lod.assign(lod[0].begin(), lod[0].end());
-}
+void Tensor::SetLoD(const lod_t& lod) { contents_->SetLod(lod); }
 
-lod_t Tensor::lod() const {
-  if (contents_->lod.empty()) return {};
-  return {std::vector<uint64_t>(contents_->lod.begin(), contents_->lod.end())};
-}
+lod_t Tensor::lod() const { return contents_->Lod<uint64_t>(); }
 
 void Tensor::SetPrecision(PrecisionType precision) { contents_->dtype = DataTypeOf(precision); }
 
@@ -145,11 +87,7 @@ void Tensor::ShareExternalMemory(void* memory, size_t size, TargetType /*target*
 
 const void* Tensor::Read(PrecisionType wanted) const {
   if (!contents_->initialized) return nullptr;
-  const std::optional<DataType> type = DataTypeOf(wanted);
-  if (type && contents_->dtype && type != contents_->dtype) {
-    contents_->Refuse("holds " + std::string(NameOf(*contents_->dtype)) + ", not " +
-                      std::string(NameOf(*type)));
-  }
+  if (const std::optional<DataType> type = DataTypeOf(wanted)) contents_->Expect(*type);
   return contents_->memory.data();
 }
 
@@ -161,7 +99,7 @@ void* Tensor::Write(PrecisionType type, size_t element_size) const {
 }
 
 void Tensor::CopyIn(PrecisionType type, size_t element_size, const void* source) {
-  std::copy_n(static_cast<const std::byte*>(source), BytesNeeded(*contents_, element_size),
+  std::copy_n(static_cast<const std::byte*>(source), contents_->BytesNeeded(element_size),
               static_cast<std::byte*>(Write(type, element_size)));
 }
 

@@ -1,0 +1,63 @@
+#include "lite/api/compat/services.h"
+
+#include <array>
+#include <filesystem>
+
+#include "lite/api/session_access.h"
+#include "lite/convert/save.h"
+#include "lite/core/log.h"
+#include "lite/delegates/simd/arithmetic.h"
+#include "model_parser/base/fail.h"
+
+namespace oarlock::compat {
+namespace {
+
+std::filesystem::path ToPath(const std::string& utf8) {
+  return std::u8string(utf8.begin(), utf8.end());
+}
+
+}  // namespace
+
+std::vector<int64_t> RealGpus(std::span<const Device> devices) {
+  std::vector<int64_t> gpus;
+  for (int64_t index = 0; index < std::ssize(devices); ++index) {
+    const Device& device = devices[index];
+    if (!device.is_usable || device.is_software) continue;
+    gpus.insert(device.is_default ? gpus.begin() : gpus.end(), index);
+  }
+  return gpus;
+}
+
+bool CpuHasFloat16() { return !simd::FloatArithmetics(simd::Precision::kFloat16).empty(); }
+
+void RunOn(Session& session, std::span<const TensorView> inputs) {
+  SessionAccess::RunOn(session, inputs);
+}
+
+void SaveAsNb(const Model& model, const std::string& path, bool for_x86) {
+  const auto target = for_x86 ? convert::Target::kLiteX86 : convert::Target::kLiteArm;
+  const std::vector<std::string> paths = convert::OutputPaths(path, target);
+  convert::Save(convert::Convert(model, {.target = target}), paths, /*replace=*/true);
+}
+
+void SaveAsProtobuf(const Model& model, const std::string& folder) {
+  const convert::Files files = convert::Convert(model, {.target = convert::Target::kPaddle});
+  std::error_code error;
+  std::filesystem::create_directories(ToPath(folder), error);
+  if (error) Fail(ErrorCode::kIo, "cannot make the folder \"{}\": {}", folder, error.message());
+  convert::Save(files, std::array{folder + "/model", folder + "/params"}, /*replace=*/true);
+}
+
+bool IsFolder(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(ToPath(path), error);
+}
+
+bool IsFile(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(ToPath(path), error);
+}
+
+void Warn(std::string_view message) { Log(LogLevel::kWarning, message); }
+
+}  // namespace oarlock::compat
