@@ -33,7 +33,7 @@ install(FILES
 # Relative to the .pc file, so that `cmake --install --prefix` and moving the tree both work.
 file(RELATIVE_PATH pc_includedir
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-foreach(package oarlock oarlock-paddle-lite)
+foreach(package oarlock oarlock-paddle-lite oarlock-paddle-inference)
   configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()

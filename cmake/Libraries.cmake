@@ -31,7 +31,7 @@ endfunction()
 
 # Makes the library `target`, which apps know as Oarlock::`name`.
 function(oarlock_library target name)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LAYERS;LINK")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "EXPORTS" "LAYERS;LINK")
   list(TRANSFORM arg_LAYERS REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
   add_library(${target} ${arg_LAYERS})
   add_library(Oarlock::${name} ALIAS ${target})
@@ -50,6 +50,9 @@ function(oarlock_library target name)
   if(BUILD_SHARED_LIBS)
     # Hidden visibility alone would still export the standard library's templates.
     set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    if(arg_EXPORTS)
+      set(exports ${arg_EXPORTS})
+    endif()
     target_link_options(${target} PRIVATE
       LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--as-needed)
     set_property(TARGET ${target} PROPERTY LINK_DEPENDS ${exports})
@@ -79,3 +82,5 @@ target_include_directories(oarlock_paddle_lite INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/oarlock/paddle_lite>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/oarlock/paddle_lite>)
 set_property(TARGET oarlock_paddle_lite APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+
+include(${CMAKE_CURRENT_LIST_DIR}/PaddleInference.cmake)

@@ -20,3 +20,11 @@ set_target_properties(classify_c PROPERTIES C_STANDARD 99)
 add_executable(classify_paddle_lite classify_paddle_lite.cc)
 target_link_libraries(classify_paddle_lite PRIVATE classify_picture Oarlock::paddle_lite)
 set_target_properties(classify_paddle_lite PROPERTIES CXX_STANDARD 11)
+
+add_executable(classify_paddle_inference classify_paddle_inference.cc)
+target_link_libraries(classify_paddle_inference PRIVATE classify_picture Oarlock::paddle_inference)
+set_target_properties(classify_paddle_inference PROPERTIES CXX_STANDARD 11)
+
+add_executable(classify_paddle_inference_c classify_paddle_inference.c)
+target_link_libraries(classify_paddle_inference_c PRIVATE classify_picture Oarlock::paddle_inference_c)
+set_target_properties(classify_paddle_inference_c PROPERTIES C_STANDARD 99)

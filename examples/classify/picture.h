@@ -1,4 +1,4 @@
-/* The preprocessing that the three examples share. */
+/* The preprocessing that the examples share. */
 #ifndef CLASSIFY_PICTURE_H_
 #define CLASSIFY_PICTURE_H_
 

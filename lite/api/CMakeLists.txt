@@ -7,3 +7,5 @@ set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS OARLOCK_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(compat/paddle_lite)
+add_subdirectory(compat/paddle_inference)
+add_subdirectory(compat/paddle_inference_c)

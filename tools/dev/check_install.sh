@@ -34,7 +34,7 @@ for project in classify list_ops c_only; do
     --log-level=WARNING >/dev/null
   cmake --build $project/build -- --quiet
 done
-for program in classify/build/classify_{cpp,c,paddle_lite} c_only/build/classify_c; do
+for program in classify/build/classify_{cpp,c,paddle_lite,paddle_inference,paddle_inference_c} c_only/build/classify_c; do
   classifies $program
 done
 expect "conv2d, strides 2 2" list_ops/build/list_ops digits/digits.pdmodel
@@ -51,6 +51,7 @@ with_pkg_config() {
 with_pkg_config "${CXX:-c++}" c++20 classify.cc oarlock
 with_pkg_config "${CC:-cc}" c99 classify.c oarlock
 with_pkg_config "${CXX:-c++}" c++11 classify_paddle_lite.cc oarlock-paddle-lite
+with_pkg_config "${CXX:-c++}" c++11 classify_paddle_inference.cc oarlock-paddle-inference
 
 if [[ -e $libraries/liboarlock.so ]]; then
   symbols=$(nm --dynamic --defined-only --demangle "$libraries"/liboarlock*.so)
@@ -63,5 +64,15 @@ if [[ -e $libraries/liboarlock.so ]]; then
     echo "FAILED: these imports would bind to an app's own copies" >&2
     exit 1
   fi
+  # Paddle's own folders, and its C library as one file that needs no other of Oarlock's.
+  cmake --install "$build" --prefix "$work/paddle_inference" --component paddle_inference >/dev/null
+  paddle=$work/paddle_inference/paddle
+  rm "$paddle"/lib/liboarlock* "$paddle/lib/libpaddle_inference.so"
+  "${CC:-cc}" -std=c99 -Wall -Wextra -Wpedantic -Werror -o alone classify/classify_paddle_inference.c \
+    classify/build/libclassify_picture.a -I"$paddle/include" -L"$paddle/lib" -lpaddle_inference_c -lm
+  LD_LIBRARY_PATH=$paddle/lib classifies ./alone
+  declared=$(grep -ohE '\bPD_\w+\(' "$paddle"/include/pd_*.h | tr -d '(' | sort)
+  exported=$(nm --dynamic --defined-only --just-symbols "$paddle/lib/libpaddle_inference_c.so" | sort)
+  diff <(echo "$declared") <(echo "$exported")
   echo "ok: the stripped liboarlock.so has $(stat --dereference --format=%s "$libraries/liboarlock.so") bytes"
 fi

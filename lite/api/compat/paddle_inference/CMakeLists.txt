@@ -1,0 +1,6 @@
+oarlock_layer(oarlock_inference_api oarlock_api)
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(oarlock_inference_api PUBLIC OARLOCK_INFERENCE_EXPORTS)
+else()
+  target_compile_definitions(oarlock_inference_api PUBLIC OARLOCK_INFERENCE_STATIC)
+endif()

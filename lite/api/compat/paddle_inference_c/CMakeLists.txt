@@ -1,0 +1,1 @@
+oarlock_layer(oarlock_inference_c_api oarlock_inference_api)
