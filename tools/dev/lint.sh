@@ -6,6 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 tools/dev/install_packages.sh clang-22 clang-format-22 clang-tidy-22 python3-venv python3-dev
+if ! command -v javac >/dev/null; then tools/dev/install_packages.sh default-jdk-headless; fi
 linters=build/linters
 python3 -m venv $linters
 $linters/bin/pip install --quiet --disable-pip-version-check --requirement tools/dev/lint-requirements.txt
@@ -21,9 +22,11 @@ $linters/bin/ruff format --check --quiet
 $linters/bin/ruff check --quiet
 git ls-files -z '*.py' ':!tests' | xargs -0 $linters/bin/mypy
 
-# Sources that the build leaves out, the Python module and the fuzzers, borrow a neighbour's flags.
+# Sources that the build leaves out, the bindings and the fuzzers, borrow a neighbour's flags.
+jdk=$(dirname "$(realpath "$(command -v javac)")")/..
 flags=(
   -w -I"$PWD" -I"$PWD/include" -DFUZZ_FORMATS='\"nb\"'
+  -isystem"$jdk/include" -isystem"$jdk/include/linux"
   -isystem"$($linters/bin/python -c 'import nanobind; print(nanobind.include_dir())')"
   -isystem"$($linters/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
 )
