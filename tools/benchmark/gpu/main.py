@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import peer_runs, report
+from . import counts, peer_runs, report
 from .engines import ENGINES, Engine, EngineError, Method, Result
 from .kit import Kit
 from .oarlock_runs import Oarlock
@@ -33,6 +33,7 @@ def parse_flags() -> argparse.Namespace:
         help="how many get ready at once",
     )
     add("--all_settings", action="store_true", help="try each peer with each of its settings")
+    add("--counts", action="store_true", help="count Oarlock's and ncnn's commands instead")
     add("--output", type=Path, metavar="FILE", help="also write the tables to FILE")
     add("--layers", type=Path, metavar="FILE", help="write Oarlock's profiles to FILE, as JSON")
     add("--work", type=Path, default=work, metavar="FOLDER", help="where the kit is unpacked")
@@ -67,7 +68,7 @@ def main() -> int:
     networks = [n for n in kit.networks if any(part in n.name for part in flags.models)]
     if not networks:
         sys.exit(f"The kit holds only {', '.join(network.name for network in kit.networks)}.")
-    engines = chosen_engines(flags.engines)
+    engines = chosen_engines(["oarlock-float32", "ncnn-float32"] if flags.counts else flags.engines)
     ours = [(e, network) for e in engines if e.family == "oarlock" for network in networks]
     theirs = [(e, network) for e in engines if e.family != "oarlock" for network in networks]
     kit.unpack(networks, {engine.form for engine in engines} or {"paddle"}, wheels=bool(theirs))
@@ -79,6 +80,9 @@ def main() -> int:
     method = Method(flags.warmup, flags.repeats, flags.time_limit, flags.jobs)
     gpu_flags = [f"--cache_dir={flags.work / 'pipelines'}", *flags.gpu_flags]
     oarlock = Oarlock(flags.bin.resolve() / "oarlock", gpu_flags, method, bool(flags.layers))
+    if flags.counts:
+        print(counts.page(oarlock, (engines[0], engines[1]), networks, kit.site), end="")
+        return 0
     results = oarlock.measure(ours)
     failed = not all(result.is_right for result in results)
     if flags.layers:

@@ -26,7 +26,7 @@ class Oarlock:
         for result, (_, network) in zip(results, pairs, strict=True):
             try:
                 if not result.failure:
-                    self._time(result, network)
+                    self.time(result, network)
             except EngineError as error:
                 result.failure = str(error)
             print(result, file=sys.stderr)
@@ -64,7 +64,7 @@ class Oarlock:
             result.failure = str(error)
         return result
 
-    def _time(self, result: Result, network: Network) -> None:
+    def time(self, result: Result, network: Network) -> None:
         on_gpu = result.engine.precision != "cpu"
         flags = [f"--warmup={self.method.warmup}", f"--repeats={self.method.repeats}", "--json"]
         flags += ["--print_plan", *(["--profile"] if self.with_layers and on_gpu else [])]
