@@ -64,10 +64,11 @@ Ranges RangesOf(VkDescriptorUpdateTemplate form, const void* data) {
 // The loader's record of the layers below this one, which it expects each layer to advance.
 template <typename Link>
 auto* TakeLink(const void* chain, VkStructureType type) {
-  auto* link = static_cast<Link*>(const_cast<void*>(chain));
-  while (link->sType != type || link->function != VK_LAYER_LINK_INFO) {
-    link = static_cast<Link*>(const_cast<void*>(link->pNext));
-  }
+  const auto link_at = [](const void* at) {
+    return const_cast<Link*>(static_cast<const Link*>(at));
+  };
+  Link* link = link_at(chain);
+  while (link->sType != type || link->function != VK_LAYER_LINK_INFO) link = link_at(link->pNext);
   auto* next = link->u.pLayerInfo;
   link->u.pLayerInfo = next->pNext;
   return next;

@@ -163,6 +163,7 @@ std::string Examine([[maybe_unused]] const Instance& instance, Adapter& adapter)
   VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   VkPhysicalDeviceMaintenance3Properties sizes{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in.
   VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
   Chain(properties, sizes);
   if (adapter.properties.apiVersion >= VK_API_VERSION_1_2) Chain(properties, driver);
