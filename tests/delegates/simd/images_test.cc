@@ -101,10 +101,64 @@ TEST_CASE("convolutions of every geometry") {
   } else if (groups == 1 && std::max(filter[2], filter[3]) >= 3 && strides.size() == 1) {
     variants = "conv";  // Direct or Winograd, by the width of the vectors.
   }
+  if (groups == 1 && in <= 4 && in * filter[2] <= 12 && filter[3] == 3 && dilations[1] == 1) {
+    variants = "planar_conv";
+  }
   CompareWithReference(net, variants,
                        {{1, in * groups, 9, net.Pick(9, 36)},
                         {2, in * groups, net.Pick(9, 12), 9},
                         {0, in * groups, 9, 9}});
+}
+
+TEST_CASE("a first convolution reads the planes of its input") {
+  const int64_t channels = GENERATE(3, 8, 16, 21);
+  const int stride = GENERATE(1, 2);
+  Net net(4, GENERATE(range(0, 3)));
+  const int64_t in = net.Pick(1, 4);
+  const auto conv = [&] { return Conv(net, net.x, {in, channels, 3, stride}); };
+  const ir::ValueId skip = conv();
+  SomeActivation(net, Binary(net, "elementwise_add", net.Op("relu", {{"X", conv()}}), skip));
+  CompareWithReference(net, "planar_conv residual !channels_last",
+                       {{2, in, 1, 1}, {1, in, 4, net.Pick(2, 36)}, {1, in, 3, net.Pick(97, 130)}});
+}
+
+// A row of a panel holds two terms where a vector has 16 floats.
+TEST_CASE("layers whose channels end in half a vector") {
+  const int64_t out = GENERATE(5, 8, 24, 37, 56, 88);
+  const auto [in, kernel] = GENERATE(table<int, int>({{16, 1}, {790, 1}, {26, 2}, {30, 3}}));
+  Net net;
+  const ir::ValueId skip = Conv(net, net.x, {in, out, kernel});
+  const ir::ValueId y = net.Op("hard_swish", {{"X", Conv(net, net.x, {in, out, kernel})}});
+  Binary(net, "elementwise_add", y, skip);
+  CompareWithReference(net, "residual", {{1, in, 1, 1}, {1, in, 3, 5}, {1, in, 2, 11}}, 5e-4);
+}
+
+TEST_CASE("one pixel takes several panels at once") {
+  Net net;
+  const int64_t in = GENERATE(18, 390);
+  Conv(net, net.x, {in, GENERATE(49, 104, 150, 184, 192, 200, 250)});
+  CompareWithReference(net, "conv1x1", {{1, in, 1, 1}});
+}
+
+TEST_CASE("a chain goes on through the sum of a feature pyramid") {
+  Net net(4, GENERATE(range(0, 4)));
+  const int64_t channels = SomeChannels(net);
+  const ir::ValueId small = Conv(net, net.x, {5, channels, 1, 2});
+  const ir::ValueId large = Conv(net, net.x, {5, channels});
+  const ir::ValueId sum =
+      Binary(net, "elementwise_add", large, Resize(net, "nearest_interp_v2", small, 2));
+  Conv(net, SomeActivation(net, sum), {channels, 4, 3});
+  // A side of one pixel is enlarged to two, and so the other image is broadcast.
+  CompareWithReference(net, "add_nearest !nearest",
+                       {{2, 5, 24, 30}, {1, 5, 1, 6}, {1, 5, 4, 1}, {0, 5, 2, 2}}, 5e-4);
+}
+
+TEST_CASE("an image that is resized to one pixel is broadcast in a sum") {
+  Net net;
+  const ir::ValueId y = Conv(net, net.x, {5, 7});
+  Binary(net, "elementwise_add", y,
+         Resize(net, "nearest_interp_v2", net.Op("relu", {{"X", Conv(net, net.x, {5, 7})}}), 0.3));
+  CompareWithReference(net, "add_nearest", {{2, 5, 4, 5}});
 }
 
 TEST_CASE("the unrolled depthwise loops") {

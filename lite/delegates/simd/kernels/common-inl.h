@@ -47,6 +47,31 @@ HWY_INLINE Vec Get(const float* from) { return hn::LoadU(Tag(), from); }
 #endif
 HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, Tag(), to); }
 
+// Whether a vector is so wide that layers of 8, 24 or 40 channels are better off giving each
+// channel a pair of lanes.
+#undef OARLOCK_HAS_PAIRS
+#define OARLOCK_HAS_PAIRS (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
+
+// One float in every lane, or two in every pair of lanes.
+template <int kTerms>
+HWY_INLINE Vec SplatTerms(const float* terms) {
+#if OARLOCK_HAS_PAIRS
+  if constexpr (kTerms == 2) {
+    double pair = 0;
+    __builtin_memcpy(&pair, terms, sizeof(pair));
+    return hn::BitCast(Tag(), hn::Set(hn::ScalableTag<double>(), pair));
+  }
+#endif
+  return Splat(*terms);
+}
+
+#if OARLOCK_HAS_PAIRS
+// The sum of each pair of lanes, of `low` and then of `high`.
+HWY_INLINE Vec AddPairs(Vec low, Vec high) {
+  return hn::Add(hn::ConcatEven(Tag(), high, low), hn::ConcatOdd(Tag(), high, low));
+}
+#endif
+
 // Stores fewer lanes than a vector has. Before AVX-512, masked stores are slow on AMD's cores, and
 // elsewhere Highway emulates them by rewriting the neighbours.
 HWY_INLINE void PutFew(Vec value, float* to, int64_t count) {

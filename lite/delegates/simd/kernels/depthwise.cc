@@ -66,8 +66,8 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
     OARLOCK_UNROLL
     for (Vec& sum : sums) sum = Get(weights);
     const float* taps = weights + kLanes + job.first_tap_row * row_taps;
-    for (const float* row : job.rows) {
-      if (job.prefetches) {
+    for (int64_t left = std::ssize(job.rows); const float* row : job.rows) {
+      if (left-- <= job.distant_rows) {
         // Over all the channels, this walks in order through the columns that come next.
         const float* next = row + ahead + c * kColumns;
         OARLOCK_UNROLL

@@ -35,8 +35,8 @@ struct DepthwiseRow {
   int64_t pad;
 
   Sink sink;
-  // The rows are too long to stay in L2, so each block of pixels fetches those of the next.
-  bool prefetches;
+  // So many of the last rows are not in L2, and each block of pixels fetches those of the next.
+  int64_t distant_rows;
 };
 
 void RunDepthwiseRow(const DepthwiseRow& row);

@@ -17,6 +17,15 @@ inline int64_t PanelWidth(int64_t remaining, int64_t lanes) {
   return lanes * (vectors == 4 ? 2 : vectors < 3 ? vectors : 3);
 }
 
+// A last panel that ends in half a vector of 16 may be *paired*: each of its rows then holds two of
+// the matrix's, interleaved, and fills all its vectors. Adding up neighbouring lanes afterwards
+// pays only for enough terms.
+inline bool PaysToPair(int64_t columns, int64_t run_length, int64_t lanes) {
+  const int64_t rest = columns % lanes;
+  return lanes == 16 && rest > 0 && rest <= lanes / 2 && run_length % 2 == 0 &&
+         run_length >= (columns < lanes ? 8 : 16);
+}
+
 // A multiple of every tile's height.
 inline constexpr int64_t kGemmRowStep = 24;
 
@@ -57,6 +66,8 @@ struct Gemm {
   int64_t packed_depth = 0;  // 0 if it is not cut.
   int64_t first_depth = 0;
   bool accumulates = false;
+
+  bool is_paired = false;  // The last panel is.
 };
 
 void RunGemm(const Gemm& gemm);

@@ -117,11 +117,39 @@ void TransposeMatrix(const float* in, int64_t in_stride, float* out, int64_t out
   }
 }
 
-void Copy(const float* in, const int64_t* sources, int64_t in_stride, float* out,
-          int64_t out_stride, int64_t count, int64_t length) {
+// A kVectors of 0 stands for any length.
+template <int kVectors>
+HWY_INLINE void CopyOfLength(const float* in, const int64_t* sources, int64_t in_stride, float* out,
+                             int64_t out_stride, int64_t count, int64_t length) {
+  const int64_t last = (kVectors > 0 ? kVectors - 1 : (length - 1) / kLanes) * kLanes;
   for (int64_t run = 0; run < count; ++run, out += out_stride) {
     const float* from = in + (sources != nullptr ? sources[run] : run) * in_stride;
-    for (int64_t i = 0; i < length; i += kLanes) PutUpTo(Get(from + i), out + i, length - i);
+    for (int64_t i = 0; i < last; i += kLanes) Put(Get(from + i), out + i);
+    PutUpTo(Get(from + last), out + last, length - last);
+  }
+}
+
+void Copy(const float* in, const int64_t* sources, int64_t in_stride, float* out,
+          int64_t out_stride, int64_t count, int64_t length) {
+  if (length == 2 && sources == nullptr) {  // Spreading the blocks of a map with one channel.
+    for (int64_t run = 0; run < count; ++run)
+      __builtin_memcpy(out + run * out_stride, in + run * in_stride, 2 * sizeof(float));
+  } else if (length > 2 * kLanes) {
+    CopyOfLength<0>(in, sources, in_stride, out, out_stride, count, length);
+  } else if (length > kLanes) {
+    CopyOfLength<2>(in, sources, in_stride, out, out_stride, count, length);
+  } else if (length > 0) {
+    CopyOfLength<1>(in, sources, in_stride, out, out_stride, count, length);
+  }
+}
+
+void SumPicked(const PickedSum& shared, int64_t count, float* out) {
+  const PickedSum sum = shared;
+  for (int64_t x = 0; x < count; ++x, out += sum.channels) {
+    const float* in = sum.in + x * sum.in_stride;
+    const float* added = sum.added + sum.sources[x * sum.source_stride] * sum.channels;
+    for (int64_t c = 0; c < sum.channels; c += kLanes)
+      PutUpTo(hn::Add(Get(in + c), Get(added + c)), out + c, sum.channels - c);
   }
 }
 
@@ -244,6 +272,11 @@ HWY_EXPORT(Copy);
 void CopyRuns(const float* in, const int64_t* sources, int64_t in_stride, float* out,
               int64_t out_stride, int64_t count, int64_t length) {
   HWY_DYNAMIC_DISPATCH(Copy)(in, sources, in_stride, out, out_stride, count, length);
+}
+
+HWY_EXPORT(SumPicked);
+void AddPicked(const PickedSum& sum, int64_t count, float* out) {
+  HWY_DYNAMIC_DISPATCH(SumPicked)(sum, count, out);
 }
 
 HWY_EXPORT(Repeat);

@@ -30,6 +30,17 @@ void Transpose(const float* in, int64_t in_stride, float* out, int64_t out_strid
 void CopyRuns(const float* in, const int64_t* sources, int64_t in_stride, float* out,
               int64_t out_stride, int64_t count, int64_t length);
 
+// Pixel i is that at in + i * in_stride, plus pixel sources[i * source_stride] of `added`.
+struct PickedSum {
+  const float* in;
+  int64_t in_stride;
+  const float* added;
+  const int64_t* sources;
+  int64_t source_stride;
+  int64_t channels;
+};
+void AddPicked(const PickedSum& sum, int64_t count, float* out);
+
 // Writes each channel of `count` pixels `times` times in a row.
 void RepeatChannels(const float* in, int64_t in_channels, int64_t times, float* out, int64_t count);
 

@@ -109,6 +109,7 @@ class Chain : public Operator {
       const Schedule& schedule = stages[i].schedule;
       settings.Report(stages[i].layer->name());
       if (!schedule.variant.empty()) settings.Report(schedule.variant);
+      if (schedule.is_paired) settings.Report("paired");
       if (schedule.in_gap > 0) settings.Report("gaps");
       if (stages[i].broadcasts) settings.Report("broadcast_residual");
       layers_[i].post_ops.Report(settings);

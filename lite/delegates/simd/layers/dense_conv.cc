@@ -37,6 +37,8 @@ class DenseConv : public Layer {
     schedule.variant = "direct";
     ScheduleWindows(budgets, g.in_channels, g.taps() * g.in_channels * g.out_channels, schedule);
     schedule.cost = depth_;
+    schedule.is_paired = attrs_.groups == 1 &&
+                         PaysToPair(columns_, depth_ / (g.h.kernel * RunsAcross(g)), VectorLanes());
     schedule.can_leave_gaps = true;
     schedule.has_stripes = true;
     if (columns_ > VectorLanes()) {
@@ -47,9 +49,11 @@ class DenseConv : public Layer {
     schedule.repeated_cost = rows.copy_cost();
     if (!op.computing()) return schedule;
 
-    schedule.weights = packed_.Get(
-        op, attrs_.groups * padded_columns_ * depth_,
-        [&](float* packed) { PackFilters(op.pool(), *filter_, attrs_.groups, packed); });
+    schedule.weights =
+        packed_.Get(op, attrs_.groups * padded_columns_ * depth_, [&](float* packed) {
+          PackFilters(op.pool(), *filter_, attrs_.groups, packed);
+          if (schedule.is_paired) PairLastPanel(depth_, columns_, packed);
+        });
     schedule.table = rows.Runs(op, RunsAcross(g));
     schedule.is_reusable = g.h.kernel * RunsAcross(g) == 1;
     return schedule;
@@ -91,7 +95,8 @@ class DenseConv : public Layer {
            .last_column = share.last,
            .sink = sink.At(group * columns_),
            .out_stride = g.out_channels + schedule.out_gap,
-           .prefetch = band.prefetch});
+           .prefetch = band.prefetch,
+           .is_paired = schedule.is_paired});
     }
   }
 

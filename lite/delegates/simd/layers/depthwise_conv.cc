@@ -28,10 +28,10 @@ class DepthwiseConv : public Layer {
     schedule.cost = 2 * g.taps();
     schedule.has_stripes = true;
     schedule.split = ChannelSplit::kChannelwise;
-    schedule.prefetches = schedule.in_row_size() > budgets.product_left() / g.h.kernel;
+    schedule.cached_rows = budgets.product_left() / std::max<int64_t>(schedule.in_row_size(), 1);
     if (op.computing()) {
       schedule.weights = packed_.Get(op, std::ssize(bias_) * (1 + g.taps()),
-                                     [&](float* packed) { Pack(g.taps(), packed); });
+                                     [&](float* packed) { PackByVector(*filter_, bias_, packed); });
       schedule.is_reusable = true;
     }
     return schedule;
@@ -67,23 +67,18 @@ class DepthwiseConv : public Layer {
                      .dilation = g.w.dilation,
                      .pad = g.w.pad_begin,
                      .sink = band.sink.At(share.first),
-                     .prefetches = schedule.prefetches && band.parts == 1});
+                     .distant_rows = band.parts == 1 ? DistantRows(schedule, band.in) : 0});
   }
 
  private:
-  virtual ops::WindowGeometry Geometry(const Shape& input) const {
-    return ops::ConvGeometry(attrs_, input, filter_->shape());
+  static int64_t DistantRows(const Schedule& schedule, const Image& in) {
+    const ops::WindowAxis& h = schedule.geometry.h;
+    if (h.kernel > schedule.cached_rows) return h.kernel;
+    return in.slots > schedule.cached_rows ? h.stride : 0;
   }
 
-  void Pack(int64_t taps, float* packed) const {
-    const Buffer filters = ReadFloats(*filter_);
-    const int64_t channels = filter_->shape()[0];
-    const int64_t lanes = VectorLanes();
-    for (int64_t c = 0; c < channels; c += lanes) {
-      float* block = std::copy_n(&bias_[c], lanes, packed + c * (1 + taps));
-      PackPanel({filters.data<float>() + c * taps, taps, std::min(lanes, channels - c), 1, taps},
-                lanes, block);
-    }
+  virtual ops::WindowGeometry Geometry(const Shape& input) const {
+    return ops::ConvGeometry(attrs_, input, filter_->shape());
   }
 
   ops::ConvAttrs attrs_;

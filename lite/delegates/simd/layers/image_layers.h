@@ -21,6 +21,10 @@ inline bool IsPointwise(const ops::ConvAttrs& attrs, const Shape& filter) {
 }
 
 LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
+// One that reads the channels-first tensor `planes`, if its filter suits.
+bool SuitsPlanarConv(const ops::ConvAttrs& attrs, const Shape& filter);
+LayerPtr MakePlanarConv(ir::ValueId planes, const ops::ConvAttrs& attrs, ConstantPtr filter,
+                        const Constant* bias);
 // The filter is [channels, 1, height, width].
 inline constexpr int64_t kTallestDepthwiseWindow = 64;
 LayerPtr MakeDepthwiseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
@@ -50,7 +54,9 @@ struct ConcatInput {
   std::optional<ir::Node> resize;
 };
 LayerPtr MakeConcat(std::vector<ConcatInput> images);
-// The same followed by a 1x1 convolution of one group, with no stride and no padding.
+// Adds an image, after its nearest resize, to the input. Their shapes are broadcast.
+LayerPtr MakeAddResized(ConcatInput image);
+// A concatenation followed by a 1x1 convolution of one group, with no stride and no padding.
 LayerPtr MakeJoinedConv(std::vector<ConcatInput> images, const ops::ConvAttrs& attrs,
                         ConstantPtr filter, const Constant* bias);
 

@@ -57,7 +57,8 @@ struct Schedule {
   int64_t in_gap = 0;
   int64_t out_gap = 0;
   bool reads_levels = false;
-  bool prefetches = false;  // For a depthwise layer; see DepthwiseRow.
+  bool is_paired = false;   // Its last panel of weights is; see gemm.h.
+  int64_t cached_rows = 0;  // For a depthwise layer, how many input rows stay in L2.
   // Null if the results and the residual are floats. The chain sets it for a layer that can store
   // levels.
   const LevelStore* levels = nullptr;

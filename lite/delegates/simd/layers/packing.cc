@@ -1,6 +1,7 @@
 #include "lite/delegates/simd/layers/packing.h"
 
 #include <algorithm>
+#include <array>
 
 #include "lite/delegates/simd/kernels/pixels.h"
 #include "lite/delegates/simd/layers/strips.h"
@@ -100,6 +101,38 @@ void PackFilters(ThreadPool& pool, const Constant& filter, int64_t groups, float
     if (taps > 1) panel.scratch.Reserve(depth * panel.width * sizeof(float));
     PackFilterPanel(panel.filters, shape[1], taps, panel.used, panel.scratch.data<float>(),
                     packed + (panel.group * group_width + panel.column) * depth);
+  });
+}
+
+void PackByVector(const Constant& filter, std::span<const float> bias, float* packed) {
+  const Buffer filters = ReadFloats(filter);
+  const int64_t channels = filter.shape()[0];
+  const int64_t taps = filter.shape().Product(1, 4);
+  const int64_t lanes = VectorLanes();
+  for (int64_t c = 0; c < channels; c += lanes) {
+    float* block = std::copy_n(&bias[c], lanes, packed + c * (1 + taps));
+    PackPanel({filters.data<float>() + c * taps, taps, std::min(lanes, channels - c), 1, taps},
+              lanes, block);
+  }
+}
+
+void PairRows(const float* first, const float* second, int64_t length, float* out) {
+  std::array<float, 96> pairs;
+  for (int64_t i = 0; i < length; ++i) {
+    pairs[2 * i] = first[i];
+    pairs[2 * i + 1] = second[i];
+  }
+  std::copy_n(pairs.data(), 2 * length, out);
+}
+
+void PairLastPanel(int64_t depth, int64_t columns, float* packed) {
+  ForEachPanel(columns, [&](int64_t column, int64_t width, int64_t used) {
+    if (used == width) return;
+    float* panel = packed + column * depth;
+    const int64_t length = width - VectorLanes() / 2;
+    for (int64_t row = 0; row < depth; row += 2) {
+      PairRows(panel + row * width, panel + (row + 1) * width, length, panel + row * length);
+    }
   });
 }
 

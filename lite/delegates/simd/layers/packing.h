@@ -67,6 +67,14 @@ void PackWeights(ThreadPool& pool, const Constant& matrix, bool transposed, floa
 // Packs each group of a convolution's filter as a matrix whose rows are [taps, channels].
 void PackFilters(ThreadPool& pool, const Constant& filter, int64_t groups, float* packed);
 
+// For each vector of a filter's output channels: the padded `bias`, and then each tap.
+void PackByVector(const Constant& filter, std::span<const float> bias, float* packed);
+
+// Interleaves two rows of at most 48 floats. `out` may overlap them.
+void PairRows(const float* first, const float* second, int64_t length, float* out);
+// Rewrites the last panel of a packed matrix as gemm.h describes.
+void PairLastPanel(int64_t depth, int64_t columns, float* packed);
+
 // The filters that make one panel, as they are stored.
 struct FilterPanel {
   const float* filters;

@@ -3,6 +3,7 @@
 #include "lite/delegates/simd/layers/joined_input.h"
 #include "lite/delegates/simd/layers/narrow_layers.h"
 #include "lite/delegates/simd/layers/packing.h"
+#include "lite/ops/common/broadcast.h"
 #include "lite/ops/layers/resize.h"
 
 namespace oarlock::simd {
@@ -183,8 +184,59 @@ class Concat : public Layer {
   std::vector<ConcatInput> images_;
 };
 
+class AddResized : public Layer {
+ public:
+  explicit AddResized(ConcatInput image) : image_(std::move(image)) {}
+
+  std::string_view name() const override { return "add_nearest"; }
+
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& /*budgets*/,
+                       const Shape& input) const override {
+    Shape resized;
+    const JoinedInput& added = ReadJoinedInputs(op, {&image_, 1}, resized)[0];
+    ops::Require(resized.Slice(0, 2) == input.Slice(0, 2), "{} cannot be added to {}", resized,
+                 input);
+    Schedule schedule = ScheduleRowForRow(ops::BroadcastShapes(input, resized).out);
+    schedule.geometry.h.in = input[2];
+    schedule.geometry.w.in = input[3];
+    schedule.band = 1;
+    schedule.cost = 2;
+    schedule.table = std::construct_at(op.Scratch<Addend>(1).data(), Addend{added, resized[2]});
+    return schedule;
+  }
+
+  RowRange InputRows(const Schedule& schedule, RowRange rows) const override {
+    return schedule.geometry.h.in == 1 ? RowRange{0, 1} : rows;
+  }
+
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const ops::WindowGeometry& g = schedule.geometry;
+    const auto& [added, height] = *static_cast<const Addend*>(schedule.table);
+    const int64_t y = band.rows.begin;
+    AddPicked({.in = band.in.Row(g.h.in > 1 ? y : 0),
+               .in_stride = g.w.in > 1 ? g.in_channels : 0,
+               .added = added.PickedRow(band.image, height > 1 ? y : 0),
+               .sources = added.nearest,
+               .source_stride = added.width > 1 ? 1 : 0,
+               .channels = g.in_channels},
+              g.w.out, band.sink.out);
+    ApplyPostOpsInPlace(band.sink, schedule.out_row_size());
+  }
+
+ private:
+  struct Addend {
+    JoinedInput image;
+    int64_t height;  // After the resize.
+  };
+
+  ConcatInput image_;
+};
+
 }  // namespace
 
+LayerPtr MakeAddResized(ConcatInput image) {
+  return std::make_shared<AddResized>(std::move(image));
+}
 LayerPtr MakePool(const ops::PoolAttrs& attrs) { return std::make_shared<Pool>(attrs); }
 LayerPtr MakeBilinearResize(ir::Node node) {
   return std::make_shared<BilinearResize>(std::move(node));

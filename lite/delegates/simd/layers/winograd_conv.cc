@@ -177,9 +177,14 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
   schedule.repeated_cost = t.points * kTransformCost * t.down.sections * t.in_size / tile_pixels;
   schedule.weight_count = weights;
   schedule.split = ChannelSplit::kPanels;
+  schedule.is_paired = PaysToPair(g.out_channels, g.in_channels, VectorLanes());
   if (op.computing()) {
-    schedule.weights = points_[index].Get(
-        op, weights, [&](float* packed) { PackPoints(op.pool(), filter, t, packed); });
+    schedule.weights = points_[index].Get(op, weights, [&](float* packed) {
+      PackPoints(op.pool(), filter, t, packed);
+      for (int64_t point = 0; schedule.is_paired && point < t.points; ++point) {
+        PairLastPanel(t.depth, g.out_channels, packed + point * t.depth * t.out_size);
+      }
+    });
     schedule.is_reusable = true;
   }
   return true;
@@ -230,13 +235,14 @@ void WinogradConv::Compute(const Schedule& schedule, const float* bias, const Ba
                .runs = std::span(runs).first(t.sections),
                .run_length = g.in_channels,
                .packed = schedule.weights + point * t.depth * t.out_size,
-               .columns = t.out_size,
+               .columns = schedule.is_paired ? g.out_channels : t.out_size,
                .first_column = share.first,
                .last_column = share.last,
                .sink = {products + point * block.out_stride},
                .out_stride = t.out_size,
                .prefetch = is_large ? std::span<PrefetchRange>(upcoming) : band.prefetch,
-               .prefetch_step = is_large ? 32U : 16U});
+               .prefetch_step = is_large ? 32U : 16U,
+               .is_paired = schedule.is_paired});
       for (int64_t i = 0; i < t.sections; ++i) runs[i] += block.in_stride;
     }
     for (int64_t i = 0; i < count; ++i) {

@@ -96,6 +96,25 @@ std::string DeclineResize(const NodeView& view) {
   return ops::ResizeAttrs(view.node.attrs).channels_last ? kNotChannelsFirst : "";
 }
 
+// A feature pyramid adds an enlarged image to one that a chain has just made. That chain then goes
+// on through the sum, so its image is never stored.
+bool TryLowerAsAddend(Lowering& lowering, const NodeView& view, NewLayers& made) {
+  const ir::Node* add = lowering.Fusable(view.result());
+  if (!view.node.Is("nearest_interp_v2") || add == nullptr || !add->Is("elementwise_add"))
+    return false;
+  const ir::ValueId other = add->Input(add->Input("X") == view.result() ? "Y" : "X");
+  const ImageFacts facts = lowering.FactsOf(other);
+  if (!lowering.IsChainFor(other, *add) || facts.is_pixel || facts.channels == 0 ||
+      facts.channels != made.facts.channels || facts.batch != made.facts.batch) {
+    return false;
+  }
+  made.input = other;
+  made.layers = {
+      MakeAddResized({made.reads.emplace_back(lowering.Image(view.Input("X"))), view.node})};
+  lowering.AddLayers(std::move(made), lowering.Fuse(*add));
+  return true;
+}
+
 void LowerResize(Lowering& lowering, const NodeView& view) {
   const ir::ValueId x = view.Input("X");
   NewLayers made{.facts = lowering.FactsOf(x)};
@@ -103,6 +122,7 @@ void LowerResize(Lowering& lowering, const NodeView& view) {
   for (const auto [slot, value] : view.node.inputs) {
     if (slot.value() != "X") made.reads.push_back(lowering.Plain(value));
   }
+  if (TryLowerAsAddend(lowering, view, made)) return;
   // A bilinear resize joins the chain before it, unless its user can read through it.
   const ir::Node* user = lowering.Fusable(view.result());
   const bool is_read_through =
@@ -187,6 +207,10 @@ void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId inpu
     std::vector<ConcatInput> images =
         lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads);
     made.layers = {MakeJoinedConv(std::move(images), attrs, filter, bias)};
+  } else if (!step && !lowering.HasImage(input) && SuitsPlanarConv(attrs, shape) &&
+             !NarrowArithmetic(lowering.settings(), attrs, *filter)) {
+    made.reads = {lowering.Plain(std::exchange(made.input, ir::kNoValue))};
+    made.layers = {MakePlanarConv(input, attrs, filter, bias)};
   } else {
     made.layers = {DenseLayer(lowering, attrs, filter, bias, step)};
   }

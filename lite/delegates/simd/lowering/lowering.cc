@@ -183,6 +183,13 @@ PendingSteps* Lowering::SoleChain(ir::ValueId value) {
   return own + info.excused_users == users.size() ? &pending_[info.chain] : nullptr;
 }
 
+bool Lowering::IsChainFor(ir::ValueId value, const ir::Node& sum) const {
+  const ImageInfo& info = images_[value];
+  const ir::ValueId result = sum.outputs[0].value;
+  return info.chain >= 0 && pending_[info.chain].mean == ir::kNoValue && Fusable(value) == &sum &&
+         !FindQuantization(Fusable(result), result, info.facts.channels);
+}
+
 // A row of layers, perhaps empty, to which those that read `input` can be added.
 PendingSteps Lowering::ContinueFrom(ir::ValueId input) {
   PendingSteps pending;

@@ -76,6 +76,8 @@ class Lowering {
   bool IsToCome(ir::ValueId value) const {
     return nodes_.IsWaiting(nodes_.uses().producer[value]) && !PostponedTerms(value);
   }
+  // Whether layers make the image of `value` for the node `sum` alone, whose result stays float.
+  bool IsChainFor(ir::ValueId value, const ir::Node& sum) const;
   // Leaves the node at hand for its only user to fuse. Its result is a formula of so many terms.
   void Postpone(ir::ValueId result, int terms);
   std::optional<int> PostponedTerms(ir::ValueId value) const { return postponed_terms_[value]; }
