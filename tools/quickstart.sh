@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/dev/build.sh oarlock_program model-inspect oarlock oarlock_model_parser oarlock_paddle_lite
+tools/dev/build.sh oarlock_program model-inspect oarlock oarlock_model_parser oarlock_paddle_lite \
+  oarlock_paddle_inference oarlock_paddle_inference_c
 
 show() {
   printf '\n$ %s\n' "$*"
