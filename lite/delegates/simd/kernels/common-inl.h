@@ -47,6 +47,22 @@ HWY_INLINE Vec Get(const float* from) { return hn::LoadU(Tag(), from); }
 #endif
 HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, Tag(), to); }
 
+// Hides where a pointer or a number comes from. The compiler would otherwise compute each address
+// of an unrolled loop ahead of the loops around it, and keep them all on the stack.
+template <typename T>
+HWY_INLINE T Opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// For a load with several uses, which g++ would otherwise repeat as an operand of each.
+HWY_INLINE Vec InRegister(Vec value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
 // Whether a vector is so wide that layers of 8, 24 or 40 channels are better off giving each
 // channel a pair of lanes.
 #undef OARLOCK_HAS_PAIRS
@@ -161,7 +177,8 @@ HWY_INLINE Vec Smaller(Vec x, Vec y) { return hn::IfThenElse(hn::IsNaN(y), y, At
 // is finite.
 inline constexpr float kSoftmaxFloor = -64;
 
-// Applies one post-op to `values`. `residual(i)` is where the residual of values[i] lies.
+// Applies one post-op to `values`. `residual(i)` is where the residual of values[i] lies, and is
+// called for one after another.
 template <size_t kCount, typename Residual>
 HWY_INLINE void ApplyInRegisters(const PostOp& post_op, Vec (&values)[kCount],
                                  const Residual& residual) {

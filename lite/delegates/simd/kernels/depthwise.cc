@@ -13,12 +13,15 @@ namespace oarlock::simd::HWY_NAMESPACE {
 namespace {
 
 constexpr int kPixels = 8;
+template <int kWidth, int kStride>
+constexpr int kColumns = (kPixels - 1) * kStride + kWidth;
 
 // Adds one row of taps to kPixels neighbouring outputs, loading each input once. `in` is the row's
-// start and `x` the column under the first tap. Only an edge block may reach outside the row.
+// start and `x` the column under the first tap. Only an edge block may reach outside the row,
+// and `inside` then has a bit for each of its columns that does not.
 template <int kWidth, int kStride, bool kEdge>
-HWY_INLINE void AddTaps(const DepthwiseRow& job, const float* in, int64_t x, const float* taps,
-                        Vec (&sums)[kPixels]) {
+HWY_INLINE void AddTaps(const DepthwiseRow& job, const float* in, int64_t x, uint32_t inside,
+                        const float* taps, Vec (&sums)[kPixels]) {
   if constexpr (kWidth == 0) {
     for (int64_t t = 0; t < job.kernel_width; ++t) {
       const Vec w = Get(taps + t * kLanes);
@@ -33,16 +36,11 @@ HWY_INLINE void AddTaps(const DepthwiseRow& job, const float* in, int64_t x, con
     Vec w[kWidth];
     OARLOCK_UNROLL
     for (int t = 0; t < kWidth; ++t) w[t] = Get(taps + t * kLanes);
-    int64_t at = x * job.in_pixel_stride;
+    in += x * job.in_pixel_stride;
     OARLOCK_UNROLL
-    for (int i = 0; i < (kPixels - 1) * kStride + kWidth; ++i, at += job.in_pixel_stride) {
-      // Keeps one running offset; the compiler would otherwise spill one for each column.
-      asm("" : "+r"(at));
-      if (kEdge &&
-          static_cast<uint64_t>(at) >= static_cast<uint64_t>(job.in_width * job.in_pixel_stride)) {
-        continue;
-      }
-      const Vec value = Get(in + at);
+    for (int i = 0; i < kColumns<kWidth, kStride>; ++i, in = Opaque(in + job.in_pixel_stride)) {
+      if (kEdge && (inside >> i & 1) == 0) continue;
+      const Vec value = InRegister(Get(in));
       OARLOCK_UNROLL
       for (int t = 0; t < kWidth; ++t) {
         const int p = (i - t) / kStride;
@@ -59,7 +57,11 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
   const int64_t x = first * job.stride - job.pad;
   const int64_t row_taps = (kWidth > 0 ? kWidth : job.kernel_width) * kLanes;
   const float* weights = job.weights;
-  constexpr int64_t kColumns = kStride == 2 ? 2 * kPixels : kPixels;
+  const auto columns_before = [x](int64_t column) {
+    return (uint32_t{1} << std::clamp<int64_t>(column - x, 0, kColumns<kWidth, kStride>)) - 1;
+  };
+  uint32_t inside = kEdge ? columns_before(job.in_width) & ~columns_before(0) : 0;
+  constexpr int64_t kNewColumns = kStride == 2 ? 2 * kPixels : kPixels;
   const int64_t ahead = (x + kPixels * job.stride + job.kernel_width - 1) * job.in_pixel_stride;
   for (int64_t c = 0; c < job.channels; c += kLanes) {
     Vec sums[kPixels];
@@ -69,28 +71,34 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
     for (int64_t left = std::ssize(job.rows); const float* row : job.rows) {
       if (left-- <= job.distant_rows) {
         // Over all the channels, this walks in order through the columns that come next.
-        const float* next = row + ahead + c * kColumns;
+        const float* next = Opaque(row + ahead + c * kNewColumns);
         OARLOCK_UNROLL
-        for (int64_t i = 0; i < kColumns * kLanes; i += kCacheLine)
+        for (int64_t i = 0; i < kNewColumns * kLanes; i += kCacheLine)
           __builtin_prefetch(next + i, 0, 2);
       }
-      AddTaps<kWidth, kStride, kEdge>(job, row + c, x, taps, sums);
+      if (kEdge) inside = Opaque(inside);
+      AddTaps<kWidth, kStride, kEdge>(job, row + c, x, inside, taps, sums);
       taps += row_taps;
     }
     weights += kLanes + job.kernel_height * row_taps;
 
     const int64_t offset = first * job.out_pixel_stride + c;
     for (const PostOp& post_op : job.sink.post_ops.in_registers) {
+      const float* next = Opaque(job.sink.residual);
       ApplyInRegisters(post_op, sums, [&](int64_t p) {
-        return job.sink.residual + offset + std::min(p, pixels - 1) * job.out_pixel_stride;
+        if (p > 0 && p < pixels) next = Opaque(next + job.out_pixel_stride);
+        return next + offset;
       });
     }
-    float* out = job.sink.out + offset;
-    OARLOCK_UNROLL
-    for (int p = 0; p < kPixels; ++p, out += job.out_pixel_stride) {
-      if (p >= pixels) break;
-      PutUpTo(sums[p], out, job.channels - c);
-    }
+    const auto store = [&](int64_t lanes) HWY_ATTR __attribute__((always_inline)) {
+      float* out = Opaque(job.sink.out + offset);
+      OARLOCK_UNROLL
+      for (int p = 0; p < kPixels; ++p, out = Opaque(out + job.out_pixel_stride)) {
+        if (p >= pixels) break;
+        PutUpTo(sums[p], out, lanes);
+      }
+    };
+    HWY_LIKELY(job.channels - c >= kLanes) ? store(kLanes) : store(job.channels - c);
   }
 }
 

@@ -27,25 +27,27 @@ template <int kRows, int kVectors>
 HWY_INLINE void Store(const Gemm& gemm, Vec (&sums)[kRows * kVectors], int64_t offset,
                       int64_t stride, int64_t last_lanes) {
   if (gemm.accumulates) {
-    const float* row = gemm.sink.out + offset;
+    const float* row = Opaque(gemm.sink.out + offset);
     OARLOCK_UNROLL
     for (int i = 0; i < kRows * kVectors; ++i) {
       sums[i] = hn::Add(sums[i], Get(row + i % kVectors * kLanes));
-      if (i % kVectors + 1 == kVectors) row += stride;
+      if (i % kVectors + 1 == kVectors) row = Opaque(row + stride);
     }
   }
   for (const PostOp& post_op : gemm.sink.post_ops.in_registers) {
+    const float* row = gemm.sink.residual;
     ApplyInRegisters(post_op, sums, [&](int64_t i) {
-      return gemm.sink.residual + offset + i / kVectors * stride + i % kVectors * kLanes;
+      if (i % kVectors == 0) row = Opaque(row + (i == 0 ? offset : stride));
+      return row + i % kVectors * kLanes;
     });
   }
-  float* out = gemm.sink.out + offset;
+  float* out = Opaque(gemm.sink.out + offset);
   const auto store = [&](int64_t lanes) HWY_ATTR __attribute__((always_inline)) {
     OARLOCK_UNROLL
     for (int i = 0; i < kRows * kVectors; ++i) {
       const bool last = i % kVectors + 1 == kVectors;
       PutUpTo(sums[i], out + i % kVectors * kLanes, last ? lanes : kLanes);
-      if (last) out += stride;
+      if (last) out = Opaque(out + stride);
     }
   };
   if (HWY_LIKELY(last_lanes >= kLanes)) {

@@ -25,7 +25,7 @@ HWY_INLINE void AddTaps(const float* in, const float* taps, Vec (&sums)[kPixels]
   for (int i = 0; i < (kHalf - 1) * kStride + kWidth; ++i) {
     OARLOCK_UNROLL
     for (int first = 0; first < kPixels; first += kHalf) {
-      const Vec value = Splat(in[first * kStride + i]);
+      const Vec value = InRegister(Splat(in[first * kStride + i]));
       OARLOCK_UNROLL
       for (int t = 0; t < kWidth; ++t) {
         const int p = (i - t) / kStride;
@@ -42,18 +42,20 @@ template <size_t kCount>
 HWY_INLINE void Store(const Sink& sink, Vec (&sums)[kCount], int64_t offset, int64_t stride,
                       int64_t floats, int64_t lanes) {
   for (const PostOp& post_op : sink.post_ops.in_registers) {
+    const float* next = Opaque(sink.residual);
     ApplyInRegisters(post_op, sums, [&](int64_t i) {
-      return sink.residual + offset + (i * stride < floats ? i * stride : 0);
+      if (i > 0 && i * stride < floats) next = Opaque(next + stride);
+      return next + offset;
     });
   }
-  float* out = sink.out + offset;
+  float* out = Opaque(sink.out + offset);
   if (HWY_LIKELY(lanes >= kLanes && floats >= static_cast<int64_t>(kCount) * stride)) {
     OARLOCK_UNROLL
-    for (size_t i = 0; i < kCount; ++i, out += stride) Put(sums[i], out);
+    for (size_t i = 0; i < kCount; ++i, out = Opaque(out + stride)) Put(sums[i], out);
     return;
   }
   OARLOCK_UNROLL
-  for (size_t i = 0; i < kCount; ++i, out += stride, floats -= stride) {
+  for (size_t i = 0; i < kCount; ++i, out = Opaque(out + stride), floats -= stride) {
     if (floats > 0) PutUpTo(sums[i], out, std::min(lanes, floats));
   }
 }
@@ -69,7 +71,7 @@ HWY_INLINE void Block(const PlanarRow& job, std::span<const float* const> rows, 
     for (Vec& sum : sums) sum = Get(weights);
     weights += kLanes;
     for (const float* row : rows) {
-      if (row != nullptr) AddTaps<kStride>(row + x, weights, sums);
+      if (row != nullptr) AddTaps<kStride>(Opaque(row + x), weights, sums);
       weights += kWidth * kLanes;
     }
     Store(job.sink, sums, first * job.out_pixel_stride + c, job.out_pixel_stride,
@@ -88,11 +90,12 @@ HWY_INLINE void BlockOfPairs(const PlanarRow& job, std::span<const float* const>
   const float* weights = job.weights + kLanes;
   for (const float* row : rows) {
     if (row != nullptr) {
+      const float* start = Opaque(row + x);
       const Vec leading = Get(weights);
       const Vec last = Get(weights + kLanes);
       OARLOCK_UNROLL
       for (int p = 0; p < kPixels; ++p) {
-        const float* in = row + x + p * kStride;
+        const float* in = start + p * kStride;
         const Vec sum = hn::MulAdd(SplatTerms<2>(in), leading, pairs[p]);
         pairs[p].raw =
             _mm512_mask3_fmadd_ps(SplatTerms<2>(in + 2).raw, last.raw, sum.raw, kEvenLanes);

@@ -163,29 +163,36 @@ void Input(const WinogradTile& tile, const float* const* rows, const float* zero
            int64_t point_stride) {
   const int64_t channels = tile.channels;
   const float* pixels[kAcross][kDown];
-  for (int x = 0; x < kAcross; ++x) {
-    const int64_t at = tile.x + x * tile.dilation;
-    const bool inside = at >= 0 && at < tile.width;
-    OARLOCK_UNROLL
+  const bool is_inside = tile.x >= 0 && tile.x + (kAcross - 1) * tile.dilation < tile.width &&
+                         std::find(rows, rows + kDown, nullptr) == rows + kDown;
+  for (int64_t x = 0, at = tile.x; x < kAcross; ++x, at += tile.dilation) {
+    const int64_t offset = at * tile.pixel_stride;
+    if (is_inside) {
+      OARLOCK_UNROLL
+      for (int y = 0; y < kDown; ++y) pixels[x][y] = rows[y] + offset;
+      continue;
+    }
     for (int y = 0; y < kDown; ++y)
-      pixels[x][y] = inside && rows[y] != nullptr ? rows[y] + at * tile.pixel_stride : zeros;
+      pixels[x][y] = at >= 0 && at < tile.width && rows[y] != nullptr ? rows[y] + offset : zeros;
   }
   for (int64_t c = 0; c < channels; c += kLanes) {
     Vec columns[kAcross][kDown];
+    OARLOCK_UNROLL
     for (int x = 0; x < kAcross; ++x) {
       Vec column[kDown];
       OARLOCK_UNROLL
-      for (int y = 0; y < kDown; ++y) column[y] = Get(pixels[x][y] + c);
+      for (int y = 0; y < kDown; ++y) column[y] = InRegister(Get(pixels[x][y] + c));
       Forward(column, columns[x]);
     }
     float* to = points + c;
+    OARLOCK_UNROLL
     for (int y = 0; y < kDown; ++y) {
       Vec row[kAcross];
       Vec out[kAcross];
       TakeColumn(columns, y, row);
       Forward(row, out);
       OARLOCK_UNROLL
-      for (int x = 0; x < kAcross; ++x, to += point_stride) Put(out[x], to);
+      for (int x = 0; x < kAcross; ++x, to = Opaque(to + point_stride)) Put(out[x], to);
     }
   }
 }
@@ -203,31 +210,53 @@ void Output(const WinogradTile& tile, const float* points, int64_t point_stride,
   int64_t width = kWidth;
   while (tile.x + (width - 1) * tile.dilation >= tile.width) --width;
   for (int64_t c = 0; c < channels; c += kLanes) {
-    Vec columns[kAcross][kHeight];
-    for (int x = 0; x < kAcross; ++x) {
-      Vec column[kDown];
-      OARLOCK_UNROLL
-      for (int y = 0; y < kDown; ++y)
-        column[y] = Get(points + (y * kAcross + x) * point_stride + c);
-      Backward(column, columns[x]);
-    }
-    for (int64_t y = 0; y < height; ++y) {
+    Vec rows[kDown][kWidth];
+    const float* from = points + c;
+    OARLOCK_UNROLL
+    for (int y = 0; y < kDown; ++y) {
       Vec row[kAcross];
-      Vec out[kWidth];
-      TakeColumn(columns, y, row);
-      Backward(row, out);
       OARLOCK_UNROLL
-      for (Vec& value : out) value = hn::Add(value, Get(bias + c));
-      const int64_t offset = y * row_stride + c;
-      for (const PostOp& post_op : sink.post_ops.in_registers) {
-        ApplyInRegisters(post_op, out, [&](int64_t x) {
-          return sink.residual + offset + std::min(x, width - 1) * pixel_stride;
-        });
-      }
+      for (int x = 0; x < kAcross; ++x, from = Opaque(from + point_stride))
+        row[x] = InRegister(Get(from));
+      Backward(row, rows[y]);
+    }
+    Vec out[kHeight * kWidth];
+    const Vec own_bias = InRegister(Get(bias + c));
+    OARLOCK_UNROLL
+    for (int x = 0; x < kWidth; ++x) {
+      Vec column[kDown];
+      Vec results[kHeight];
+      TakeColumn(rows, x, column);
+      Backward(column, results);
       OARLOCK_UNROLL
-      for (int x = 0; x < kWidth; ++x) {
-        if (x < width) PutUpTo(out[x], sink.out + offset + x * pixel_stride, channels - c);
-      }
+      for (int y = 0; y < kHeight; ++y) out[y * kWidth + x] = hn::Add(results[y], own_bias);
+    }
+    for (const PostOp& post_op : sink.post_ops.in_registers) {
+      const float* row = sink.residual;
+      const float* pixel = nullptr;
+      ApplyInRegisters(post_op, out, [&](int64_t i) {
+        if (i % kWidth > 0)
+          return i % kWidth < width ? pixel = Opaque(pixel + pixel_stride) : pixel;
+        if (i / kWidth < height) row = Opaque(row + (i == 0 ? c : row_stride));
+        return pixel = row;
+      });
+    }
+    const auto store = [&](int64_t down, int64_t across, int64_t lanes) HWY_ATTR
+        __attribute__((always_inline)) {
+          float* row = sink.out + c;
+          OARLOCK_UNROLL
+          for (int y = 0; y < kHeight; ++y, row = Opaque(row + row_stride)) {
+            float* pixel = row;
+            OARLOCK_UNROLL
+            for (int x = 0; x < kWidth; ++x, pixel = Opaque(pixel + pixel_stride)) {
+              if (y < down && x < across) PutUpTo(out[y * kWidth + x], pixel, lanes);
+            }
+          }
+        };
+    if (HWY_LIKELY(height == kHeight && width == kWidth && channels - c >= kLanes)) {
+      store(kHeight, kWidth, kLanes);
+    } else {
+      store(Opaque(height), Opaque(width), channels - c);
     }
   }
   for (int64_t y = 0; y < height; ++y)
