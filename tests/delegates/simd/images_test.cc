@@ -219,13 +219,16 @@ TEST_CASE("threads take stripes of a line of text") {
   ir::ValueId x = SomeActivation(net, Conv(net, first, {channels, 20}));
   x = net.Op("relu", {{"X", Conv(net, x, {20, 20, kernel, 1, 20})}});
   x = net.Op("elementwise_mul", {{"X", x}, {"Y", net.Op("sigmoid", {{"X", GlobalMean(net, x)}})}});
+  const bool is_apart = GENERATE(false, true);
+  if (is_apart) x = net.Op("relu", {{"X", x}});
   x = net.Op("elementwise_add", {{"X", Conv(net, x, {20, channels})}, {"Y", first}});
   net.Op("pool2d", {{"X", Conv(net, x, {channels, 9})}},
          {{"ksize", net.c.Ints({2, 3})},
           {"strides", net.c.Ints({1, 2})},
           {"paddings", net.c.Ints({1, 1})}});
-  CompareWithReference(net, "split_columns gate residual fused_mean",
-                       {{1, 3, 4, 141}, {2, 3, 9, 190}}, 5e-4);
+  CompareWithReference(
+      net, fmt::format("split_columns {} residual fused_mean", is_apart ? "gate" : "gated_conv1x1"),
+      {{1, 3, 4, 141}, {2, 3, 9, 190}}, 5e-4);
 }
 
 TEST_CASE("a stream goes on from one slice of its rows to the next", "[large]") {
@@ -361,8 +364,22 @@ TEST_CASE("an inverted residual block with squeeze-and-excitation is three chain
   const ir::ValueId wide =
       Conv(net, net.Op("hard_swish", {{"X", Conv(net, in, {8, 40})}}), {40, 40, 5, 1, 40});
   Binary(net, "elementwise_add", in, Conv(net, SqueezeExcite(net, wide, 40), {40, 8}));
-  CHECK(CompareWithReference(net, "streamed fused_mean gated gate residual", {{2, 3, 50, 30}}) ==
-        "channels_last+conv1x1 conv1x1+depthwise+mean conv1x1+conv1x1 gate+conv1x1 channels_first");
+  CHECK(CompareWithReference(net, "streamed fused_mean gated gated_conv1x1 residual",
+                             {{2, 3, 50, 30}}) ==
+        "channels_last+conv1x1 conv1x1+depthwise+mean conv1x1+conv1x1 gated_conv1x1 "
+        "channels_first");
+}
+
+TEST_CASE("a narrow 1x1 convolution takes the gate before it into its weights") {
+  const int in = GENERATE(7, 40);
+  const int out = GENERATE(8, 19, 56, 64, 65);
+  Net net;
+  const ir::ValueId x = net.Op("relu", {{"X", Conv(net, net.x, {5, in})}});
+  ir::ValueId gated = SqueezeExcite(net, x, in);
+  if (GENERATE(false, true)) gated = Binary(net, "elementwise_add", gated, x);
+  GlobalMean(net, Conv(net, gated, {in, out}));
+  CompareWithReference(net, out <= 64 ? "gated_conv1x1 !gate" : "gate !gated_conv1x1",
+                       {{3, 5, 9, 30}, {1, 5, 1, 2}, {1, 5, 2, 70}});
 }
 
 TEST_CASE("the mean of a widening 1x1 convolution is taken before it") {
@@ -395,6 +412,24 @@ TEST_CASE("a concatenation reads through the resizes before it") {
   CHECK_ERROR(
       Runner(net.graph, OptionsFor(DelegateParams().Set("use_simd", true))).Run({1, 3, 5, 4}),
       kInvalidInput, "[1, 12, 5, 4]");
+}
+
+TEST_CASE("a 3x3 convolution multiplies the enlarged parts of its input while they are small") {
+  Net net(4, GENERATE(range(0, 6)));
+  const auto part = [&](int64_t channels, int scale) {
+    const ir::ValueId small = Conv(net, net.x, {5, channels, 1, scale});
+    return scale == 1 ? small : Resize(net, "nearest_interp_v2", small, scale);
+  };
+  const int64_t first = SomeChannels(net);
+  const ir::ValueId joined = net.Op(
+      "concat", {{"X", part(first, 8)}, {"X", part(3, 1)}, {"X", part(9, 4)}, {"X", part(6, 2)}},
+      {{"axis", net.c.Int(1)}});
+  SomeActivation(net, Conv(net, joined, {first + 18, SomeChannels(net), 3}));
+  CompareWithReference(net, "add_enlarged_conv fused_resize",
+                       {{2, 5, 8, 8}, {1, 5, 24, 40}, {0, 5, 8, 8}}, 5e-4);
+  CHECK_ERROR(
+      Runner(net.graph, OptionsFor(DelegateParams().Set("use_simd", true))).Run({1, 5, 12, 8}),
+      kInvalidInput, "differ outside axis 1");
 }
 
 TEST_CASE("ops that follow an image keep it channels last") {

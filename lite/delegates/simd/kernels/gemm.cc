@@ -289,6 +289,20 @@ void Multiply(const Gemm& gemm) {
   }
 }
 
+template <int kTerms>
+void ScaleRows(const float* in, int64_t depth, int64_t length, const float* factors, float* out) {
+  for (int64_t k = 0; k < depth; k += kTerms, in += length, out += length) {
+    const Vec factor = SplatTerms<kTerms>(factors + k);
+    for (int64_t i = 0; i < length; i += kLanes) Put(hn::Mul(Get(in + i), factor), out + i);
+  }
+}
+
+void Scale(const float* panel, int64_t depth, int64_t width, bool is_paired, const float* factors,
+           float* out) {
+  if (is_paired) return ScaleRows<2>(panel, depth, 2 * width - kLanes, factors, out);
+  ScaleRows<1>(panel, depth, width, factors, out);
+}
+
 }  // namespace
 }  // namespace oarlock::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -298,6 +312,12 @@ namespace oarlock::simd {
 
 HWY_EXPORT(Multiply);
 void RunGemm(const Gemm& gemm) { HWY_DYNAMIC_DISPATCH(Multiply)(gemm); }
+
+HWY_EXPORT(Scale);
+void ScalePanel(const float* panel, int64_t depth, int64_t width, bool is_paired,
+                const float* factors, float* out) {
+  HWY_DYNAMIC_DISPATCH(Scale)(panel, depth, width, is_paired, factors, out);
+}
 
 }  // namespace oarlock::simd
 #endif

@@ -72,4 +72,8 @@ struct Gemm {
 
 void RunGemm(const Gemm& gemm);
 
+// Copies a panel of that padded `width`, with each row of the matrix times its factor.
+void ScalePanel(const float* panel, int64_t depth, int64_t width, bool is_paired,
+                const float* factors, float* out);
+
 }  // namespace oarlock::simd

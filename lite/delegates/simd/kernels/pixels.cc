@@ -153,6 +153,33 @@ void SumPicked(const PickedSum& shared, int64_t count, float* out) {
   }
 }
 
+void SumTaps(const TapProducts& products, std::span<const int64_t> sources, float* scratch,
+             const float* in, float* out) {
+  const auto [rows, row_count, width, channels] = products;
+  const int64_t length = 3 * channels;
+  for (int64_t x = 0; x < width; ++x) {
+    for (int64_t i = 0; i < length; i += kLanes) {
+      const int64_t at = 3 * x * length + i;
+      Vec sum = Get(rows[0] + at);
+      if (row_count > 1) sum = hn::Add(sum, Get(rows[1] + at));
+      if (row_count > 2) sum = hn::Add(sum, Get(rows[2] + at));
+      PutUpTo(sum, scratch + x * length + i, length - i);
+    }
+  }
+  const int64_t count = std::ssize(sources);
+  for (int64_t x = 0; x < count; ++x, in += channels, out += channels) {
+    const float* left = x > 0 ? scratch + sources[x - 1] * length : nullptr;
+    const float* middle = scratch + sources[x] * length + channels;
+    const float* right = x + 1 < count ? scratch + sources[x + 1] * length + 2 * channels : nullptr;
+    for (int64_t c = 0; c < channels; c += kLanes) {
+      Vec sum = hn::Add(Get(in + c), Get(middle + c));
+      if (left != nullptr) sum = hn::Add(sum, Get(left + c));
+      if (right != nullptr) sum = hn::Add(sum, Get(right + c));
+      PutUpTo(sum, out + c, channels - c);
+    }
+  }
+}
+
 void Repeat(const float* in, int64_t in_channels, int64_t times, float* out, int64_t count) {
   const int64_t channels = in_channels * times;
   for (int64_t c = 0; c < channels; c += kLanes) {
@@ -277,6 +304,12 @@ void CopyRuns(const float* in, const int64_t* sources, int64_t in_stride, float*
 HWY_EXPORT(SumPicked);
 void AddPicked(const PickedSum& sum, int64_t count, float* out) {
   HWY_DYNAMIC_DISPATCH(SumPicked)(sum, count, out);
+}
+
+HWY_EXPORT(SumTaps);
+void AddTapProducts(const TapProducts& products, std::span<const int64_t> sources, float* scratch,
+                    const float* in, float* out) {
+  HWY_DYNAMIC_DISPATCH(SumTaps)(products, sources, scratch, in, out);
 }
 
 HWY_EXPORT(Repeat);

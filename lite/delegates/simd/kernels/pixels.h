@@ -1,6 +1,7 @@
 // Moving and pooling the pixels of channels-last images.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -40,6 +41,18 @@ struct PickedSum {
   int64_t channels;
 };
 void AddPicked(const PickedSum& sum, int64_t count, float* out);
+
+// Some rows of an image whose pixels hold [3, 3, channels] products, each at the taps of one row.
+struct TapProducts {
+  std::array<const float*, 3> rows;
+  int row_count;
+  int64_t width;
+  int64_t channels;
+};
+// To each pixel x of `in`, adds for each tap t across those at sources[x + t - 1], if there is such
+// a source. `scratch` has 3 * width * channels floats, and `in` may be `out`.
+void AddTapProducts(const TapProducts& products, std::span<const int64_t> sources, float* scratch,
+                    const float* in, float* out);
 
 // Writes each channel of `count` pixels `times` times in a row.
 void RepeatChannels(const float* in, int64_t in_channels, int64_t times, float* out, int64_t count);

@@ -110,7 +110,51 @@ class DenseConv : public Layer {
   WinogradConv winograd_;
 };
 
+// It gates the weights for each band, since those are fewer than the band's inputs.
+class GatedConv : public DenseConv {
+ public:
+  GatedConv(ir::ValueId gate, float offset, const ops::ConvAttrs& attrs, ConstantPtr filter,
+            const Constant* bias)
+      : DenseConv(attrs, std::move(filter), bias), gate_(gate), offset_(offset) {}
+
+  std::string_view name() const override { return "gated_conv1x1"; }
+  bool IsLinearByPixel() const override { return false; }
+
+  Schedule ScheduleFor(runtime::KernelContext& op, const CacheBudgets& budgets,
+                       const Shape& input) const override {
+    Schedule schedule = DenseConv::ScheduleFor(op, budgets, input);
+    schedule.gate = GateFactors(op, gate_, offset_, input);
+    schedule.scratch = Padded(schedule.geometry.out_channels) * input[1];
+    schedule.is_reusable = false;
+    return schedule;
+  }
+
+  void Compute(const Schedule& schedule, const Band& band) const override {
+    const int64_t depth = schedule.geometry.in_channels;
+    const int64_t columns = schedule.geometry.out_channels;
+    const Columns share = ShareOfColumns(columns, band.part, band.parts);
+    ForEachPanel(columns, [&](int64_t column, int64_t width, int64_t used) {
+      if (column < share.first || column >= share.last) return;
+      ScalePanel(schedule.weights + column * depth, depth, width,
+                 schedule.is_paired && used < width, schedule.gate + band.image * depth,
+                 band.scratch + column * depth);
+    });
+    Schedule gated = schedule;
+    gated.weights = band.scratch;
+    DenseConv::Compute(gated, band);
+  }
+
+ private:
+  ir::ValueId gate_;
+  float offset_;
+};
+
 }  // namespace
+
+LayerPtr MakeGatedConv(ir::ValueId gate, float offset, const ops::ConvAttrs& attrs,
+                       ConstantPtr filter, const Constant* bias) {
+  return std::make_shared<GatedConv>(gate, offset, attrs, std::move(filter), bias);
+}
 
 LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias) {
   return std::make_shared<DenseConv>(attrs, std::move(filter), bias);

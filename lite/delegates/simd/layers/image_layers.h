@@ -21,6 +21,9 @@ inline bool IsPointwise(const ops::ConvAttrs& attrs, const Shape& filter) {
 }
 
 LayerPtr MakeDenseConv(const ops::ConvAttrs& attrs, ConstantPtr filter, const Constant* bias);
+// A 1x1 one of one group, with no stride and no padding, after what MakeGate() does.
+LayerPtr MakeGatedConv(ir::ValueId gate, float offset, const ops::ConvAttrs& attrs,
+                       ConstantPtr filter, const Constant* bias);
 // One that reads the channels-first tensor `planes`, if its filter suits.
 bool SuitsPlanarConv(const ops::ConvAttrs& attrs, const Shape& filter);
 LayerPtr MakePlanarConv(ir::ValueId planes, const ops::ConvAttrs& attrs, ConstantPtr filter,
@@ -52,10 +55,13 @@ LayerPtr MakeBilinearResize(ir::Node node);
 struct ConcatInput {
   ir::ValueId value;
   std::optional<ir::Node> resize;
+  int64_t channels = 0;  // 0 if unknown.
 };
 LayerPtr MakeConcat(std::vector<ConcatInput> images);
 // Adds an image, after its nearest resize, to the input. Their shapes are broadcast.
 LayerPtr MakeAddResized(ConcatInput image);
+// Adds a 3x3 convolution of each image, after its nearest resize and with a padding of 1.
+LayerPtr MakeAddEnlargedConv(std::vector<ConcatInput> images, std::span<const ConstantPtr> filters);
 // A concatenation followed by a 1x1 convolution of one group, with no stride and no padding.
 LayerPtr MakeJoinedConv(std::vector<ConcatInput> images, const ops::ConvAttrs& attrs,
                         ConstantPtr filter, const Constant* bias);
@@ -70,6 +76,9 @@ LayerPtr MakeArgMax();
 LayerPtr MakeIdentity();
 // Multiplies by `gate`, an image of one pixel with the input's batch and channels, plus `offset`.
 LayerPtr MakeGate(ir::ValueId gate, float offset);
+// Checks that `gate` against the channels-first `input`. When computing, returns the factors.
+const float* GateFactors(runtime::KernelContext& op, ir::ValueId gate, float offset,
+                         const Shape& input);
 // Repeats each of the input's `channels` in place.
 LayerPtr MakeChannelRepeat(int64_t channels, int64_t times);
 

@@ -65,6 +65,7 @@ struct Schedule {
   // Set only when computing.
   const NarrowPanels* panels = nullptr;
   const float* weights = nullptr;
+  const float* gate = nullptr;  // A factor for each image and input channel.
   const void* table = nullptr;
   // It points at no tensor and no scratch memory, so it serves every run at this shape.
   bool is_reusable = false;

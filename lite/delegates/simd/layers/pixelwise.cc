@@ -86,20 +86,14 @@ class Gate : public Layer {
                        const Shape& input) const override {
     Schedule schedule = ScheduleRowForRow(input);
     schedule.has_stripes = true;
-    const Tensor& gate = op.tensor(gate_);
-    ops::Require(gate.shape == Shape{input[0], 1, 1, input[1]}, "the gate does not fit {}", input);
-    if (!op.computing()) return schedule;
-    const std::span<float> factors = op.Scratch<float>(gate.size());
-    const PostOp shift{.kind = PostOp::kAffine, .b = offset_};
-    ApplyPostOps({&shift, 1}, gate.data<float>(), nullptr, factors.data(), gate.size());
-    schedule.weights = factors.data();
+    schedule.gate = GateFactors(op, gate_, offset_, input);
     return schedule;
   }
 
   void Compute(const Schedule& schedule, const Band& band) const override {
     const ops::WindowGeometry& g = schedule.geometry;
     NarrowSink to = NarrowSinkOf(schedule, band);
-    to.scales = schedule.weights + band.image * g.in_channels;
+    to.scales = schedule.gate + band.image * g.in_channels;
     const int64_t x = band.columns.begin;
     for (int64_t i = 0; i < band.rows.size(); ++i) {
       StoreFloats(to.At(i * g.w.in + x), band.in.Row(band.rows.begin + i) + x * g.in_channels,
@@ -177,6 +171,17 @@ LayerPtr MakeToChannelsLast(ir::ValueId planes, int64_t axis) {
 }
 LayerPtr MakeIdentity() { return std::make_shared<Identity>(); }
 LayerPtr MakeGate(ir::ValueId gate, float offset) { return std::make_shared<Gate>(gate, offset); }
+
+const float* GateFactors(runtime::KernelContext& op, ir::ValueId gate, float offset,
+                         const Shape& input) {
+  const Tensor& pixels = op.tensor(gate);
+  ops::Require(pixels.shape == Shape{input[0], 1, 1, input[1]}, "the gate does not fit {}", input);
+  if (!op.computing()) return nullptr;
+  float* factors = op.Scratch<float>(pixels.size()).data();
+  const PostOp shift{.kind = PostOp::kAffine, .b = offset};
+  ApplyPostOps({&shift, 1}, pixels.data<float>(), nullptr, factors, pixels.size());
+  return factors;
+}
 
 LayerPtr MakeChannelRepeat(int64_t channels, int64_t times) {
   return std::make_shared<ChannelRepeat>(channels, times);

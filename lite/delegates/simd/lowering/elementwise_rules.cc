@@ -171,7 +171,9 @@ bool TryLowerGate(Lowering& lowering, const NodeView& view, ir::ValueId x, ir::V
                       (add->Input("X") == x || add->Input("Y") == x);
   if (adds_x) result = lowering.Fuse(*add);
   const ir::ValueId image = lowering.Image(gate);
-  lowering.AddLayers({{MakeGate(image, adds_x ? 1 : 0)}, x, {image}, facts}, result);
+  const float offset = adds_x ? 1 : 0;
+  if (TryLowerGatedConv(lowering, result, x, image, offset)) return true;
+  lowering.AddLayers({{MakeGate(image, offset)}, x, {image}, facts}, result);
   return true;
 }
 

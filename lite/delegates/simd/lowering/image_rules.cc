@@ -207,6 +207,11 @@ void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId inpu
     std::vector<ConcatInput> images =
         lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads);
     made.layers = {MakeJoinedConv(std::move(images), attrs, filter, bias)};
+  } else if (!step && HasEnlargedParts(lowering.JoinedImages(input), attrs, shape) &&
+             !NarrowArithmetic(lowering.settings(), attrs, *filter)) {
+    made.layers =
+        LayersByParts(lowering.TakeJoin(std::exchange(made.input, ir::kNoValue), made.reads), attrs,
+                      filter, bias);
   } else if (!step && !lowering.HasImage(input) && SuitsPlanarConv(attrs, shape) &&
              !NarrowArithmetic(lowering.settings(), attrs, *filter)) {
     made.reads = {lowering.Plain(std::exchange(made.input, ir::kNoValue))};
@@ -215,6 +220,26 @@ void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId inpu
     made.layers = {DenseLayer(lowering, attrs, filter, bias, step)};
   }
   lowering.AddLayers(std::move(made), view.result());
+}
+
+bool TryLowerGatedConv(Lowering& lowering, ir::ValueId gated, ir::ValueId x, ir::ValueId gate,
+                       float offset) {
+  // A band has at least some 70 pixels, unless the image is smaller.
+  constexpr int64_t kMostOutputs = 64;
+  const ir::Node* user = lowering.Fusable(gated);
+  if (user == nullptr || !IsOneMatrix({lowering.graph(), *user})) return false;
+  const NodeView view{lowering.graph(), *user};
+  const ops::ConvAttrs attrs(user->attrs);
+  const ConstantPtr filter = view.graph.values[view.Input("Filter")].constant;
+  if (filter->shape()[0] > kMostOutputs || NarrowArithmetic(lowering.settings(), attrs, *filter))
+    return false;
+  NewLayers made{{MakeGatedConv(gate, offset, attrs, filter, view.Weights("Bias"))},
+                 x,
+                 {gate},
+                 lowering.FactsOf(x)};
+  made.facts.channels = filter->shape()[0];
+  lowering.AddLayers(std::move(made), lowering.Fuse(*user));
+  return true;
 }
 
 std::span<const Rule> ImageRules() {

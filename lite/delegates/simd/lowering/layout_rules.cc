@@ -72,6 +72,7 @@ void LowerJoinedImages(Lowering& lowering, const NodeView& view) {
     channels_known &= lowering.FactsOf(input.value).channels > 0;
     made.facts.channels += lowering.FactsOf(input.value).channels;
     images.push_back(lowering.TakeForConcat(input.value, made.reads));
+    images.back().channels = lowering.FactsOf(input.value).channels;
   }
   if (!channels_known || made.facts.channels > INT32_MAX) made.facts.channels = 0;
   made.layers = {MakeConcat(images)};

@@ -207,6 +207,7 @@ void Lowering::AddLayers(NewLayers layers, ir::ValueId result, PostOpList post_o
   for (const LayerPtr& layer : layers.layers) {
     PendingLayer& entry = pending.layers.emplace_back();
     entry.fused.layer = layer;
+    if (layers.input == ir::kNoValue) entry.reads = layers.reads;  // A cut may part the layers.
     entry.out =
         layer == layers.layers.back() ? NewImage(result, layers.facts) : layouts_.AddUnnamedImage();
   }
@@ -285,8 +286,9 @@ void Lowering::OfferJoin(ir::ValueId value, std::vector<ConcatInput> images) {
   if (images_[value].chain >= 0) pending_[images_[value].chain].joined = std::move(images);
 }
 
-bool Lowering::IsJoin(ir::ValueId value) const {
-  return images_[value].chain >= 0 && !pending_[images_[value].chain].joined.empty();
+std::span<const ConcatInput> Lowering::JoinedImages(ir::ValueId value) const {
+  if (images_[value].chain < 0) return {};
+  return pending_[images_[value].chain].joined;
 }
 
 std::vector<ConcatInput> Lowering::TakeJoin(ir::ValueId value, std::vector<ir::ValueId>& reads) {

@@ -105,7 +105,8 @@ class Lowering {
 
   // Says that the layer which was just added only joins `images`, so that its users can read those.
   void OfferJoin(ir::ValueId value, std::vector<ConcatInput> images);
-  bool IsJoin(ir::ValueId value) const;
+  bool IsJoin(ir::ValueId value) const { return !JoinedImages(value).empty(); }
+  std::span<const ConcatInput> JoinedImages(ir::ValueId value) const;
   // The images of such a value. The last of its users to take them fuses the layer.
   std::vector<ConcatInput> TakeJoin(ir::ValueId value, std::vector<ir::ValueId>& reads);
   // What to concatenate for `value`. If only a resize for this node makes it, fuses that.

@@ -72,8 +72,10 @@ PendingSteps ChainStep(const ir::Graph& graph, const PendingSteps& row,
                      {{"Out", layers.empty() ? ir::kNoValue : layers.back().out}, {"Mean", mean}});
   std::vector<FusedLayer> chain;
   for (PendingLayer& entry : layers) {
-    for (const ir::ValueId read : entry.reads)
-      step.node.inputs.push_back({graph.context->Str("X"), read});
+    for (const ir::ValueId read : entry.reads) {
+      if (std::ranges::count(step.node.inputs, read, &ir::Operand::value) == 0)
+        step.node.inputs.push_back({graph.context->Str("X"), read});
+    }
     step.replaces.insert(step.replaces.end(), entry.replaces.begin(), entry.replaces.end());
     chain.push_back(std::move(entry.fused));
   }

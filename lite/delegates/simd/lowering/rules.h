@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "lite/delegates/common/signature.h"
+#include "lite/delegates/simd/layers/image_layers.h"
 #include "lite/ops/math/unary.h"
 
 namespace oarlock::simd {
@@ -46,6 +47,16 @@ void LowerConvolution(Lowering& lowering, const NodeView& view, ir::ValueId inpu
                       std::optional<float> step);
 void LowerProduct(Lowering& lowering, const NodeView& view, ir::ValueId input,
                   const LeftLevels* levels);
+// If a narrow 1x1 convolution alone reads `gated`, which is `x` times the image `gate` plus
+// `offset`, fuses that and adds the layer that does both.
+bool TryLowerGatedConv(Lowering& lowering, ir::ValueId gated, ir::ValueId x, ir::ValueId gate,
+                       float offset);
+// Whether a convolution of these joined images gains by taking some apart, and its layers then.
+bool HasEnlargedParts(std::span<const ConcatInput> images, const ops::ConvAttrs& attrs,
+                      const Shape& filter);
+std::vector<LayerPtr> LayersByParts(std::span<const ConcatInput> images,
+                                    const ops::ConvAttrs& attrs, const ConstantPtr& filter,
+                                    const Constant* bias);
 // 0 unless the node is a convolution with a constant filter.
 int64_t InputChannelsOf(const NodeView& conv);
 
