@@ -65,6 +65,22 @@ TEST_CASE("a profile has a row for each transfer and each dispatch", "[quick]") 
   CHECK(rows["vulkan.submit"].flops == 0);
 }
 
+TEST_CASE("the second half of a mean is not charged to the next node") {
+  Net net;
+  const ir::ValueId mean =
+      net.Op("pool2d", {{"X", net.x}},
+             {{"pooling_type", net.c.Str("avg")}, {"global_pooling", net.c.Bool(true)}});
+  Conv(net, mean, {4, 4});
+  std::string charged;
+  const auto note = [&](const vulkan::Program& program) {
+    for (const vulkan::Dispatch& dispatch : program.dispatches) {
+      charged += fmt::format("{}:{} ", dispatch.name, dispatch.nodes.size());
+    }
+  };
+  Runner(net.graph, OnlyOnDevice({TestPipelines(false), note})).Run({1, 4, 128, 128});
+  CHECK(charged == "reduce:1 reduce:0 conv1x1:1 ");
+}
+
 TEST_CASE("300 shapes compile nothing, and leave the device's memory flat", "[quick]") {
   const vulkan::Device& device = TestPipelines(false)->device();
   const int64_t idle = device.allocated_bytes;

@@ -58,7 +58,7 @@ void Lowering::Visit() {
     }
   }
   std::vector<Dispatch>& dispatches = program().dispatches;
-  const size_t before = dispatches.size();
+  earlier_dispatches_ = dispatches.size();
   rule.lower(*this);
 
   // A profile charges a node to the first dispatch that no earlier node accounts for.
@@ -66,7 +66,7 @@ void Lowering::Visit() {
   const auto is_own = [](const Dispatch& dispatch) {
     return dispatch.nodes.empty() && dispatch.name != "copy";
   };
-  const auto made = std::span(dispatches).subspan(before);
+  const auto made = std::span(dispatches).subspan(earlier_dispatches_);
   auto own = std::ranges::find_if(made, is_own);
   if (own == made.end() && waiting == nullptr) {
     own =
@@ -94,6 +94,7 @@ View Lowering::Read(ir::ValueId value) {
   if (shape.size() == 0) return {.shape = shape, .strides = shape};
   if (Work* work = std::get_if<Work>(&state)) {
     state = Store(std::move(*work));
+    earlier_dispatches_ = program().dispatches.size();
   } else if (!std::holds_alternative<View>(state)) {
     const Constant* constant = graph_.ConstantOf(value);
     state = constant == nullptr ? AddTable(shape, Elements(value))

@@ -58,6 +58,7 @@ class Lowering : public Builder {
   std::vector<std::variant<std::monostate, View, Work>> values_;
   std::vector<bool> is_done_;
   int current_ = 0;
+  size_t earlier_dispatches_ = 0;  // How many do the work of nodes before the current one.
 };
 
 }  // namespace oarlock::vulkan
