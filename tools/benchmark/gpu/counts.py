@@ -59,7 +59,8 @@ def of_oarlock(oarlock: Oarlock, engine: Engine, network: Network, log: Path) ->
     result = Result(engine, network.name)
     log.write_text("")
     oarlock.time(result, network)
-    return figures(log, oarlock.method.warmup + oarlock.method.repeats, result)
+    # `oarlock bench` makes a first run before those that warm up.
+    return figures(log, 1 + oarlock.method.warmup + oarlock.method.repeats, result)
 
 
 def of_peer(engine: Engine, network: Network, site: Path, method: Method, log: Path) -> list[float]:
