@@ -98,7 +98,7 @@ TEST_CASE("convolutions of every geometry") {
     const bool unrolled = (filter[3] == 3 || filter[3] == 5) && dilations[1] == 1;
     variants = fmt::format("depthwise {} {}", unrolled ? "unrolled" : "any_window",
                            out > groups ? "repeat" : "!repeat");
-  } else if (groups == 1 && std::max(filter[2], filter[3]) >= 3 && strides.size() == 1) {
+  } else if (groups == 1 && std::max(filter[2], filter[3]) >= 3 && strides[0] == strides[1]) {
     variants = "conv";  // Direct or Winograd, by the width of the vectors.
   }
   if (groups == 1 && in <= 4 && in * filter[2] <= 12 && filter[3] == 3 && dilations[1] == 1) {
@@ -193,6 +193,20 @@ TEST_CASE("Winograd's tiles of 2, on a small image with many channels") {
   AddResidualBlock(net, in, net.Pick(47, 65));
   CompareWithReference(net, "winograd2 !winograd4", {{2, in, 6, 6}, {1, in, 5, 10}, {1, in, 10, 5}},
                        5e-4);
+}
+
+TEST_CASE("Winograd's tiles for a stride of 2", "[large]") {
+  Net net;
+  const int64_t in = 110;
+  const int64_t out = 104;
+  const auto conv = [&](std::initializer_list<int64_t> paddings) {
+    return net.Op("conv2d",
+                  {{"Input", net.x}, {"Filter", net.Weights({out, in, 3, 3}, -0.06F, 0.06F)}},
+                  {{"strides", net.c.Ints({2, 2})}, {"paddings", net.c.Ints(paddings)}});
+  };
+  const ir::ValueId skip = net.Op("relu", {{"X", conv({0, 2, 2, 0})}});
+  SomeActivation(net, Binary(net, "elementwise_add", conv({1, 1}), skip));
+  CompareWithReference(net, "winograd_strided residual", {{1, in, 46, 61}});
 }
 
 TEST_CASE("one 3x3 layer changes its algorithm with the shape") {

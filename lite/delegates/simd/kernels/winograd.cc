@@ -129,6 +129,38 @@ HWY_INLINE void Backward(const Vec (&p)[8], Vec (&out)[4]) {
   }
 }
 
+// With a stride of 2, the outer taps meet only even pixels, and are a window of two for the points
+// 0, 1, -1, 1/2 and infinity. The middle tap meets the four odd pixels as they are.
+HWY_INLINE void TransformTaps(const Vec (&g)[3], Vec (&out)[9]) {
+  out[0] = hn::Add(g[0], g[0]);
+  out[1] = hn::Add(g[0], g[2]);
+  out[2] = hn::Mul(hn::Sub(g[2], g[0]), Splat(1.0F / 3));
+  out[3] = hn::Mul(hn::MulAdd(g[2], Splat(0.5F), g[0]), Splat(-8.0F / 3));
+  out[4] = g[2];
+  out[5] = out[6] = out[7] = out[8] = g[1];
+}
+
+HWY_INLINE void Forward(const Vec (&d)[9], Vec (&out)[9]) {
+  const Vec half = Splat(0.5F);
+  const Vec odd = hn::Sub(d[6], d[2]);
+  out[0] = hn::MulAdd(half, hn::Sub(d[0], d[4]), odd);
+  out[1] = hn::MulAdd(half, hn::Sub(d[4], d[2]), d[6]);
+  out[2] = hn::MulAdd(half, d[2], hn::NegMulAdd(Splat(1.5F), d[4], d[6]));
+  out[3] = odd;
+  out[4] = hn::NegMulAdd(half, odd, hn::Sub(d[8], d[4]));
+  OARLOCK_UNROLL
+  for (int i = 0; i < 4; ++i) out[5 + i] = d[2 * i + 1];
+}
+
+HWY_INLINE void Backward(const Vec (&p)[9], Vec (&out)[4]) {
+  const Vec sum = hn::Add(p[1], p[2]);
+  const Vec difference = hn::Sub(p[1], p[2]);
+  out[0] = hn::Add(hn::Add(p[0], p[3]), hn::Add(sum, p[5]));
+  out[1] = hn::MulAdd(Splat(0.5F), p[3], hn::Add(difference, p[6]));
+  out[2] = hn::MulAdd(Splat(0.25F), p[3], hn::Add(sum, p[7]));
+  out[3] = hn::MulAdd(Splat(0.125F), p[3], hn::Add(difference, hn::Add(p[4], p[8])));
+}
+
 template <size_t kRows, size_t kColumns>
 HWY_INLINE void TakeColumn(const Vec (&matrix)[kRows][kColumns], size_t column, Vec (&out)[kRows]) {
   OARLOCK_UNROLL
@@ -147,13 +179,14 @@ void Filter(const float* const* taps, int64_t count, float* points, int64_t poin
       for (int y = 0; y < kHeight; ++y) column[y] = Get(taps[y * kWidth + x] + i);
       TransformTaps(column, columns[x]);
     }
-    for (int y = 0; y < kDown; ++y) {
+    constexpr int kOwn = WinogradWeights(kAcross);
+    for (int y = 0; y < WinogradWeights(kDown); ++y) {
       Vec row[kWidth];
       Vec out[kAcross];
       TakeColumn(columns, y, row);
       TransformTaps(row, out);
       OARLOCK_UNROLL
-      for (int x = 0; x < kAcross; ++x) Put(out[x], points + (y * kAcross + x) * point_stride + i);
+      for (int x = 0; x < kOwn; ++x) Put(out[x], points + (y * kOwn + x) * point_stride + i);
     }
   }
 }
@@ -278,7 +311,8 @@ HWY_INLINE const Transforms& TransformsOf(WinogradForm form) {
   if (form.across == 1) return form.down == 6 ? kTransforms<6, 1> : kTransforms<8, 1>;
   return form.down == 4   ? kTransforms<4, 4>
          : form.down == 6 ? kTransforms<6, 6>
-                          : kTransforms<8, 8>;
+         : form.down == 8 ? kTransforms<8, 8>
+                          : kTransforms<9, 9>;
 }
 
 void TransformFilter(WinogradForm form, const float* const* taps, int64_t count, float* points,

@@ -16,16 +16,21 @@ namespace oarlock::simd {
 //        4     3        2
 //        6     3        4
 //        8     5        4
+//        9     3        4, with a stride of 2
 struct WinogradForm {
   int down;
   int across;
 };
-inline constexpr int kMostWinogradPoints = 8;
+inline constexpr int kMostWinogradPoints = 9;
 constexpr int WinogradTaps(int points) { return points == 1 ? 1 : points == 8 ? 5 : 3; }
-constexpr int WinogradOutputs(int points) { return points - WinogradTaps(points) + 1; }
+constexpr int WinogradOutputs(int points) {
+  return points == 9 ? 4 : points - WinogradTaps(points) + 1;
+}
+// So many points have weights of their own. Any further ones share those of the last.
+constexpr int WinogradWeights(int points) { return points == 9 ? 6 : points; }
 
-// Turns the taps, row by row, into the points, for `count` floats of each, a whole number of
-// vectors.
+// Turns the taps, row by row, into the points that have weights, for `count` floats of each, a
+// whole number of vectors.
 void WinogradFilter(WinogradForm form, const float* const* taps, int64_t count, float* points,
                     int64_t point_stride);
 

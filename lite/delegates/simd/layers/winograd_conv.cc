@@ -43,6 +43,7 @@ struct Tiling {
       : down(g.h, most_points),
         across(g.w, most_points),
         points(down.points * across.points),
+        weighted_points(WinogradWeights(down.points) * WinogradWeights(across.points)),
         sections(down.sections * across.sections),
         depth(sections * g.in_channels),
         in_size(Padded(g.in_channels)),
@@ -51,10 +52,16 @@ struct Tiling {
         extra_tiles((across.sections - 1) * across.dilation) {}
 
   WinogradForm form() const { return {down.points, across.points}; }
+  int64_t WeightsOf(int64_t point) const {
+    const int64_t width = WinogradWeights(across.points);
+    const int64_t y = std::min<int64_t>(point / across.points, WinogradWeights(down.points) - 1);
+    return (y * width + std::min(point % across.points, width - 1)) * depth * out_size;
+  }
 
   TiledAxis down;
   TiledAxis across;
   int64_t points;
+  int64_t weighted_points;
   int64_t sections;
   int64_t depth;
   int64_t in_size;
@@ -89,11 +96,15 @@ double Cost(const ops::WindowGeometry& g, const Tiling& t) {
   const auto columns = static_cast<double>(t.row_tiles);
   const double transformed =
       (columns + t.extra_tiles) * (t.down.sections * t.in_size) + columns * t.out_size;
-  return t.points *
-         ((rows * columns + 8) * (t.depth * t.out_size) + kTransformCost * rows * transformed);
+  return (t.points * rows * columns + 8 * t.weighted_points) * (t.depth * t.out_size) +
+         t.points * kTransformCost * rows * transformed;
 }
 
 bool Suits(const ops::WindowGeometry& g, int points) {
+  const auto halves = [](const ops::WindowAxis& axis) {
+    return axis.kernel == 3 && axis.stride == 2 && axis.dilation == 1;
+  };
+  if (points == 9) return halves(g.h) && halves(g.w);
   const int64_t longest = std::max(g.h.kernel, g.w.kernel);
   if (g.h.stride > 1 || g.w.stride > 1 || longest < 3) return false;
   if (points == 8) return longest > 3 && longest <= 4 * kMostSections + 1;
@@ -154,20 +165,24 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
                                const Constant& filter, Schedule& schedule) const {
   const ops::WindowGeometry& g = schedule.geometry;
   double least = DirectCost(g);
-  for (const int points : {4, 6, 8}) {
-    const double cost = Suits(g, points) ? Cost(g, Tiling(g, points)) : least;
+  for (const int points : {4, 6, 8, 9}) {
+    // Tiles of 81 points leave L2, and so gain less than their multiplications promise.
+    const double factor = points == 9 ? 1.25 : 1;
+    const double cost = Suits(g, points) ? factor * Cost(g, Tiling(g, points)) : least;
     if (cost < least) std::tie(least, schedule.form) = std::pair(cost, points);
   }
   if (schedule.form == 0) return false;
 
   const Tiling t(g, schedule.form);
-  constexpr std::string_view kVariants[] = {"winograd2", "winograd4", "winograd_wide"};
-  const int index = schedule.form / 2 - 2;
+  constexpr std::string_view kVariants[] = {"winograd2", "winograd4", "winograd_wide",
+                                            "winograd_strided"};
+  const int index = (schedule.form + 1) / 2 - 2;
   schedule.variant = kVariants[index];
   schedule.row_step = std::min(t.down.group(), g.h.out);
-  const int64_t weights = t.points * t.depth * t.out_size;
+  const int64_t weights = t.weighted_points * t.depth * t.out_size;
   schedule.product_rows =
-      weights > budgets.winograd_weights() || t.points <= 8 ? kMostTiles : kGemmRowStep;
+      (weights > budgets.winograd_weights() && schedule.form != 9) || t.points <= 8 ? kMostTiles
+                                                                                    : kGemmRowStep;
   const TileBlock block(t, schedule.product_rows);
   schedule.band = schedule.row_step *
                   std::max<int64_t>(schedule.product_rows / (t.row_tiles * t.down.dilation), 1);
@@ -181,7 +196,7 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
   if (op.computing()) {
     schedule.weights = points_[index].Get(op, weights, [&](float* packed) {
       PackPoints(op.pool(), filter, t, packed);
-      for (int64_t point = 0; schedule.is_paired && point < t.points; ++point) {
+      for (int64_t point = 0; schedule.is_paired && point < t.weighted_points; ++point) {
         PairLastPanel(t.depth, g.out_channels, packed + point * t.depth * t.out_size);
       }
     });
@@ -234,7 +249,7 @@ void WinogradConv::Compute(const Schedule& schedule, const float* bias, const Ba
       RunGemm({.rows = std::span(tile_rows).first(count),
                .runs = std::span(runs).first(t.sections),
                .run_length = g.in_channels,
-               .packed = schedule.weights + point * t.depth * t.out_size,
+               .packed = schedule.weights + t.WeightsOf(point),
                .columns = schedule.is_paired ? g.out_channels : t.out_size,
                .first_column = share.first,
                .last_column = share.last,

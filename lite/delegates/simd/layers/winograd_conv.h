@@ -16,7 +16,7 @@ class WinogradConv {
   static void Compute(const Schedule& schedule, const float* bias, const Band& band);
 
  private:
-  std::array<Packed, 3> points_;  // For 4, 6 and 8 points along an axis.
+  std::array<Packed, 4> points_;  // For 4, 6, 8 and 9 points along an axis.
 };
 
 }  // namespace oarlock::simd
