@@ -77,7 +77,7 @@ TEST_CASE("the second half of a mean is not charged to the next node") {
       charged += fmt::format("{}:{} ", dispatch.name, dispatch.nodes.size());
     }
   };
-  Runner(net.graph, OnlyOnDevice({TestPipelines(false), note})).Run({1, 4, 128, 128});
+  Runner(net.graph, OnlyOnDevice({TestPipelines(false), note})).Run({1, 4, 256, 256});
   CHECK(charged == "reduce:1 reduce:0 conv1x1:1 ");
 }
 
