@@ -22,6 +22,7 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Platform.cmake)
 include(cmake/Layers.cmake)
 
 # In the order of their dependencies: each may use only those before it.

@@ -38,6 +38,7 @@ function(oarlock_library target name)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
     LINKER_LANGUAGE CXX
+    PREFIX lib # With any compiler for Windows, so that the DLL has one name.
     VERSION ${PROJECT_VERSION}
     # Programs in C ask for this name, so it does not follow the version: docs/api/compatibility.md.
     SOVERSION 0.1
@@ -48,14 +49,11 @@ function(oarlock_library target name)
     target_link_options(${target} PUBLIC -fsanitize=${OARLOCK_SANITIZE})
   endif()
   if(BUILD_SHARED_LIBS)
-    # Hidden visibility alone would still export the standard library's templates.
     set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
     if(arg_EXPORTS)
       set(exports ${arg_EXPORTS})
     endif()
-    target_link_options(${target} PRIVATE
-      LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--as-needed)
-    set_property(TARGET ${target} PROPERTY LINK_DEPENDS ${exports})
+    oarlock_export_only(${target} ${exports})
   endif()
 endfunction()
 
@@ -81,6 +79,6 @@ oarlock_library(oarlock_paddle_lite paddle_lite LAYERS oarlock_paddle_api LINK o
 target_include_directories(oarlock_paddle_lite INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/oarlock/paddle_lite>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/oarlock/paddle_lite>)
-set_property(TARGET oarlock_paddle_lite APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+set_property(TARGET oarlock_paddle_lite APPEND PROPERTY INSTALL_RPATH ${oarlock_own_folder})
 
 include(${CMAKE_CURRENT_LIST_DIR}/PaddleInference.cmake)

@@ -3,7 +3,7 @@ set(compat ${PROJECT_SOURCE_DIR}/lite/api/compat)
 
 oarlock_library(oarlock_paddle_inference paddle_inference
   LAYERS oarlock_inference_api LINK oarlock EXPORTS ${compat}/paddle_inference/exports.map)
-set_property(TARGET oarlock_paddle_inference APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+set_property(TARGET oarlock_paddle_inference APPEND PROPERTY INSTALL_RPATH ${oarlock_own_folder})
 
 # It holds all of Oarlock, so that this one file can take the place of Paddle's.
 oarlock_walk(oarlock_inference_c_api c_layers c_dependencies)

@@ -10,5 +10,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(base/digest.cc base/digest_avx2.cc PROPERTIES
     COMPILE_DEFINITIONS OARLOCK_DIGEST_AVX2)
   set_source_files_properties(base/digest_avx2.cc PROPERTIES
-    COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
+    COMPILE_OPTIONS ${oarlock_avx2} SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -14,6 +14,7 @@
 #include "model_parser/base/checks.h"
 #include "model_parser/base/lazy_file.h"
 #include "model_parser/base/text.h"
+#include "model_parser/platform/path.h"
 #include "model_parser/platform/utf8_locale.h"
 
 namespace oarlock::parser {
@@ -117,6 +118,10 @@ class Reader {
           });
     } else {
       Check(archive_read_support_format_tar(handle_.get()));
+#ifdef _WIN32
+      // A tar file does not say how its names are encoded, and most come from Linux.
+      Check(archive_read_set_format_option(handle_.get(), "tar", "hdrcharset", "UTF-8"));
+#endif
     }
     Check(archive_read_open(handle_.get(), this, nullptr, Supply, nullptr));
   }
@@ -174,15 +179,27 @@ class Reader {
   std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
 };
 
+#ifdef _WIN32
+// There libarchive's narrow names are in a legacy code page.
+const wchar_t* NameOf(archive_entry* entry) { return archive_entry_pathname_w(entry); }
+const wchar_t* LinkOf(archive_entry* entry) { return archive_entry_hardlink_w(entry); }
+#else
+const char* NameOf(archive_entry* entry) { return archive_entry_pathname(entry); }
+const char* LinkOf(archive_entry* entry) { return archive_entry_hardlink(entry); }
+#endif
+
 // Without "." and empty parts, and with Windows' separators turned; empty for a hidden file.
-std::string TidyPath(const char* name, const Limits& limits) {
+template <typename Char>
+std::string TidyPath(const Char* name, const Limits& limits) {
   if (name == nullptr) Invalid("a name in the archive cannot be decoded: unpack it first");
-  std::string path = name;
+  std::string path = platform::Path(std::filesystem::path(name));
   CheckNameSize(path, limits);
   std::ranges::replace(path, '\\', '/');
   std::vector<std::string> parts;
   for (const std::string_view part : SplitWords(path, '/')) {
-    if (part == "..") Invalid("the name '{}' leads out of the archive", path);
+    // On Windows, "C:x" would start a path anew.
+    if (part == ".." || platform::Path(part).has_root_name())
+      Invalid("the name '{}' leads out of the archive", path);
     if (part == ".") continue;
     if (IsHiddenName(part)) return {};
     parts.emplace_back(part);
@@ -209,9 +226,9 @@ Members Unpack(const Bytes& archive, const Limits& limits) {
   uint64_t total = 0;
   while (archive_entry* entry = reader.NextEntry()) {
     CheckLimit(++count, limits.max_variables, "the number of files", "max_variables");
-    const std::string path = TidyPath(archive_entry_pathname(entry), limits);
+    const std::string path = TidyPath(NameOf(entry), limits);
     if (path.empty()) continue;
-    if (const char* link = archive_entry_hardlink(entry)) {
+    if (const auto* link = LinkOf(entry)) {
       const auto target = members.find(TidyPath(link, limits));
       if (target != members.end()) members[path] = target->second;
       continue;
@@ -226,6 +243,9 @@ Members Unpack(const Bytes& archive, const Limits& limits) {
       FailAsDamaged("it declares more than it can hold");
     }
     CheckLimit(total, limits.max_file_bytes, "the unpacked size", "max_file_bytes");
+    if (!std::in_range<ptrdiff_t>(size)) {
+      Fail(ErrorCode::kLimit, "{} is too large for a 32-bit process", path);
+    }
     // As in unpacking, a later file replaces one of the same name.
     members[path] = About(path, [&] { return reader.ReadEntry(size); });
   }

@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Also as downloaders number their copies: "det.tar.1", "det.tar (1).gz".
-bool IsNamedAsArchive(const fs::path& path) {
+bool IsNamedAsArchive(const platform::Path& path) {
   const std::string name = Lower(path.filename());
   return std::ranges::any_of(std::initializer_list{".tar", ".tgz", ".zip"}, [&](const char* mark) {
     return name.find(mark) != std::string::npos;
@@ -45,7 +45,8 @@ std::optional<std::string> FileTree::MemberName(const Path& path) const {
   const auto [unmatched, rest] =
       std::mismatch(archive_.begin(), archive_.end(), path.begin(), path.end());
   if (unmatched != archive_.end()) return std::nullopt;
-  std::vector<std::string> parts(rest, path.end());
+  std::vector<std::string> parts;
+  for (auto part = rest; part != path.end(); ++part) parts.push_back(Path(*part));
   std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "."; });
   return Join(parts, "/");
 }
@@ -71,7 +72,7 @@ bool FileTree::IsAbsent(const Path& path) const {
   return !fs::exists(path, error) && !error;
 }
 
-std::vector<fs::path> FileTree::List(const Path& folder) const {
+std::vector<platform::Path> FileTree::List(const Path& folder) const {
   std::vector<std::string> names;
   if (const auto name = MemberName(folder)) {
     const std::string prefix = AsFolder(*name);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model_parser/archive.h"
+#include "model_parser/platform/path.h"
 
 namespace oarlock::parser {
 
@@ -16,7 +17,7 @@ std::string Lower(std::string name);
 // Errors leave the path out.
 class FileTree {
  public:
-  using Path = std::filesystem::path;
+  using Path = platform::Path;
 
   FileTree() = default;
   // Unpacks the archive that `path` names or leads into, if there is one. That takes much memory,

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <limits>
 
 #include "model_parser/base/checks.h"
@@ -13,32 +12,32 @@
 namespace oarlock::parser {
 namespace {
 
-namespace fs = std::filesystem;
+using platform::Path;
 
-std::string Ending(const fs::path& path) { return Lower(path.extension().string()); }
+std::string Ending(const Path& path) { return Lower(path.extension().string()); }
 
-std::vector<fs::path> FilesIn(const FileTree& tree, const fs::path& folder) {
-  std::vector<fs::path> files = tree.List(folder);
-  std::erase_if(files, [&](const fs::path& path) { return !tree.IsFile(path); });
+std::vector<Path> FilesIn(const FileTree& tree, const Path& folder) {
+  std::vector<Path> files = tree.List(folder);
+  std::erase_if(files, [&](const Path& path) { return !tree.IsFile(path); });
   return files;
 }
 
 // The first of `names` among `files`, whatever the case of the ending; or an empty path.
-fs::path FindNamed(std::span<const fs::path> files, std::initializer_list<fs::path> names) {
-  for (const fs::path& name : names) {
-    for (const fs::path& file : files) {
+Path FindNamed(std::span<const Path> files, std::initializer_list<Path> names) {
+  for (const Path& name : names) {
+    for (const Path& file : files) {
       if (file.stem() == name.stem() && Ending(file) == Ending(name)) return file;
     }
   }
   return {};
 }
 
-fs::path FindByPrefix(std::span<const fs::path> files, const std::string& prefix) {
+Path FindByPrefix(std::span<const Path> files, const std::string& prefix) {
   return FindNamed(files, {prefix + ".pdmodel", prefix + ".json", prefix + ".nb"});
 }
 
 // A file that cannot be read counts as empty here. If it is the model, opening it will say why.
-Bytes Peek(const FileTree& tree, const fs::path& path, bool whole = false) {
+Bytes Peek(const FileTree& tree, const Path& path, bool whole = false) {
   try {
     return whole ? tree.Load(path, true, std::numeric_limits<int32_t>::max())
                  : tree.LoadStart(path);
@@ -48,7 +47,7 @@ Bytes Peek(const FileTree& tree, const fs::path& path, bool whole = false) {
 }
 
 // By content; or, so that a damaged model is reported and not passed over, by name.
-bool IsProgram(const FileTree& tree, const fs::path& file, bool trust_nb_ending) {
+bool IsProgram(const FileTree& tree, const Path& file, bool trust_nb_ending) {
   const Bytes bytes = Peek(tree, file);
   const std::optional<ModelFormat> format = RecogniseProgram(bytes.view);
   if (format == ModelFormat::kPir) {
@@ -61,14 +60,14 @@ bool IsProgram(const FileTree& tree, const fs::path& file, bool trust_nb_ending)
   if (format && format != ModelFormat::kNb0Dir) return true;
   const std::string name = Lower(file.filename());
   if (name == "__model__.nb" || name == "__model__" || Ending(file) == ".pdmodel") return true;
-  if (Ending(file) == ".json") return tree.IsFile(fs::path(file).replace_extension(".pdiparams"));
+  if (Ending(file) == ".json") return tree.IsFile(Path(file).replace_extension(".pdiparams"));
   return trust_nb_ending && Ending(file) == ".nb" && !LooksLikeWeights(bytes.view);
 }
 
-std::vector<fs::path> ProgramsAmong(const FileTree& tree, std::span<const fs::path> files) {
+std::vector<Path> ProgramsAmong(const FileTree& tree, std::span<const Path> files) {
   const bool weights_end_in_nb = !FindNamed(files, {"__model__.nb"}).empty();
-  std::vector<fs::path> programs;
-  for (const fs::path& file : files) {
+  std::vector<Path> programs;
+  for (const Path& file : files) {
     if (!IsProgram(tree, file, !weights_end_in_nb)) continue;
     // Some models are published in both of PaddlePaddle's formats, with one weights file.
     const bool has_twin =
@@ -79,29 +78,29 @@ std::vector<fs::path> ProgramsAmong(const FileTree& tree, std::span<const fs::pa
 }
 
 // As they are seen from `folder`.
-std::string JoinNames(std::span<const fs::path> paths, const fs::path& folder) {
+std::string JoinNames(std::span<const Path> paths, const Path& folder) {
   constexpr size_t kMostNamed = 8;
   std::vector<std::string> names;
-  for (const fs::path& path : paths.first(std::min(paths.size(), kMostNamed))) {
+  for (const Path& path : paths.first(std::min(paths.size(), kMostNamed))) {
     names.push_back(path.lexically_relative(folder));
   }
   if (paths.size() > kMostNamed) names.emplace_back("...");
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::string_view KindOf(const FileTree& tree, const fs::path& folder) {
+std::string_view KindOf(const FileTree& tree, const Path& folder) {
   return tree.IsInArchive(folder) ? "archive" : "folder";
 }
 
 // `searched` is `given` or lies in it.
-[[noreturn]] void FailOnFolderWithoutModel(const FileTree& tree, const fs::path& given,
-                                           const fs::path& searched) {
-  const std::vector<fs::path> entries = tree.List(searched);
+[[noreturn]] void FailOnFolderWithoutModel(const FileTree& tree, const Path& given,
+                                           const Path& searched) {
+  const std::vector<Path> entries = tree.List(searched);
   if (entries.empty()) {
     Fail(ErrorCode::kIo, "the {} is empty, or cannot be read", KindOf(tree, given));
   }
   std::vector<std::string> findings;
-  for (const fs::path& entry : entries) {
+  for (const Path& entry : entries) {
     const std::string name = entry.lexically_relative(given);
     const Bytes bytes = Peek(tree, entry);
     if (tree.IsFolder(entry)) {
@@ -120,15 +119,15 @@ std::string_view KindOf(const FileTree& tree, const fs::path& folder) {
        fmt::join(findings, "; "));
 }
 
-std::vector<fs::path> SubfoldersOf(const FileTree& tree, const fs::path& folder) {
-  std::vector<fs::path> subfolders = tree.List(folder);
-  std::erase_if(subfolders, [&](const fs::path& entry) { return !tree.IsFolder(entry); });
+std::vector<Path> SubfoldersOf(const FileTree& tree, const Path& folder) {
+  std::vector<Path> subfolders = tree.List(folder);
+  std::erase_if(subfolders, [&](const Path& entry) { return !tree.IsFolder(entry); });
   return subfolders;
 }
 
-void AddProgramsBelow(const FileTree& tree, const fs::path& folder, int levels,
-                      std::vector<fs::path>& programs) {
-  for (const fs::path& subfolder : SubfoldersOf(tree, folder)) {
+void AddProgramsBelow(const FileTree& tree, const Path& folder, int levels,
+                      std::vector<Path>& programs) {
+  for (const Path& subfolder : SubfoldersOf(tree, folder)) {
     std::ranges::move(ProgramsAmong(tree, FilesIn(tree, subfolder)), std::back_inserter(programs));
     if (levels > 1) AddProgramsBelow(tree, subfolder, levels - 1, programs);
   }
@@ -136,13 +135,11 @@ void AddProgramsBelow(const FileTree& tree, const fs::path& folder, int levels,
 
 // Unpacking leaves a model in a subfolder, and often wraps more folders around that. An archive is
 // searched throughout, but a folder might be the whole disk.
-fs::path ProgramInFolder(const FileTree& tree, const fs::path& given) {
+Path ProgramInFolder(const FileTree& tree, const Path& given) {
   constexpr int kDeepest = 8;
-  const auto is_weights = [&](const fs::path& file) {
-    return LooksLikeWeights(Peek(tree, file).view);
-  };
-  fs::path folder = given;
-  std::vector<fs::path> programs = ProgramsAmong(tree, FilesIn(tree, folder));
+  const auto is_weights = [&](const Path& file) { return LooksLikeWeights(Peek(tree, file).view); };
+  Path folder = given;
+  std::vector<Path> programs = ProgramsAmong(tree, FilesIn(tree, folder));
   for (int depth = 0; programs.empty(); ++depth) {
     // Weights without a program show that a model was meant to be here.
     if (depth == kDeepest || std::ranges::any_of(FilesIn(tree, folder), is_weights)) {
@@ -150,7 +147,7 @@ fs::path ProgramInFolder(const FileTree& tree, const fs::path& given) {
     }
     AddProgramsBelow(tree, folder, tree.IsInArchive(folder) ? kDeepest : 1, programs);
     if (!programs.empty()) break;
-    const std::vector<fs::path> subfolders = SubfoldersOf(tree, folder);
+    const std::vector<Path> subfolders = SubfoldersOf(tree, folder);
     if (subfolders.size() != 1 || tree.List(subfolders[0]).empty()) {
       FailOnFolderWithoutModel(tree, given, folder);
     }
@@ -163,15 +160,14 @@ fs::path ProgramInFolder(const FileTree& tree, const fs::path& given) {
   return programs[0];
 }
 
-ModelPaths ProgramOfWeights(const FileTree& tree, const fs::path& weights) {
-  const std::vector<fs::path> files = FilesIn(tree, weights.parent_path());
-  std::vector<fs::path> programs = ProgramsAmong(tree, files);
+ModelPaths ProgramOfWeights(const FileTree& tree, const Path& weights) {
+  const std::vector<Path> files = FilesIn(tree, weights.parent_path());
+  std::vector<Path> programs = ProgramsAmong(tree, files);
   const std::string stem = weights.stem();
-  if (const fs::path twin = FindNamed(programs, {stem + ".pdmodel", stem + ".json"});
-      !twin.empty()) {
+  if (const Path twin = FindNamed(programs, {stem + ".pdmodel", stem + ".json"}); !twin.empty()) {
     return {twin, weights};
   }
-  std::erase_if(programs, [&](const fs::path& program) {
+  std::erase_if(programs, [&](const Path& program) {
     const bool self_contained = Ending(program) == ".nb" && program.stem() != "__model__";
     return self_contained || !FindNamed(files, {program.stem() += ".pdiparams"}).empty();
   });
@@ -182,29 +178,30 @@ ModelPaths ProgramOfWeights(const FileTree& tree, const fs::path& weights) {
          stem);
   }
   // It may be one of a file for each weight.
-  return {programs[0], Ending(weights) == ".pdiparams" ? weights : fs::path()};
+  return {programs[0], Ending(weights) == ".pdiparams" ? weights : Path()};
 }
 
 bool LeavesFolder(std::string_view name) {
-  return name.find('\0') != std::string_view::npos ||
-         ("/" + std::string(name) + "/").find("/../") != std::string::npos;
+  std::string parts = fmt::format("/{}/", name);
+  std::ranges::replace(parts, static_cast<char>(Path::preferred_separator), '/');
+  return name.find('\0') != std::string_view::npos || parts.find("/../") != std::string::npos;
 }
 
 // A weights file under one of its usual names, or the only .pdiparams that no other program claims.
-fs::path FindCombined(const FileTree& tree, const fs::path& folder, const std::string& stem,
-                      ModelFormat format) {
-  std::vector<fs::path> files = FilesIn(tree, folder);
+Path FindCombined(const FileTree& tree, const Path& folder, const std::string& stem,
+                  ModelFormat format) {
+  std::vector<Path> files = FilesIn(tree, folder);
   if (format == ModelFormat::kNb0Dir) return FindNamed(files, {"param.nb"});
-  fs::path usual =
+  Path usual =
       FindNamed(files, {stem + ".pdiparams", stem + ".params", "__params__", "params", "weights"});
   if (!usual.empty()) return usual;
-  std::vector<fs::path> unclaimed;
-  for (const fs::path& file : files) {
+  std::vector<Path> unclaimed;
+  for (const Path& file : files) {
     if (Ending(file) == ".pdiparams" && FindByPrefix(files, file.stem()).empty()) {
       unclaimed.push_back(file);
     }
   }
-  return unclaimed.size() == 1 ? unclaimed[0] : fs::path();
+  return unclaimed.size() == 1 ? unclaimed[0] : Path();
 }
 
 }  // namespace
@@ -217,10 +214,10 @@ FileTree TreeAround(const std::string& path, const Limits& limits) {
 }
 
 ModelPaths LocateProgram(const FileTree& tree, const std::string& path) {
-  const fs::path given = path;
+  const Path given = path;
   if (tree.IsFolder(given)) return {ProgramInFolder(tree, given)};
   if (tree.IsAbsent(given)) {
-    const fs::path program = FindByPrefix(FilesIn(tree, given.parent_path()), given.filename());
+    const Path program = FindByPrefix(FilesIn(tree, given.parent_path()), given.filename());
     if (program.empty()) Fail(ErrorCode::kIo, "no such file or folder");
     return {program};
   }
@@ -231,7 +228,7 @@ ModelPaths LocateProgram(const FileTree& tree, const std::string& path) {
 }
 
 std::string UsualWeightsPath(const std::string& program, ModelFormat format) {
-  fs::path path = program;
+  Path path = program;
   return format == ModelFormat::kNb0Dir ? path.replace_filename("param.nb")
                                         : path.replace_extension(".pdiparams");
 }
@@ -240,10 +237,10 @@ WeightPaths LocateWeights(const FileTree& tree, const ModelPaths& paths, ModelFo
                           std::span<const VarDesc> vars) {
   if (!paths.weights.empty() && !tree.IsFolder(paths.weights)) return {.combined = paths.weights};
   if (vars.empty()) return {};
-  const fs::path program = paths.program;
-  const fs::path folder = paths.weights.empty() ? program.parent_path() : fs::path(paths.weights);
+  const Path program = paths.program;
+  const Path folder = paths.weights.empty() ? program.parent_path() : Path(paths.weights);
   const bool is_nb = format == ModelFormat::kNb0Dir;
-  const fs::path usual = folder / fs::path(UsualWeightsPath(paths.program, format)).filename();
+  const Path usual = folder / Path(UsualWeightsPath(paths.program, format)).filename();
   if (tree.IsFile(usual)) return {.combined = usual};
 
   // Joined as text, as Paddle does, so that a name that starts with a slash stays in the folder.
@@ -256,8 +253,7 @@ WeightPaths LocateWeights(const FileTree& tree, const ModelPaths& paths, ModelFo
   }
   if (separate.size() == vars.size()) return {.separate = std::move(separate)};
 
-  if (const fs::path combined = FindCombined(tree, folder, program.stem(), format);
-      !combined.empty()) {
+  if (const Path combined = FindCombined(tree, folder, program.stem(), format); !combined.empty()) {
     return {.combined = combined};
   }
   for (const VarDesc var : vars) {

@@ -10,6 +10,7 @@
 #include "model_parser/model_parts.h"
 #include "model_parser/param_parts.h"
 #include "model_parser/platform/fork.h"
+#include "model_parser/platform/path.h"
 #include "model_parser/program_index.h"
 #include "model_parser/readers.h"
 #include "model_parser/recognise.h"
@@ -241,7 +242,7 @@ std::span<const std::string> SourcePaths(const ModelFile& model) {
 std::optional<std::string> ReadSettingsBeside(const ModelFile& model, std::string_view name,
                                               int64_t max_bytes) {
   const ModelFile::Contents& contents = ContentsOf(model);
-  const auto path = std::filesystem::path(contents.path).replace_filename(name);
+  const auto path = platform::Path(contents.path).replace_filename(name);
   if (contents.path.empty() || contents.tree.IsAbsent(path)) return std::nullopt;
   return parser::About(path.string(), [&] {
     return std::string(parser::AsText(contents.tree.Load(path, /*copy=*/true, max_bytes).view));

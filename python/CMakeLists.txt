@@ -11,9 +11,7 @@ nanobind_add_module(_native STABLE_ABI NOSTRIP NB_SUPPRESS_WARNINGS
 oarlock_configure(_native)
 target_link_libraries(_native PRIVATE oarlock_cli)
 # Exporting nothing else keeps it apart from the fmt, zlib and C++ runtime of other modules.
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(_native PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
-set_property(TARGET _native PROPERTY LINK_DEPENDS ${exports})
+oarlock_export_only(_native ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 if(NOT SKBUILD)
   return()

@@ -47,7 +47,7 @@ static const char* Run(void* kernel, oarlock_delegate_call* call) {
   return NULL;
 }
 
-const oarlock_delegate* oarlock_get_delegate(void) {
+OARLOCK_DELEGATE_API const oarlock_delegate* oarlock_get_delegate(void) {
   static const oarlock_delegate kDelegate = {.version = OARLOCK_DELEGATE_VERSION,
                                              .name = "gap",
                                              .node_by_node = 1,

@@ -115,7 +115,7 @@ typedef struct oarlock_delegate {
 } oarlock_delegate;
 
 /* A delegate's library defines this. The table lasts as long as the library is loaded. */
-OARLOCK_API const oarlock_delegate* oarlock_get_delegate(void);
+OARLOCK_DELEGATE_API const oarlock_delegate* oarlock_get_delegate(void);
 
 /* What an Oarlock that is older than a delegate needs to know in order to use it. */
 typedef struct oarlock_delegate_abi {
@@ -130,17 +130,17 @@ typedef struct oarlock_delegate_abi {
 /* A delegate's library may define this, with the line OARLOCK_DELEGATE_WORKS_SINCE(version). An
  * older Oarlock then gives it 0 in the members that it does not know, and never calls the callbacks
  * that it does not know. Without it, an older Oarlock refuses the delegate. */
-OARLOCK_API const oarlock_delegate_abi* oarlock_get_delegate_abi(void);
+OARLOCK_DELEGATE_API const oarlock_delegate_abi* oarlock_get_delegate_abi(void);
 
-#define OARLOCK_DELEGATE_WORKS_SINCE(version)                                    \
-  const oarlock_delegate_abi* oarlock_get_delegate_abi(void) {                   \
-    static const oarlock_delegate_abi abi = {(version),                          \
-                                             sizeof(oarlock_delegate_value),     \
-                                             sizeof(oarlock_delegate_attribute), \
-                                             sizeof(oarlock_delegate_node),      \
-                                             sizeof(oarlock_delegate_partition), \
-                                             sizeof(oarlock_delegate_call)};     \
-    return &abi;                                                                 \
+#define OARLOCK_DELEGATE_WORKS_SINCE(version)                                       \
+  OARLOCK_DELEGATE_API const oarlock_delegate_abi* oarlock_get_delegate_abi(void) { \
+    static const oarlock_delegate_abi abi = {(version),                             \
+                                             sizeof(oarlock_delegate_value),        \
+                                             sizeof(oarlock_delegate_attribute),    \
+                                             sizeof(oarlock_delegate_node),         \
+                                             sizeof(oarlock_delegate_partition),    \
+                                             sizeof(oarlock_delegate_call)};        \
+    return &abi;                                                                    \
   }
 
 #ifdef __cplusplus

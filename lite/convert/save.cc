@@ -3,16 +3,17 @@
 #include <filesystem>
 
 #include "model_parser/base/fail.h"
+#include "model_parser/platform/path.h"
 #include "model_parser/source_paths.h"
 
 namespace oarlock::convert {
 namespace {
 
 // Also through links, and for files that do not exist yet.
-bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
+bool IsSameFile(const platform::Path& a, const platform::Path& b) {
   std::error_code error;
   if (std::filesystem::equivalent(a, b, error)) return true;
-  const auto folder = [](std::filesystem::path file) { return file.replace_filename("."); };
+  const auto folder = [](platform::Path file) { return file.replace_filename("."); };
   return a.filename() == b.filename() && std::filesystem::equivalent(folder(a), folder(b), error);
 }
 
@@ -22,7 +23,7 @@ std::vector<std::string> OutputPaths(std::string output, Target target) {
   if (output.find('\0') != std::string::npos) {
     Fail(ErrorCode::kInvalidInput, "the output's path holds a NUL");
   }
-  if (std::filesystem::path(output).filename().empty()) {
+  if (platform::Path(output).filename().empty()) {
     Fail(ErrorCode::kInvalidInput, "the output must name a file, not the folder \"{}\"", output);
   }
   if (target != Target::kPaddle) return {output};
@@ -41,7 +42,7 @@ void RequireWritable(const ModelFile& source, std::span<const std::string> paths
   }
   for (const std::string& path : paths) {
     std::error_code error;
-    if (replace || !std::filesystem::is_regular_file(path, error)) continue;
+    if (replace || !std::filesystem::is_regular_file(platform::Path(path), error)) continue;
     Fail(ErrorCode::kIo, "{} already exists; {} replaces it", path, option);
   }
 }

@@ -19,7 +19,9 @@ std::align_val_t AlignmentFor(size_t size) {
 
 }  // namespace
 
-void Buffer::Reserve(size_t size) {
+void Buffer::Reserve(uint64_t wanted) {
+  if (wanted > PTRDIFF_MAX - kSlack) throw std::bad_alloc();
+  const auto size = static_cast<size_t>(wanted);
   if (bytes_ != nullptr && size <= capacity()) return;
   bytes_.reset();  // First, so that the old and the new block never add up.
   bytes_ = {::operator new(size + kSlack, AlignmentFor(size)), Free{size}};

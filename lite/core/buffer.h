@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace oarlock {
@@ -13,10 +14,11 @@ class Buffer {
   static constexpr size_t kSlack = 256;
 
   Buffer() = default;
-  explicit Buffer(size_t size) { Reserve(size); }
+  explicit Buffer(uint64_t size) { Reserve(size); }
 
-  // Makes room for `size` bytes. Growing loses the content.
-  void Reserve(size_t size);
+  // Makes room for `size` bytes. Growing loses the content. The size has 64 bits in any process, so
+  // that one beyond its addresses is std::bad_alloc and does not wrap around.
+  void Reserve(uint64_t size);
   size_t capacity() const { return bytes_ != nullptr ? bytes_.get_deleter().size : 0; }
   template <typename T = std::byte>
   T* data() const {

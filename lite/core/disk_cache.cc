@@ -13,6 +13,7 @@
 #include "model_parser/platform/atomic_file.h"
 #include "model_parser/platform/build_id.h"
 #include "model_parser/platform/file.h"
+#include "model_parser/platform/path.h"
 
 namespace oarlock {
 
@@ -64,7 +65,7 @@ void NoteUnusable(const std::string& path, std::string_view reason) {
 // The app may change its working folder later.
 std::string Absolute(const std::string& path) {
   std::error_code error;
-  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  const platform::Path absolute = std::filesystem::absolute(platform::Path(path), error);
   return error ? path : absolute.string();
 }
 

@@ -1,5 +1,7 @@
 #include "lite/core/shape.h"
 
+#include <utility>
+
 namespace oarlock {
 namespace {
 
@@ -60,11 +62,16 @@ int64_t ByteSize(DataType dtype, const Shape& shape) {
     if (dim < 0) Fail(ErrorCode::kInvalidInput, "the shape {} has a negative dimension", shape);
     if (dim == 0) {
       empty = true;
-    } else if (__builtin_mul_overflow(bytes, dim, &bytes)) {
+    } else if (platform::MulOverflows(bytes, dim, bytes)) {
       Fail(ErrorCode::kLimit, "a tensor of shape {} is too large", shape);
     }
   }
-  return empty ? 0 : bytes;
+  if (empty) return 0;
+  // So the count of a tensor's bytes or elements always fits size_t.
+  if (!std::in_range<ptrdiff_t>(bytes)) {
+    Fail(ErrorCode::kLimit, "a tensor of shape {} is too large for a 32-bit process", shape);
+  }
+  return bytes;
 }
 
 }  // namespace oarlock

@@ -7,6 +7,10 @@
 #include "model_parser/base/fail.h"
 #include "model_parser/platform/fork.h"
 
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+
 namespace oarlock {
 namespace {
 
@@ -27,9 +31,11 @@ constexpr int kBusyTimeFactor = 16;
 constexpr Clock::duration kLongestBusyTime = 100ms;
 
 void Relax() {
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(_MSC_VER) && defined(_M_X64)
+  _mm_pause();
+#elif defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || defined(__arm__)
   asm volatile("yield");
 #endif
 }

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "lite/passes/editor.h"
 #include "lite/passes/fusion.h"
+#include "model_parser/platform/reals.h"
 
 namespace oarlock::ir {
 namespace {
@@ -25,10 +25,11 @@ std::optional<Fill> AsFill(const Editor& editor, ValueId value) {
   Fill fill{like, node->attrs.GetAttr<double>("value", 0)};
   // The text, if there is one, holds the number in full.
   const std::string_view text = node->attrs.GetAttr<std::string>("str_value", "");
-  const char* end = text.data() + text.size();
-  const bool parses = text.empty() || std::from_chars(text.data(), end, fill.number) ==
-                                          std::from_chars_result{end, std::errc()};
-  return parses ? std::optional(fill) : std::nullopt;
+  if (text.empty()) return fill;
+  const std::optional<double> number = platform::ParseReal(text);
+  if (!number) return std::nullopt;
+  fill.number = *number;
+  return fill;
 }
 
 ValueId BeforeCast(const Editor& editor, ValueId value) {

@@ -11,6 +11,8 @@
 #include <cstring>
 #include <utility>
 
+#include "model_parser/platform/compiler.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lite/pictures/kernel.cc"
 #include <hwy/cache_control.h>
@@ -259,7 +261,7 @@ class Strip {
     const int inner_count = inner_count_ / 4 * 4;
     for (int group = 0; group < inner_count; group += 4) {
       hwy::Prefetch(later + offsets_.values[group]);
-#pragma GCC unroll 4
+      OARLOCK_UNROLL_BY(4)
       for (int i = group; i < group + 4; ++i) {
         const int64_t at = offsets_.values[i];
         words_[0].values[i] = inner(at);
@@ -310,7 +312,7 @@ class Strip {
       const Vec right = words_[1].Get(i);
       const Vec left_weight = weights_[0].Get(i);
       const Vec right_weight = weights_[1].Get(i);
-#pragma GCC unroll 4
+      OARLOCK_UNROLL_BY(4)
       for (int c = 0; c < kDepth; ++c) {
         const Vec sum =
             hn::Add(hn::Mul(ByteOf(left, c), left_weight), hn::Mul(ByteOf(right, c), right_weight));

@@ -60,7 +60,7 @@ class Lease {
   // Whether this is the only share in a buffer of at least `size` bytes.
   bool MayWrite(int64_t size) const {
     return entry_ != nullptr && entry_->holders == 1 &&
-           static_cast<size_t>(size) <= entry_->buffer.capacity();
+           static_cast<uint64_t>(size) <= entry_->buffer.capacity();
   }
 
  private:

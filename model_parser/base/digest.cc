@@ -6,6 +6,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "model_parser/platform/processor.h"
+
 namespace oarlock {
 
 #ifdef OARLOCK_DIGEST_AVX2
@@ -16,7 +18,7 @@ std::string Digest::ToHex() const { return fmt::format("{:016x}{:016x}", high, l
 
 Digest DigestOf(parser::ByteSpan bytes) {
 #ifdef OARLOCK_DIGEST_AVX2
-  if (__builtin_cpu_supports("avx2")) {
+  if (platform::HasAvx2()) {
     Digest digest;
     DigestWithAvx2(bytes.data(), bytes.size(), digest.low, digest.high);
     return digest;

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "model_parser/platform/compiler.h"
 #include "oarlock/data_type.h"
 #include "oarlock/error.h"
 
@@ -20,13 +21,13 @@ template <typename... Args>
 
 inline int64_t CheckedAdd(int64_t a, int64_t b) {
   int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) Fail(ErrorCode::kLimit, "{} + {} overflows", a, b);
+  if (platform::AddOverflows(a, b, sum)) Fail(ErrorCode::kLimit, "{} + {} overflows", a, b);
   return sum;
 }
 
 inline int64_t CheckedMul(int64_t a, int64_t b) {
   int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) Fail(ErrorCode::kLimit, "{} x {} overflows", a, b);
+  if (platform::MulOverflows(a, b, product)) Fail(ErrorCode::kLimit, "{} x {} overflows", a, b);
   return product;
 }
 

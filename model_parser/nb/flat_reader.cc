@@ -80,7 +80,10 @@ class RawBuffer {
     return value;
   }
 
-  size_t Follow(size_t place) const { return place + At<uint32_t>(place); }
+  // A position that 32 bits cannot hold stays past the end, and does not wrap around.
+  size_t Follow(size_t place) const {
+    return std::min<uint64_t>(uint64_t{place} + At<uint32_t>(place), PTRDIFF_MAX);
+  }
 
   // The position of a field's value, or 0 if the table or the field is absent.
   size_t Find(size_t table, Field field) const {

@@ -1,13 +1,13 @@
 #include "model_parser/platform/denormals.h"
 
-#ifdef __SSE2__
+#if defined(__SSE2__) || defined(_M_X64)
 #include <xmmintrin.h>
 #endif
 
 namespace oarlock::platform {
 namespace {
 
-#if defined(__SSE2__)
+#if defined(__SSE2__) || defined(_M_X64)
 constexpr uint64_t kFlush = 0x8040;  // For results and for operands.
 uint64_t Mode() { return _mm_getcsr(); }
 void SetMode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }

@@ -1,8 +1,10 @@
-// Reading files and folders. Errors leave the path out, for the caller to add.
+// Reading files and folders. On Windows, paths are UTF-8. Errors leave the path out, for the caller
+// to add.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <memory>
 #include <optional>
 #include <span>
@@ -65,9 +67,17 @@ class InputFile {
 
  private:
   std::string path_;
+#ifdef _WIN32
+  void* handle_ = nullptr;
+  bool has_writer_ = false;
+#else
   int number_;
   uint64_t inode_ = 0;
+#endif
 };
+
+// std::fopen(), for a path in UTF-8.
+std::FILE* OpenStream(const std::string& path, const char* mode);
 
 // The names in a folder, in no order; none if it cannot be read.
 std::vector<std::string> ListFolder(const std::string& path);
@@ -75,7 +85,8 @@ std::vector<std::string> ListFolder(const std::string& path);
 // Nothing unless a regular file, and no link to one, is at `path`.
 std::optional<FileStamp::Content> StampAt(const std::string& path);
 
-// Makes the folder and those above it that are missing, for this user alone.
+// Makes the folder and those above it that are missing, for this user alone. On Windows they
+// inherit the rights of the folder that they are in.
 void MakeFolder(const std::string& path);
 
 // Does nothing if it cannot.

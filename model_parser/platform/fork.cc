@@ -1,6 +1,8 @@
 #include "model_parser/platform/fork.h"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -17,6 +19,7 @@ thread_local int guard_depth = 0;
 
 void Nap() { std::this_thread::sleep_for(std::chrono::microseconds(100)); }
 
+#ifndef _WIN32
 // The app's own handlers may call the library, so the forking thread counts as guarded.
 void BeforeFork() {
   if (guard_depth++ > 0) --guarded_threads;
@@ -37,6 +40,7 @@ void AfterForkInChild() {
 
 [[maybe_unused]] const int kRegistered =
     pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);
+#endif
 
 }  // namespace
 

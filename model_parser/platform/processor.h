@@ -18,6 +18,9 @@ struct NarrowInstructions {
   bool fp16 = false;
 };
 
+// Whether the processor has AVX2, and the system saves its registers.
+bool HasAvx2();
+
 const NarrowInstructions& QueryNarrowInstructions();
 
 // Asks the system to let this process use AMX's tile registers, and returns whether it may. Linux

@@ -1,7 +1,11 @@
 #include "model_parser/platform/threads.h"
 
+#ifdef _WIN32
+#include "model_parser/platform/windows/win32.h"
+#else
 #include <pthread.h>
 #include <sched.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -85,6 +89,14 @@ std::vector<int> CoresOfThisThread() {
   for (int core = 0; std::ssize(cores) < count; ++core) {
     if (CPU_ISSET_S(core, sizeof(masks), masks.data())) cores.push_back(core);
   }
+#elif defined(_WIN32)
+  // A new thread gets the process's mask. With several groups of cores, that covers only one.
+  DWORD_PTR own = 0;
+  DWORD_PTR all = 0;
+  if (!GetProcessAffinityMask(GetCurrentProcess(), &own, &all)) return cores;
+  for (int core = 0; own != 0; ++core, own >>= 1) {
+    if ((own & 1) != 0) cores.push_back(core);
+  }
 #endif
   return cores;
 }
@@ -92,10 +104,14 @@ std::vector<int> CoresOfThisThread() {
 int AllowedCores() {
   auto cores = static_cast<int>(CoresOfThisThread().size());
   if (cores == 0) cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  return std::min(cores, CgroupCores().value_or(cores));
+#ifdef __linux__
+  cores = std::min(cores, CgroupCores().value_or(cores));
+#endif
+  return cores;
 }
 
 void WithSignalsBlocked(const std::function<void()>& start) {
+#ifndef _WIN32
   sigset_t blocked;
   sigfillset(&blocked);
   // These concern the thread itself: its faults, and a profiler's samples.
@@ -106,6 +122,7 @@ void WithSignalsBlocked(const std::function<void()>& start) {
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
   const std::unique_ptr<const sigset_t, decltype(restore)> restorer(&before);
+#endif
   start();
 }
 

@@ -19,12 +19,15 @@ size_t WeightSize(std::string_view name, DataType dtype, std::span<const int64_t
   auto size = static_cast<int64_t>(SizeOf(dtype));
   for (const int64_t dim : shape) {
     // The other dimensions of an empty weight must be multiplied safely too.
-    if (dim < 0 || __builtin_mul_overflow(size, std::max<int64_t>(dim, 1), &size)) {
+    if (dim < 0 || platform::MulOverflows(size, std::max<int64_t>(dim, 1), size)) {
       Invalid("weight '{}' has an impossible dimension of {}", name, dim);
     }
   }
   if (std::ranges::count(shape, 0) > 0) return 0;
   About(name, [&] { CheckLimit(size, limits.max_tensor_bytes, "the size", "max_tensor_bytes"); });
+  if (!std::in_range<ptrdiff_t>(size)) {
+    Fail(ErrorCode::kLimit, "weight '{}' is too large for a 32-bit process", name);
+  }
   return static_cast<size_t>(size);
 }
 

@@ -29,7 +29,8 @@ def _run(arguments: list[str]) -> int:
     # Ctrl-C and a closed pipe end a program, but Python catches the one and ignores the other.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     return int(programs.main([os.fsencode(argument) for argument in arguments]))
 
 

@@ -5,7 +5,7 @@ target_link_libraries(oarlock_test_support PUBLIC Catch2::Catch2 fmt::fmt)
 target_compile_definitions(oarlock_test_support PUBLIC
   OARLOCK_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 # Tests spend their time in the library, and optimising Catch2's macros is slow.
-target_compile_options(oarlock_test_support PUBLIC -O0)
+target_compile_options(oarlock_test_support PUBLIC ${oarlock_unoptimised})
 
 # Makes the library oarlock_test_`name` from `name`.cc. The remaining arguments are what it uses.
 function(oarlock_test_helper name)

@@ -21,7 +21,8 @@ target_link_libraries(oarlock_cli
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ${yaml} ${WEBP_LIBRARY} TIFF::TIFF ZLIB::ZLIB)
 target_include_directories(oarlock_cli SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${WEBP_INCLUDE_DIR})
 # Optimising these libraries takes longer than it can ever save.
-set_source_files_properties(commands/flags.cc print/json.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(commands/flags.cc print/json.cc PROPERTIES
+  COMPILE_OPTIONS ${oarlock_unoptimised})
 
 add_executable(oarlock_program oarlock_main.cc)
 add_executable(model-inspect model_inspect_main.cc)

@@ -1,7 +1,8 @@
+#include "model_parser/platform/terminal.h"
 #include "tools/cli/commands/commands.h"
 
 int main(int argc, char** argv) {
-  std::vector<std::string> arguments = {"inspect"};
-  arguments.insert(arguments.end(), argv + 1, argv + argc);
+  std::vector<std::string> arguments = oarlock::platform::ProgramArguments(argc, argv);
+  arguments.insert(arguments.begin(), "inspect");
   return oarlock::cli::Main(arguments, oarlock::cli::Console::Standard());
 }

@@ -1,5 +1,7 @@
+#include "model_parser/platform/terminal.h"
 #include "tools/cli/commands/commands.h"
 
 int main(int argc, char** argv) {
-  return oarlock::cli::Main({argv + 1, argv + argc}, oarlock::cli::Console::Standard());
+  return oarlock::cli::Main(oarlock::platform::ProgramArguments(argc, argv),
+                            oarlock::cli::Console::Standard());
 }

@@ -43,5 +43,6 @@ tidy() {
   "${command[@]}" @build/linters/fast.txt &>/dev/null || "${command[@]}"
 }
 export -f tidy
-git ls-files -z '*.c' '*.cc' | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$0"'
+git ls-files -z '*.c' '*.cc' ':!model_parser/platform/windows' |
+  xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$0"'
 echo "The linters found nothing."

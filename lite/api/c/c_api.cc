@@ -10,6 +10,7 @@
 #include "lite/api/ports.h"
 #include "model_parser/base/fail.h"
 #include "model_parser/base/reserved.h"
+#include "model_parser/platform/per_thread.h"
 #include "oarlock/c_devices.h"
 #include "oarlock/c_pictures.h"
 #include "oarlock/devices.h"
@@ -43,7 +44,9 @@ static_assert(OARLOCK_DTYPE_BOOL == static_cast<int>(DataType::kBool) &&
 static_assert(OARLOCK_PIXELS_RGB == static_cast<int>(PixelFormat::kRgb) &&
               OARLOCK_PIXELS_NV12 == static_cast<int>(PixelFormat::kNv12));
 
-thread_local std::string message_storage;
+struct Message {
+  std::string text;
+};
 thread_local const char* last_message = "";
 
 oarlock_status OutOfMemory() noexcept {
@@ -53,11 +56,10 @@ oarlock_status OutOfMemory() noexcept {
 
 oarlock_status Report(oarlock_status status, const char* message) noexcept {
   try {
-    message_storage = message;
+    last_message = platform::PerThread<Message>().text.assign(message).c_str();
   } catch (const std::bad_alloc&) {
     return OutOfMemory();
   }
-  last_message = message_storage.c_str();
   return status;
 }
 

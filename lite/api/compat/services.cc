@@ -8,15 +8,9 @@
 #include "lite/core/log.h"
 #include "lite/delegates/simd/arithmetic.h"
 #include "model_parser/base/fail.h"
+#include "model_parser/platform/path.h"
 
 namespace oarlock::compat {
-namespace {
-
-std::filesystem::path ToPath(const std::string& utf8) {
-  return std::u8string(utf8.begin(), utf8.end());
-}
-
-}  // namespace
 
 std::vector<int64_t> RealGpus(std::span<const Device> devices) {
   std::vector<int64_t> gpus;
@@ -43,19 +37,19 @@ void SaveAsNb(const Model& model, const std::string& path, bool for_x86) {
 void SaveAsProtobuf(const Model& model, const std::string& folder) {
   const convert::Files files = convert::Convert(model, {.target = convert::Target::kPaddle});
   std::error_code error;
-  std::filesystem::create_directories(ToPath(folder), error);
+  std::filesystem::create_directories(platform::Path(folder), error);
   if (error) Fail(ErrorCode::kIo, "cannot make the folder \"{}\": {}", folder, error.message());
   convert::Save(files, std::array{folder + "/model", folder + "/params"}, /*replace=*/true);
 }
 
 bool IsFolder(const std::string& path) {
   std::error_code error;
-  return std::filesystem::is_directory(ToPath(path), error);
+  return std::filesystem::is_directory(platform::Path(path), error);
 }
 
 bool IsFile(const std::string& path) {
   std::error_code error;
-  return std::filesystem::is_regular_file(ToPath(path), error);
+  return std::filesystem::is_regular_file(platform::Path(path), error);
 }
 
 void Warn(std::string_view message) { Log(LogLevel::kWarning, message); }

@@ -8,6 +8,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # HWY_NEON_WITHOUT_AES, which a Raspberry Pi 4 needs. Older Highway lacks the name and leaves the
   # bit unused.
   string(APPEND kept "|(HWY_NEON*2)")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^armv7")
+  set(kept HWY_NEON_WITHOUT_AES|HWY_EMU128|HWY_SCALAR)
 endif()
 target_compile_definitions(oarlock_simd PUBLIC "HWY_DISABLED_TARGETS=(~(${kept}))")
 

@@ -35,7 +35,9 @@ Limit InstructionLimit() {
 
 // The instructions that the vector kernels in use can run. Their lanes tell which those are.
 platform::NarrowInstructions Usable() {
-  platform::NarrowInstructions has = platform::QueryNarrowInstructions();
+  platform::NarrowInstructions has;
+  // The kernels reach them through inline assembly.
+  if (OARLOCK_GNU_EXTENSIONS) has = platform::QueryNarrowInstructions();
   const Limit limit = InstructionLimit();
   const int lanes = VectorLanes();
   has.avx_vnni &= lanes == 8 && limit != kAvx2;

@@ -2,6 +2,7 @@
 #include "lite/core/cancellation.h"
 
 #include "lite/ops/common/elements.h"
+#include "model_parser/platform/compiler.h"
 
 namespace oarlock::ops {
 namespace {
@@ -11,9 +12,9 @@ template <int kRows, int kColumns, typename T>
 void AddTile(int64_t depth, MatrixRows<const T> a, MatrixRows<const T> b, MatrixRows<T> c) {
   T sums[kRows][kColumns] = {};
   for (int64_t k = 0; k < depth; ++k) {
-#pragma GCC unroll 4
+    OARLOCK_UNROLL_BY(4)
     for (int i = 0; i < kRows; ++i) {
-#pragma GCC unroll 8
+      OARLOCK_UNROLL_BY(8)
       for (int j = 0; j < kColumns; ++j) sums[i][j] = Plus(sums[i][j], Times(a[i][k], b[k][j]));
     }
   }

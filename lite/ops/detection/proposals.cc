@@ -30,7 +30,7 @@ bool Better(const Proposal<T>& a, const Proposal<T>& b) {
 // Sorts the best `count` to the front and returns them.
 template <typename T>
 std::span<Proposal<T>> Best(std::span<Proposal<T>> all, int64_t count) {
-  const auto best = all.first(std::min(count, std::ssize(all)));
+  const auto best = all.first(std::min<int64_t>(count, std::ssize(all)));
   std::partial_sort(all.begin(), best.end(), all.end(), Better<T>);
   return best;
 }

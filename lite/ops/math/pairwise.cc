@@ -1,10 +1,10 @@
 // The rarer functions of two tensors that are broadcast against each other.
-#include <charconv>
 #include <cmath>
 
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/common/wide.h"
 #include "lite/ops/families.h"
+#include "model_parser/platform/reals.h"
 
 namespace oarlock::ops {
 namespace {
@@ -92,11 +92,9 @@ void Shift(OpContext& op) {
 double Tolerance(OpContext& op, Name slot, Name attr, double fallback) {
   const auto text = op.FindAttr(attr).As<ir::StrAttribute>();
   if (!text || op.OptionalInput(slot) != nullptr) return FloatArgument(op, slot, attr, fallback);
-  const std::string_view digits = text.value();
-  double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  Require(error == std::errc() && end == digits.data() + digits.size(), "{} is not a number", attr);
-  return value;
+  const std::optional<double> value = platform::ParseReal(text.value());
+  Require(value.has_value(), "{} is not a number", attr);
+  return *value;
 }
 
 // isclose, and allclose, which asks whether all are.

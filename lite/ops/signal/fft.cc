@@ -7,6 +7,7 @@
 #include "lite/core/cancellation.h"
 #include "lite/ops/common/wide.h"
 #include "lite/ops/families.h"
+#include "model_parser/platform/per_thread.h"
 
 namespace oarlock::ops {
 namespace {
@@ -89,7 +90,7 @@ class Dft {
 
  private:
   static void Direct(std::span<const Complex> in, std::span<Complex> out) {
-    thread_local Tables tables;
+    auto& tables = platform::PerThread<Tables>();
     if (in.size() == 1) {
       out[0] = in[0];
     } else {

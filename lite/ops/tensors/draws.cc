@@ -5,6 +5,7 @@
 #include "lite/ops/common/random.h"
 #include "lite/ops/common/wide.h"
 #include "lite/ops/families.h"
+#include "model_parser/platform/per_thread.h"
 
 namespace oarlock::ops {
 namespace {
@@ -246,7 +247,7 @@ Chance Engine(OpContext& op) {
   if (seed != 0 && seed != -1) return Chance(static_cast<uint64_t>(seed));
   if (const std::optional<uint64_t> next = op.NextSeed()) return Chance(*next);
   // A generator of seeds would be copied by fork(), and the processes would then draw alike.
-  thread_local std::random_device device;
+  auto& device = platform::PerThread<std::random_device>();
   const uint64_t high = device();
   return Chance(high << 32 | device());
 }

@@ -10,6 +10,7 @@
 #include "lite/ops/common/elements.h"
 #include "lite/ops/common/random.h"
 #include "lite/ops/families.h"
+#include "model_parser/platform/reals.h"
 
 namespace oarlock::ops {
 namespace {
@@ -23,12 +24,8 @@ void FillWith(OpContext& op, Tensor& out, const Tensor& value) {
 void FillWithValue(OpContext& op, Tensor& out) {
   if (!op.computing()) return;
   const std::string_view text = op.Attr<std::string>("str_value", "");
-  const auto parses = [&](auto& number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size();
-  };
   int64_t whole = 0;
-  double real = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
   if (const Tensor* tensor = op.OptionalInput("ValueTensor")) {
     FillWith(op, out, *tensor);
   } else if (const Tensor* variable = op.OptionalInput("value")) {
@@ -36,11 +33,12 @@ void FillWithValue(OpContext& op, Tensor& out) {
   } else if (text.empty()) {
     const ir::Attribute value = op.FindAttr("value");
     FillWith(op, out, value ? AttributeElements(op, value) : Tensor{DataType::kInt64, {}, &whole});
-  } else if (parses(whole)) {
+  } else if (error == std::errc() && end == text.data() + text.size()) {
     FillWith(op, out, {DataType::kInt64, {}, &whole});
   } else {
-    Require(parses(real), "str_value \"{:.40}\" is not a number", text);
-    FillWith(op, out, {DataType::kFloat64, {}, &real});
+    std::optional<double> real = platform::ParseReal(text);
+    Require(real.has_value(), "str_value \"{:.40}\" is not a number", text);
+    FillWith(op, out, {DataType::kFloat64, {}, &*real});
   }
 }
 

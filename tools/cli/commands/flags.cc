@@ -55,6 +55,7 @@ std::string DescribeExtras(std::vector<std::string> extras) {
 
 bool ParseFlags(const Usage& usage, std::span<const std::string> arguments, std::ostream& out) {
   CLI::App app(usage.summary, usage.program);
+  app.allow_windows_style_options(false);  // On Windows it would take "/model" for a flag.
   app.get_formatter()->column_width(36);
   for (const Flag& flag : usage.flags) Declare(app, flag);
   try {

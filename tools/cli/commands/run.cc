@@ -6,6 +6,7 @@
 
 #include "lite/api/intermediates.h"
 #include "model_parser/file_tree.h"
+#include "model_parser/platform/path.h"
 #include "tools/cli/commands/check_finite.h"
 #include "tools/cli/commands/commands.h"
 #include "tools/cli/commands/flag_values.h"
@@ -142,11 +143,12 @@ class Run {
     std::vector<std::string> drawings;
     for (const std::string& picture : pictures) {
       // The stem of "...png" would lead out of the folder.
-      std::string stem = fs::path(picture).stem();
+      std::string stem = platform::Path(picture).stem();
       if (stem.starts_with('.') || EscapeText(stem) != stem) stem = SafeFileName(stem);
       const std::string name = names.Claim(stem);
-      drawings.push_back(drawn.empty() ? "" : fs::path(drawn) / (name + ".png"));
-      all.push_back({output_dir_.empty() ? "" : fs::path(output_dir_) / name, drawings.back()});
+      drawings.push_back(drawn.empty() ? "" : platform::Path(drawn) / (name + ".png"));
+      all.push_back(
+          {output_dir_.empty() ? "" : platform::Path(output_dir_) / name, drawings.back()});
     }
     RequireApart(pictures, drawings);
     return all;
@@ -155,10 +157,11 @@ class Run {
   static void RequireApart(std::span<const std::string> pictures,
                            std::span<const std::string> drawings) {
     std::error_code absent;
-    std::set<fs::path> read;
-    for (const std::string& picture : pictures) read.insert(fs::canonical(picture, absent));
+    std::set<platform::Path> read;
+    for (const std::string& picture : pictures)
+      read.insert(fs::canonical(platform::Path(picture), absent));
     for (const std::string& drawing : drawings) {
-      const fs::path written = fs::canonical(drawing, absent);
+      const platform::Path written = fs::canonical(platform::Path(drawing), absent);
       if (absent || !read.contains(written)) continue;
       Fail(ErrorCode::kInvalidInput, "--output_picture would replace the input {}", drawing);
     }
@@ -230,7 +233,7 @@ class Run {
     std::vector<std::string> paths;
     std::vector<NewFile> files;
     const auto add = [&](std::string_view name, const analysis::Array& array) {
-      paths.push_back(fs::path(folder) / (names.Claim(SafeFileName(name)) + ".npy"));
+      paths.push_back(platform::Path(folder) / (names.Claim(SafeFileName(name)) + ".npy"));
       files.push_back({paths.back(), EncodeNpy(array)});
     };
     for (size_t i = 0; i < outputs.size(); ++i) add(fmt::format("output_{}", i), outputs[i]);
@@ -268,7 +271,7 @@ class Run {
       findings.picture = DecodePicture(picture->file, 3, reader.limits());
       Draw(findings, decoding.labels, findings.picture);
     }
-    if (const fs::path folder = fs::path(drawing_path).parent_path(); !folder.empty())
+    if (const platform::Path folder = platform::Path(drawing_path).parent_path(); !folder.empty())
       MakeFolder(folder);
     WriteFile(drawing_path, EncodePicture(findings.picture, drawing_path));
     json.Set("output_picture", drawing_path);

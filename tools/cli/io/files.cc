@@ -10,6 +10,8 @@
 
 #include "model_parser/base/fail.h"
 #include "model_parser/platform/atomic_file.h"
+#include "model_parser/platform/file.h"
+#include "model_parser/platform/path.h"
 
 namespace oarlock::cli {
 namespace {
@@ -24,7 +26,7 @@ using File = std::unique_ptr<std::FILE, Close>;
 }
 
 void WriteInPlace(const NewFile& file) {
-  const File stream(std::fopen(file.path.c_str(), "wb"));
+  const File stream(platform::OpenStream(file.path, "wb"));
   if (stream == nullptr ||
       std::fwrite(file.bytes.data(), 1, file.bytes.size(), stream.get()) != file.bytes.size() ||
       std::fflush(stream.get()) != 0) {
@@ -35,7 +37,7 @@ void WriteInPlace(const NewFile& file) {
 }  // namespace
 
 std::string ReadFile(const std::string& path) {
-  const File file(std::fopen(path.c_str(), "rb"));
+  const File file(platform::OpenStream(path, "rb"));
   if (file == nullptr) FailOnFile("read", path);
   std::string bytes;
   char block[1 << 16];
@@ -52,8 +54,9 @@ void WriteFiles(std::span<const NewFile> files) {
   std::vector<OutputFile> replaced;
   for (const NewFile& file : files) {
     std::error_code error;
-    const bool exists = fs::exists(file.path, error);
-    const fs::path target = exists ? fs::canonical(file.path, error) : fs::path(file.path);
+    platform::Path target = file.path;
+    const bool exists = fs::exists(target, error);
+    if (exists) target = fs::canonical(target, error);
     if (exists && !fs::is_regular_file(target, error)) {
       WriteInPlace(file);
     } else {
@@ -70,7 +73,7 @@ void WriteFile(std::string path, std::string bytes) {
 
 void MakeFolder(const std::string& path) {
   std::error_code error;
-  std::filesystem::create_directories(path, error);
+  std::filesystem::create_directories(platform::Path(path), error);
   if (error) Fail(ErrorCode::kIo, "cannot make the folder {}: {}", path, error.message());
 }
 

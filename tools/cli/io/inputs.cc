@@ -8,6 +8,7 @@
 #include "lite/analysis/type_names.h"
 #include "lite/ops/common/elements.h"
 #include "model_parser/base/checks.h"
+#include "model_parser/platform/path.h"
 #include "tools/cli/commands/flag_values.h"
 
 namespace oarlock::cli {
@@ -17,7 +18,7 @@ using ValueOfPort = std::vector<std::optional<std::string>>;
 
 bool IsFolder(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
+  return std::filesystem::is_directory(platform::Path(path), ignored);
 }
 
 bool HoldsPictures(const std::string& path) { return IsFolder(path) || IsPictureFile(path); }
@@ -39,7 +40,8 @@ SortedValues SortByName(std::span<const std::string> texts, std::span<const Port
       std::optional<std::string>& value = values.named[port - ports.begin()];
       if (value) Fail(ErrorCode::kInvalidInput, "{} names {} twice", flag, port->name);
       value = text.substr(port->name.size() + 1);
-    } else if (text.find('=') == std::string::npos || std::filesystem::exists(text, ignored)) {
+    } else if (text.find('=') == std::string::npos ||
+               std::filesystem::exists(platform::Path(text), ignored)) {
       values.unnamed.push_back(text);
     } else {
       Fail(ErrorCode::kInvalidInput, "{}: there is no input \"{}\"; {}", flag, Split(text, '=')[0],

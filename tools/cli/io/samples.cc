@@ -1,12 +1,12 @@
 #include "tools/cli/io/samples.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "lite/analysis/type_names.h"
 #include "lite/ops/common/elements.h"
 #include "model_parser/base/checks.h"
 #include "model_parser/file_tree.h"
+#include "model_parser/platform/path.h"
 #include "tools/cli/io/element_types.h"
 #include "tools/cli/io/files.h"
 #include "tools/cli/io/npy.h"
@@ -16,7 +16,6 @@
 namespace oarlock::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using parser::About;
 
 bool IsNpz(std::string_view file) { return file.starts_with("PK\3\4"); }
@@ -30,7 +29,7 @@ std::vector<std::string> ListFiles(const std::string& folder, bool with_arrays) 
   const parser::FileTree disk;
   if (!disk.IsFolder(folder)) Fail(ErrorCode::kIo, "{} is not a folder", folder);
   std::vector<std::string> paths;
-  for (const fs::path& path : disk.List(folder)) {
+  for (const platform::Path& path : disk.List(folder)) {
     const std::string ending = parser::Lower(path.extension());
     const bool is_array = ending == ".npy" || ending == ".npz";
     if (disk.IsFile(path) && (is_array ? with_arrays : IsPictureFile(path))) paths.push_back(path);

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <filesystem>
 #include <memory>
 
 #include "model_parser/file_tree.h"
+#include "model_parser/platform/path.h"
 #include "tools/cli/pictures/orientation.h"
 #include "tools/cli/pictures/tiff.h"
 
@@ -34,7 +34,7 @@ bool IsTiff(std::string_view file) {
 }
 
 std::string EndingOf(const std::string& path) {
-  return parser::Lower(std::filesystem::path(path).extension());
+  return parser::Lower(platform::Path(path).extension());
 }
 
 [[noreturn]] void FailAsDamaged(const char* reason) {
@@ -47,13 +47,13 @@ void RequireWholeBmp(std::string_view file, Size size) {
   const auto number = [&](size_t at, size_t bytes) { return ReadNumber(file, at, bytes, false); };
   const bool has_old_header = number(14, 4) == 12;
   const size_t bits = number(has_old_header ? 24 : 28, 2);
-  const size_t row = (static_cast<size_t>(size.width) * bits + 7) / 8;
-  const size_t padded_row = (row + 3) / 4 * 4;
+  const uint64_t row = (static_cast<uint64_t>(size.width) * bits + 7) / 8;
+  const uint64_t padded_row = (row + 3) / 4 * 4;
   if (!has_old_header && (number(30, 4) == 1 || number(30, 4) == 2)) {
     Fail(ErrorCode::kUnsupported, "the BMP picture is run-length encoded; save it as PNG");
   }
   // Some programs leave out the last row's padding.
-  if (number(10, 4) + padded_row * static_cast<size_t>(size.height - 1) + row > file.size()) {
+  if (number(10, 4) + padded_row * static_cast<uint64_t>(size.height - 1) + row > file.size()) {
     FailAsDamaged("rows are missing");
   }
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <new>
+#include <utility>
 #include <vector>
 
 #include "model_parser/base/fail.h"
@@ -26,6 +28,7 @@ struct Raster {
       Fail(ErrorCode::kLimit, "a picture of {}x{} exceeds max_tensor_bytes ({})", size.width,
            size.height, limits.max_tensor_bytes);
     }
+    if (!std::in_range<size_t>(count)) throw std::bad_alloc();
     values.resize(static_cast<size_t>(count));
   }
 

@@ -19,6 +19,7 @@ std::string WithUnit(double amount, double step, std::span<const std::string_vie
 }  // namespace
 
 Console Console::Standard() {
+  platform::PrepareTerminal();
   return {.out = std::cout,
           .err = std::cerr,
           .color = platform::IsTerminal(stdout) && std::getenv("NO_COLOR") == nullptr,

@@ -12,12 +12,14 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "lite/delegates/simd/kernels/post_ops.h"
+#include "model_parser/platform/compiler.h"
 
 #ifndef OARLOCK_UNROLL
 // Loops over arrays of vectors must vanish for the arrays to live in registers.
-#define OARLOCK_UNROLL _Pragma("GCC unroll 32")
+#define OARLOCK_UNROLL OARLOCK_UNROLL_BY(32)
 #endif
 
 HWY_BEFORE_NAMESPACE();
@@ -51,13 +53,15 @@ HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, Tag(), to); }
 // of an unrolled loop ahead of the loops around it, and keep them all on the stack.
 template <typename T>
 HWY_INLINE T Opaque(T value) {
+#if OARLOCK_GNU_EXTENSIONS
   asm volatile("" : "+r"(value));
+#endif
   return value;
 }
 
 // For a load with several uses, which g++ would otherwise repeat as an operand of each.
 HWY_INLINE Vec InRegister(Vec value) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && OARLOCK_GNU_EXTENSIONS
   asm("" : "+v"(value.raw));
 #endif
   return value;
@@ -74,7 +78,7 @@ HWY_INLINE Vec SplatTerms(const float* terms) {
 #if OARLOCK_HAS_PAIRS
   if constexpr (kTerms == 2) {
     double pair = 0;
-    __builtin_memcpy(&pair, terms, sizeof(pair));
+    std::memcpy(&pair, terms, sizeof(pair));
     return hn::BitCast(Tag(), hn::Set(hn::ScalableTag<double>(), pair));
   }
 #endif
@@ -100,7 +104,7 @@ HWY_INLINE void PutFew(Vec value, float* to, int64_t count) {
   OARLOCK_UNROLL
   for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
     if ((count & piece) == 0) continue;
-    __builtin_memcpy(to + done, lanes + done, piece * sizeof(float));
+    std::memcpy(to + done, lanes + done, piece * sizeof(float));
     done += piece;
   }
 #endif

@@ -74,7 +74,7 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
         const float* next = Opaque(row + ahead + c * kNewColumns);
         OARLOCK_UNROLL
         for (int64_t i = 0; i < kNewColumns * kLanes; i += kCacheLine)
-          __builtin_prefetch(next + i, 0, 2);
+          OARLOCK_PREFETCH_TO_L2(next + i);
       }
       if (kEdge) inside = Opaque(inside);
       AddTaps<kWidth, kStride, kEdge>(job, row + c, x, inside, taps, sums);
@@ -90,7 +90,7 @@ HWY_INLINE void Block(const DepthwiseRow& job, int64_t first) {
         return next + offset;
       });
     }
-    const auto store = [&](int64_t lanes) HWY_ATTR __attribute__((always_inline)) {
+    const auto store = [&](int64_t lanes) HWY_ATTR OARLOCK_INLINE_LAMBDA {
       float* out = Opaque(job.sink.out + offset);
       OARLOCK_UNROLL
       for (int p = 0; p < kPixels; ++p, out = Opaque(out + job.out_pixel_stride)) {

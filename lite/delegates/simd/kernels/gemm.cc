@@ -42,7 +42,7 @@ HWY_INLINE void Store(const Gemm& gemm, Vec (&sums)[kRows * kVectors], int64_t o
     });
   }
   float* out = Opaque(gemm.sink.out + offset);
-  const auto store = [&](int64_t lanes) HWY_ATTR __attribute__((always_inline)) {
+  const auto store = [&](int64_t lanes) HWY_ATTR OARLOCK_INLINE_LAMBDA {
     OARLOCK_UNROLL
     for (int i = 0; i < kRows * kVectors; ++i) {
       const bool last = i % kVectors + 1 == kVectors;
@@ -64,7 +64,7 @@ HWY_INLINE void PrefetchResult(const Gemm& gemm, int64_t offset) {
     for (int r = 0; r < kRows && place != nullptr; ++r) {
       OARLOCK_UNROLL
       for (int64_t i = 0; i < kVectors * kLanes; i += kCacheLine)
-        __builtin_prefetch(place + offset + r * gemm.out_stride + i);
+        OARLOCK_PREFETCH(place + offset + r * gemm.out_stride + i);
     }
   }
 }
@@ -81,7 +81,7 @@ HWY_INLINE void AddProducts(const Gemm& gemm, int64_t first_row, const float* we
   for (int64_t k : gemm.runs) {
     const int64_t end = k + gemm.run_length;
     do {  // Unrolled, this loop spills a register and loses 7%.
-      __builtin_prefetch(reinterpret_cast<const void*>(fetch), 0, 2);  // NOLINT(*-int-to-ptr)
+      OARLOCK_PREFETCH_TO_L2(reinterpret_cast<const void*>(fetch));  // NOLINT(*-int-to-ptr)
       fetch += kTerms * fetch_step;
       Vec w[kVectors];
       OARLOCK_UNROLL

@@ -69,13 +69,17 @@ HWY_INLINE Vec LevelsTimes(const uint8_t* levels, Vec step) {
 
 // Each of these adds to each lane of `sums` the products of that lane's terms in `x` and `w`.
 HWY_INLINE Vec DotInt16(Vec sums, Vec x, Vec w) {
-#if OARLOCK_X86_BITS >= 256
+#if OARLOCK_X86_BITS >= 256 && OARLOCK_GNU_EXTENSIONS
   // As one statement, so that the compiler holds no more than one product in a register.
   Vec product;
   asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
       : "+v"(sums.raw), "=v"(product.raw)
       : "v"(x.raw), "v"(w.raw));
   return sums;
+#elif OARLOCK_X86_BITS == 512
+  return AsVec(hn::Add(AsInts(sums), Ints{_mm512_madd_epi16(AsInts(x).raw, AsInts(w).raw)}));
+#elif OARLOCK_X86_BITS == 256
+  return AsVec(hn::Add(AsInts(sums), Ints{_mm256_madd_epi16(AsInts(x).raw, AsInts(w).raw)}));
 #elif OARLOCK_X86_BITS
   return AsVec(hn::Add(AsInts(sums), Ints{_mm_madd_epi16(AsInts(x).raw, AsInts(w).raw)}));
 #elif OARLOCK_NEON
@@ -89,7 +93,10 @@ HWY_INLINE Vec DotInt16(Vec sums, Vec x, Vec w) {
 #endif
 }
 
-#if OARLOCK_X86_BITS >= 256
+#if !OARLOCK_GNU_EXTENSIONS
+// Without inline assembly, the processor is taken to lack these instructions.
+#define OARLOCK_ADD_PRODUCTS(...) HWY_ABORT("this build has no narrow instructions")
+#elif OARLOCK_X86_BITS >= 256
 #define OARLOCK_ADD_PRODUCTS(instruction, kind) \
   asm(instruction " %2, %1, %0" : "+" kind(sums.raw) : kind(x.raw), kind(w.raw))
 #elif OARLOCK_NEON

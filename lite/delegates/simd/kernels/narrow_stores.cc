@@ -24,7 +24,7 @@ HWY_INLINE void CopyFewWords(const uint8_t* from, int64_t count, uint8_t* to) {
   OARLOCK_UNROLL
   for (int64_t piece = kMost; piece >= 4; piece /= 2) {
     if ((count & piece) == 0) continue;
-    __builtin_memcpy(to, from, piece);
+    std::memcpy(to, from, piece);
     from += piece;
     to += piece;
   }
@@ -78,10 +78,10 @@ HWY_INLINE void PutLevels(const PanelSink<kVectors>& to, const Ints (&levels)[kR
     const uint8_t* row = bytes + r * kVectors * kLanes;
     uint8_t* out = to.out + r * to.out_stride;
     if (is_whole) {
-      __builtin_memcpy(out, row, kVectors * kLanes);
+      std::memcpy(out, row, kVectors * kLanes);
     } else {
       constexpr int64_t kLead = (kVectors - 1) * kLanes;
-      __builtin_memcpy(out, row, kLead);
+      std::memcpy(out, row, kLead);
       CopyFewWords<kLanes>(row + kLead, to.last_lanes, out + kLead);
     }
   }
@@ -131,7 +131,7 @@ HWY_INLINE void StoreRows(const NarrowSink& sink, PanelSink<kVectors>& to) {
     Round(to.quantizer, values, levels);
     PutLevels<kRows>(to, levels);
   } else {
-    const auto store = [&](int64_t lanes) HWY_ATTR __attribute__((always_inline)) {
+    const auto store = [&](int64_t lanes) HWY_ATTR OARLOCK_INLINE_LAMBDA {
       OARLOCK_UNROLL
       for (int i = 0; i < kCount; ++i) {
         auto* row = reinterpret_cast<float*>(to.out + i / kVectors * to.out_stride);
@@ -223,7 +223,7 @@ void ToLevels(const LevelStore& store, const float* in, int64_t count, uint8_t* 
   const float* factors = store.factors.data();
   const float* offsets = store.offsets.data();
   int64_t channel = 0;
-  const auto convert = [&](int64_t at, bool is_whole) HWY_ATTR __attribute__((always_inline)) {
+  const auto convert = [&](int64_t at, bool is_whole) HWY_ATTR OARLOCK_INLINE_LAMBDA {
     Vec values[4];
     OARLOCK_UNROLL
     for (int v = 0; v < 4; ++v) {

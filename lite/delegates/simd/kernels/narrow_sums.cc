@@ -82,7 +82,7 @@ HWY_INLINE void Tile(const PanelSums& job, int64_t first_row, uintptr_t fetch, i
       const int64_t end =
           kTerms == Terms::kFloat16 ? std::min(run_end, k + kMostHalfWords) : run_end;
       do {
-        __builtin_prefetch(reinterpret_cast<const void*>(fetch), 0, 2);  // NOLINT(*-int-to-ptr)
+        OARLOCK_PREFETCH_TO_L2(reinterpret_cast<const void*>(fetch));  // NOLINT(*-int-to-ptr)
         fetch += fetch_step;
         OARLOCK_UNROLL
         for (int word = 0; word < kWordsInRow<kTerms>; ++word, ++k) {
@@ -155,7 +155,7 @@ HWY_NOINLINE void PanelByBlocks(const PanelSums& shared) {
     for (int r = 0; r < 2 * kPairs; ++r) rows[r] = job.rows[std::min(row + r, count - 1)];
     const auto* weights = reinterpret_cast<const float*>(job.weights);
     // Half a step has zeros for its second word.
-    const auto step = [&](int64_t k, bool is_whole) HWY_ATTR __attribute__((always_inline)) {
+    const auto step = [&](int64_t k, bool is_whole) HWY_ATTR OARLOCK_INLINE_LAMBDA {
       const auto words = [&](const float* from) HWY_ATTR {
         return is_whole ? vld1_f32(from) : vld1_lane_f32(from, vdup_n_f32(0), 0);
       };
@@ -251,7 +251,7 @@ HWY_INLINE void AddTaps(const WindowSums& job, const float* words, const float* 
     OARLOCK_UNROLL
     for (int i = 0; i < (kWindowPixels - 1) * kStride + kWidth; ++i, words += job.column_step) {
       // Keeps one running pointer; the compiler would otherwise spill one for each column.
-      asm("" : "+r"(words));
+      OARLOCK_OPAQUE(words);
       const Vec x = Get(words);
       OARLOCK_UNROLL
       for (int t = 0; t < kWidth; ++t) {

@@ -133,7 +133,7 @@ void Copy(const float* in, const int64_t* sources, int64_t in_stride, float* out
           int64_t out_stride, int64_t count, int64_t length) {
   if (length == 2 && sources == nullptr) {  // Spreading the blocks of a map with one channel.
     for (int64_t run = 0; run < count; ++run)
-      __builtin_memcpy(out + run * out_stride, in + run * in_stride, 2 * sizeof(float));
+      std::memcpy(out + run * out_stride, in + run * in_stride, 2 * sizeof(float));
   } else if (length > 2 * kLanes) {
     CopyOfLength<0>(in, sources, in_stride, out, out_stride, count, length);
   } else if (length > kLanes) {

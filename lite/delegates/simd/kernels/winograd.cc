@@ -274,18 +274,18 @@ void Output(const WinogradTile& tile, const float* points, int64_t point_stride,
         return pixel = row;
       });
     }
-    const auto store = [&](int64_t down, int64_t across, int64_t lanes) HWY_ATTR
-        __attribute__((always_inline)) {
-          float* row = sink.out + c;
-          OARLOCK_UNROLL
-          for (int y = 0; y < kHeight; ++y, row = Opaque(row + row_stride)) {
-            float* pixel = row;
-            OARLOCK_UNROLL
-            for (int x = 0; x < kWidth; ++x, pixel = Opaque(pixel + pixel_stride)) {
-              if (y < down && x < across) PutUpTo(out[y * kWidth + x], pixel, lanes);
-            }
-          }
-        };
+    const auto store = [&](int64_t down, int64_t across,
+                           int64_t lanes) HWY_ATTR OARLOCK_INLINE_LAMBDA {
+      float* row = sink.out + c;
+      OARLOCK_UNROLL
+      for (int y = 0; y < kHeight; ++y, row = Opaque(row + row_stride)) {
+        float* pixel = row;
+        OARLOCK_UNROLL
+        for (int x = 0; x < kWidth; ++x, pixel = Opaque(pixel + pixel_stride)) {
+          if (y < down && x < across) PutUpTo(out[y * kWidth + x], pixel, lanes);
+        }
+      }
+    };
     if (HWY_LIKELY(height == kHeight && width == kWidth && channels - c >= kLanes)) {
       store(kHeight, kWidth, kLanes);
     } else {

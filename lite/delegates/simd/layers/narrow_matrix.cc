@@ -37,7 +37,7 @@ void MultiplyByTiles(const NarrowPanels& panels, std::span<const float* const> r
   alignas(64) std::array<float, kSide * kSide> sums;
   unit.acquire();
   for (int64_t first = 0; first < std::ssize(rows); first += kSide) {
-    const auto block = rows.subspan(first, std::min(kSide, std::ssize(rows) - first));
+    const auto block = rows.subspan(first, std::min<int64_t>(kSide, std::ssize(rows) - first));
     TileSums job{.left = scratch,
                  .left_stride = panels.depth,
                  .rows = std::ssize(block),

@@ -13,6 +13,7 @@
 #include <ctime>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 #include "model_parser/base/fail.h"
 
@@ -32,9 +33,18 @@ int64_t Nanoseconds(const timespec& time) {
   return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * kSecond + time.tv_nsec);
 }
 
+#ifdef __APPLE__
+constexpr auto kModified = &stat::st_mtimespec;
+constexpr auto kChanged = &stat::st_ctimespec;
+#else
+constexpr auto kModified = &stat::st_mtim;
+constexpr auto kChanged = &stat::st_ctim;
+#endif
+
 FileStamp::Content ContentOf(const struct stat& status) {
-  return {status.st_dev, status.st_ino, static_cast<size_t>(status.st_size),
-          Nanoseconds(status.st_mtim)};
+  return {static_cast<uint64_t>(status.st_dev), status.st_ino,
+          static_cast<size_t>(std::min<uint64_t>(status.st_size, SIZE_MAX)),
+          Nanoseconds(status.*kModified)};
 }
 
 }  // namespace
@@ -42,7 +52,11 @@ FileStamp::Content ContentOf(const struct stat& status) {
 bool FileStamp::IsTooRecent() const {
   // Files are stamped from the coarse clock, and FAT rounds that to two seconds.
   timespec now{};
+#ifdef CLOCK_REALTIME_COARSE
   clock_gettime(CLOCK_REALTIME_COARSE, &now);
+#else
+  now.tv_sec = time(nullptr) - 1;
+#endif
   return Nanoseconds(now) - (HasWholeSeconds() ? 2 * kSecond : 0) <= changed_ns;
 }
 
@@ -56,6 +70,10 @@ InputFile::InputFile(const std::string& path)
   if (fstat(number_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(number_);
     Fail(ErrorCode::kIo, "this is not a regular file");
+  }
+  if (!std::in_range<ptrdiff_t>(status.st_size)) {
+    close(number_);
+    Fail(ErrorCode::kLimit, "the file is too large for a 32-bit process");
   }
   inode_ = status.st_ino;
   ++open_files;
@@ -76,7 +94,7 @@ FileStamp InputFile::Stamp() const {
   return {.content = ContentOf(status),
           .entry = {status.st_nlink, status.st_mode, status.st_uid, status.st_gid,
                     has_name && named.st_ino == status.st_ino},
-          .changed_ns = Nanoseconds(status.st_ctim)};
+          .changed_ns = Nanoseconds(status.*kChanged)};
 }
 
 bool InputFile::Read(size_t offset, std::span<std::byte> target) const {
@@ -103,6 +121,10 @@ bool InputFile::AreTooManyOpen() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   return open_files > std::min<rlim_t>(limit.rlim_cur, 1024) / 4;
+}
+
+std::FILE* OpenStream(const std::string& path, const char* mode) {
+  return std::fopen(path.c_str(), mode);
 }
 
 // libstdc++'s directory_iterator would end the process on std::bad_alloc.

@@ -21,7 +21,15 @@ std::shared_ptr<void> LoadSharedLibrary(const std::string& path) {
   return Open(path.find('/') == std::string::npos ? "./" + path : path);
 }
 
-std::shared_ptr<void> LoadVulkanLoader() { return Open("libvulkan.so.1"); }
+std::shared_ptr<void> LoadVulkanLoader() {
+#if defined(__ANDROID__)
+  return Open("libvulkan.so");
+#elif defined(__APPLE__)
+  return Open("libvulkan.1.dylib");
+#else
+  return Open("libvulkan.so.1");
+#endif
+}
 
 void* FindSymbol(const std::shared_ptr<void>& library, const char* name) {
   return dlsym(library.get(), name);
