@@ -17,6 +17,7 @@ from .workers import Worker
 from .workloads import OARLOCK, WORKLOADS, Workload
 
 FLOAT_BYTES = 4
+ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,15 @@ def profile(program: Path, files: ModelFiles, workload: Workload) -> Any:
     model = files.get(workload.model, "pb", workload.shape)
     shape = ",".join(map(str, workload.shape))
     command = [str(program), "bench", str(model), "--input_shape", shape, "--profile", "--json"]
+    command += ["--warmup", "1", "--repeats", "3" if workload.conv_gflop > 1 else "30"]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def fastest(benches: list[Any]) -> Any:
+    """The limits are those of an undisturbed core, so each step gets its best round."""
+    for rows in zip(*(bench["profile"]["nodes"] for bench in benches), strict=True):
+        rows[0]["ms"] = min(row["ms"] for row in rows)
+    return benches[0]
 
 
 def steps_of(bench: Any, worker: Worker, peak_gflops: float) -> list[Step]:
@@ -121,9 +130,10 @@ def main() -> None:
     command = [str(flags.bin / "benchmark_worker"), OARLOCK.name, ""]
     with closing(Worker(command, 1, (1,))) as worker:
         peak = worker.ask("peak")[0]
+        program = flags.bin / "oarlock"
+        rounds = [{w: profile(program, files, w) for w in wanted} for _ in range(ROUNDS)]
         measured = {
-            w.model: steps_of(profile(flags.bin / "oarlock", files, w), worker, peak)
-            for w in wanted
+            w.model: steps_of(fastest([each[w] for each in rounds]), worker, peak) for w in wanted
         }
     text = "\n".join(
         [
