@@ -153,6 +153,8 @@ int QuantizedOps::RowAxes(const Draft& product) const {
 
 bool QuantizedOps::WriteQuantize(const ir::Node& node, const Draft& op) {
   const ops::Quantizer quantizer = ops::QuantizerOf(node);
+  // If this op is refused, its readers are still written, so that their refusals are named too.
+  levels_[op.Output("Out")] = {op.Input("X")};
   // Paddle-Lite's calib for x86 skips some of a tensor's last values, so floats hold the levels.
   if (writer_.target() == Target::kLiteX86) {
     ir::Context& context = writer_.context();

@@ -225,5 +225,23 @@ TEST_CASE("all that the target cannot express is named") {
   CHECK_ERROR(Convert(Open(OneOp({"mystery"}, {2})), {}), kUnsupported, "mystery");
 }
 
+TEST_CASE("a quantiser that the target cannot express is named, though it has readers") {
+  build::Program program;
+  program.AddInput("x", DataType::kFloat32, {0, 2});
+  program.AddOp(
+      {"calib",
+       {{"Input", {"x"}}},
+       {{"Out", {"levels"}}},
+       {{"scale", 0.5F}, {"__@kernel_type_attr@__", std::string("calib/fp32_to_int8/4/2/1")}}});
+  program.AddOp(
+      {"calib",
+       {{"Input", {"levels"}}},
+       {{"Out", {"y"}}},
+       {{"scale", 0.5F}, {"__@kernel_type_attr@__", std::string("calib/int8_to_fp32/4/2/1")}}});
+  program.AddOutput("y");
+  CHECK_ERROR(Convert(Open(program), {Target::kLiteX86}), kUnsupported,
+              " quantize_levels on an empty tensor");
+}
+
 }  // namespace
 }  // namespace oarlock::convert
