@@ -228,16 +228,16 @@ TEST_CASE("all that the target cannot express is named") {
 TEST_CASE("a quantiser that the target cannot express is named, though it has readers") {
   build::Program program;
   program.AddInput("x", DataType::kFloat32, {0, 2});
-  program.AddOp(
-      {"calib",
-       {{"Input", {"x"}}},
-       {{"Out", {"levels"}}},
-       {{"scale", 0.5F}, {"__@kernel_type_attr@__", std::string("calib/fp32_to_int8/4/2/1")}}});
-  program.AddOp(
-      {"calib",
-       {{"Input", {"levels"}}},
-       {{"Out", {"y"}}},
-       {{"scale", 0.5F}, {"__@kernel_type_attr@__", std::string("calib/int8_to_fp32/4/2/1")}}});
+  program.AddWeight<float>("range", {1}, {2});
+  program.AddWeight<int8_t>("w", {2, 2}, {1, 2, 3, 4});
+  const auto linear = [&](const char* type, const char* from, const char* to) {
+    program.AddOp(
+        {type, {{"X", {from}}, {"Scale", {"range"}}}, {{"Y", {to}}}, {{"quant_axis", -1}}});
+  };
+  linear("quantize_linear", "x", "levels");
+  linear("dequantize_linear", "levels", "left");
+  linear("dequantize_linear", "w", "right");
+  program.AddOp({"matmul_v2", {{"X", {"left"}}, {"Y", {"right"}}}, {{"Out", {"y"}}}});
   program.AddOutput("y");
   CHECK_ERROR(Convert(Open(program), {Target::kLiteX86}), kUnsupported,
               " quantize_levels on an empty tensor");
