@@ -1,4 +1,4 @@
-# Compiles for any Linux with glibc 2.28, with conda-forge's g++. tools/release/wheel.sh sets the
+# Compiles for any Linux with glibc 2.28, with conda-forge's g++. tools/release/environments.sh sets the
 # environment that it reads. The machine's own processor is treated as a foreign one too, so that
 # none of its libraries is found.
 set(CMAKE_SYSTEM_NAME Linux)
@@ -7,12 +7,7 @@ set(triple ${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu)
 set(CMAKE_C_COMPILER $ENV{OARLOCK_TOOLCHAIN}/bin/${triple}-gcc)
 set(CMAKE_CXX_COMPILER $ENV{OARLOCK_TOOLCHAIN}/bin/${triple}-g++)
 set(CMAKE_SYSROOT $ENV{OARLOCK_TOOLCHAIN}/${triple}/sysroot)
-
-set(CMAKE_FIND_ROOT_PATH $ENV{OARLOCK_LIBRARIES})
-set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
-set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
-set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+include(${CMAKE_CURRENT_LIST_DIR}/cross.cmake)
 
 # g++'s own specs, without the run-time search path that conda-forge adds to them.
 file(GLOB specs $ENV{OARLOCK_TOOLCHAIN}/lib/gcc/${triple}/*/builtin.specs)

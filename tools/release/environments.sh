@@ -14,9 +14,6 @@ fail() {
   exit 1
 }
 
-command -v micromamba >/dev/null ||
-  fail "the compilers and Pythons come from conda-forge; install micromamba to fetch them"
-
 # Prints conda's name for the processor $1.
 conda_platform() { echo "linux-${1/x86_64/64}"; }
 
@@ -36,6 +33,8 @@ cached() {
 
 # Installs in the folder $1, for the processor $2, the conda-forge packages that follow.
 conda_create() {
+  command -v micromamba >/dev/null ||
+    fail "some compilers and tools come from conda-forge; install micromamba to fetch them"
   CONDA_OVERRIDE_GLIBC=$glibc micromamba create --quiet --yes --no-pyc --prefix "$1" \
     --override-channels --channel conda-forge --platform "$(conda_platform "$2")" "${@:3}" >&2
 }
@@ -48,6 +47,48 @@ use_toolchain() {
   toolchain=$cache/toolchain-$1
   sysroot=$toolchain/$1-conda-linux-gnu/sysroot
   cached "toolchain-$1" "${packages[*]}" conda_create "$toolchain" "$host" "${packages[@]}"
+}
+
+make_libraries() {
+  "$root/tools/release/libraries.sh" "$cache/sources" "$libraries"
+  install -D --mode 644 --target-directory "$libraries/share/licenses/libstdc++" "$@"
+  cp -r "$vulkan/licenses" "$libraries/share"
+  [[ $OARLOCK_TARGET != windows ]] ||
+    install -D --mode 644 -t "$libraries/share/licenses/mingw-w64" /usr/share/doc/mingw-w64-common/copyright
+}
+
+# Has CMake compile for the target $1. Sets `libraries` to a folder with the static libraries for it,
+# and the array `definitions` to what Oarlock's own configuration then needs.
+use_target() {
+  local release=$root/tools/release file=$1 packages=(ccache) compiler notices
+  case $1 in
+    x86_64 | aarch64) file=manylinux ;;
+    windows) packages+=(g++-mingw-w64-x86-64-posix) ;;
+    *) fail "there is no target $1" ;;
+  esac
+  "$root/tools/dev/install_packages.sh" "${packages[@]}"
+  if [[ $file == manylinux ]]; then
+    use_toolchain "$1"
+    export OARLOCK_TOOLCHAIN=$toolchain
+    compiler=$(<"$toolchain/.made-from") notices=("$toolchain"/share/licenses/gcc/*)
+  else
+    compiler=$(dpkg-query --show "${packages[1]}") notices=("/usr/share/doc/${packages[1]}/copyright")
+  fi
+
+  libraries=$cache/libraries-$1 vulkan=$cache/vulkan
+  # Flags such as -march=native would tie the result to this machine.
+  unset CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH CMAKE_PREFIX_PATH
+  export OARLOCK_TARGET=$1 OARLOCK_LIBRARIES=$libraries
+  export CMAKE_TOOLCHAIN_FILE=$root/cmake/$file.cmake CMAKE_GENERATOR=Ninja
+  export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  cached vulkan "$(<"$release/vulkan.sh")" "$release/vulkan.sh" "$vulkan"
+  cached sources "$(cat "$release"/sources.{sh,txt})" "$release/sources.sh" "$cache/sources"
+  cached "libraries-$1" "$compiler $(cat "$release/libraries.sh" "$cache/sources/.made-from" \
+    "$cache"/{sources,vulkan}/licenses/*/SOURCE)" make_libraries "${notices[@]}"
+  definitions=(FLATC_EXECUTABLE="$libraries/bin/flatc" OARLOCK_XNNPACK=OFF OARLOCK_VULKAN=ON
+    OARLOCK_GLSLANG="$vulkan/bin/glslang" OARLOCK_VULKAN_INCLUDE_DIR="$vulkan/headers")
+  [[ $1 != windows ]] || definitions+=(OARLOCK_VULKAN=OFF) # It is untried there.
 }
 
 # Sets `target_python` to a folder with the bare Python $2 for the processor $1.
@@ -69,6 +110,27 @@ make_builder() {
 use_builder() {
   builder=$cache/builder-$1
   cached "builder-$1" "$(cat "$root"/tools/release/requirements/*.txt)" make_builder "$1"
+}
+
+# Has `wine` run programs in a Windows of its own. One server stays up, since its start is slow.
+use_wine() {
+  "$root/tools/dev/install_packages.sh" wine wine64
+  # The locale tells Wine how this machine's file names are encoded.
+  export WINEPREFIX=$cache/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+  mkdir -p "$WINEPREFIX"
+  wineserver --persistent || true # It fails if one is running.
+  WINEDLLOVERRIDES=mscoree,mshtml= wine wineboot &>/dev/null
+  has_wine=true
+}
+has_wine=false
+stop_wine() { ! $has_wine || wineserver --kill; }
+
+# Refuses Windows binaries that need a DLL other than Windows' own or Oarlock's.
+require_system_dlls() {
+  local needed
+  needed=$(x86_64-w64-mingw32-objdump -p "$@" | sed -n 's/.*DLL Name: //p' | sort -u)
+  ! grep -ivE '^(kernel32|msvcrt|advapi32|shell32|user32|liboarlock.*)\.dll$' <<<"$needed" ||
+    fail "these DLLs are needed, and Windows lacks them"
 }
 
 # Refuses the wheel $1 unless it deserves its manylinux tag, and passes audit_wheel.py.

@@ -62,7 +62,8 @@ build yaml-cpp -DYAML_CPP_{BUILD_CONTRIB,BUILD_TESTS,BUILD_TOOLS,FORMAT_SOURCE}=
 cp -r "$sources/zlib" "$work"
 install -D /dev/null "$work/zlib/win32/zlib1.rc"
 sources=$work configure zlib -DZLIB_BUILD_EXAMPLES=OFF
-build_only zlibstatic libz.a lib
+quietly cmake --build "$work/build" --target zlibstatic
+install -D "$work"/build/libz*.a "$prefix/lib/libz.a" # For Windows it has a longer name.
 headers . "$sources/zlib/zlib.h" "$work/build/zconf.h"
 
 build libarchive -DENABLE_{ACL,BZip2,CAT,CNG,CPIO,EXPAT,ICONV,LIBB2,LIBXML2,LZ4,LZMA}=OFF \

@@ -31,33 +31,13 @@ if ((${#versions[@]} == 0)); then
 fi
 
 source "$(dirname "$0")/environments.sh"
-release=$root/tools/release
 [[ $arch == x86_64 || $arch == aarch64 ]] || fail "there is no wheel for $arch"
 mkdir -p "$folder"
 folder=$(realpath "$folder")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"$root/tools/dev/install_packages.sh" ccache
-# Flags such as -march=native would tie the wheel to this machine.
-unset CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH CMAKE_PREFIX_PATH
-use_toolchain "$arch"
-libraries=$cache/libraries-$arch vulkan=$cache/vulkan
-export OARLOCK_TARGET=$arch OARLOCK_TOOLCHAIN=$toolchain OARLOCK_LIBRARIES=$libraries
-export CMAKE_TOOLCHAIN_FILE=$root/cmake/manylinux.cmake CMAKE_GENERATOR=Ninja
-export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
-
-make_libraries() {
-  "$release/libraries.sh" "$cache/sources" "$libraries"
-  install -D --mode 644 --target-directory "$libraries/share/licenses/libstdc++" \
-    "$toolchain"/share/licenses/gcc/*
-  cp -r "$vulkan/licenses" "$libraries/share"
-}
-cached vulkan "$(<"$release/vulkan.sh")" "$release/vulkan.sh" "$vulkan"
-cached sources "$(cat "$release"/sources.{sh,txt})" "$release/sources.sh" "$cache/sources"
-cached "libraries-$arch" "$(cat "$release/libraries.sh" "$toolchain/.made-from" \
-  "$cache/sources/.made-from" "$cache"/{sources,vulkan}/licenses/*/SOURCE)" make_libraries
+use_target "$arch"
 
 # Highway silently leaves out an instruction set that it does not trust the compiler with.
 check_kernels() {
@@ -87,13 +67,10 @@ for version in "${versions[@]}"; do
     SETUPTOOLS_EXT_SUFFIX=.cpython-${version/./}-$arch-linux-gnu.so \
     "$builder/bin/python" -m build --wheel --no-isolation --outdir "$work/wheel" "$work/source" \
     -Cbuild-dir=build -Cwheel.tags="$python_tag-$abi_tag-manylinux_${glibc/./_}_$arch" \
-    -Ccmake.define.FLATC_EXECUTABLE="$libraries/bin/flatc" \
+    "${definitions[@]/#/-Ccmake.define.}" \
     -Ccmake.define.nanobind_DIR="$nanobind" \
     -Ccmake.define.Python_INCLUDE_DIR="$target_python/include/python$version" \
-    -Ccmake.define.OARLOCK_LICENSES="$libraries/share/licenses" \
-    -Ccmake.define.OARLOCK_VULKAN=ON -Ccmake.define.OARLOCK_GLSLANG="$vulkan/bin/glslang" \
-    -Ccmake.define.OARLOCK_VULKAN_INCLUDE_DIR="$vulkan/headers" \
-    -Ccmake.define.OARLOCK_XNNPACK=OFF >&2
+    -Ccmake.define.OARLOCK_LICENSES="$libraries/share/licenses" >&2
   check_kernels "$work"/source/build/python/_native.*.so
   audit "$work"/wheel/*.whl
   cp "$work"/wheel/*.whl "$folder"

@@ -94,16 +94,17 @@ void NarrowPanels::Multiply(std::span<const float* const> rows, std::span<const 
     const int64_t panel_bytes = width * column_bytes;
     for (int64_t first = 0; first < count; first += step) {
       const int64_t size = std::min(step, count - first);
-      SumPanel(arithmetic, {.rows = rows.subspan(first, size),
-                            .runs = runs,
-                            .run_length = run_length,
-                            .weights = panel,
-                            .width = width,
-                            .starts = starts + column,
-                            .sums = sums.data(),
-                            .upcoming = reinterpret_cast<uintptr_t>(panel) + panel_bytes +
-                                        panel_bytes * first / count,
-                            .upcoming_bytes = panel_bytes * size / count});
+      SumPanel(arithmetic,
+               {.rows = rows.subspan(first, size),
+                .runs = runs,
+                .run_length = run_length,
+                .weights = panel,
+                .width = width,
+                .starts = starts + column,
+                .sums = sums.data(),
+                .upcoming = reinterpret_cast<uintptr_t>(panel) +
+                            static_cast<uintptr_t>(panel_bytes + panel_bytes * first / count),
+                .upcoming_bytes = panel_bytes * size / count});
       StoreSums(to, sums.data(), first, size, column, width);
     }
   }
