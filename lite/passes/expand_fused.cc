@@ -1,12 +1,21 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lite/ops/common/elements.h"
 #include "lite/ops/layers/attention.h"
 #include "lite/passes/editor.h"
 #include "lite/passes/fusion.h"
 
 namespace oarlock::ir {
 namespace {
+
+// The parts of a fused op would round each result to an integer, so such an op stays whole.
+bool ReadsIntegers(const Editor& editor, const Node& node) {
+  return std::ranges::any_of(node.inputs, [&](const Operand& input) {
+    const std::optional<DataType> dtype = editor.graph.TypeOf(input.value).dtype;
+    return dtype && !ops::IsReal(*dtype) && input.slot.value() != "Operands";
+  });
+}
 
 // The logarithm of a triangle of ones is 0 where a key is seen, and minus infinity elsewhere.
 ValueId HideLaterKeys(Editor& editor, ValueId scores, ops::Causal causal) {
@@ -22,6 +31,7 @@ ValueId HideLaterKeys(Editor& editor, ValueId scores, ops::Causal causal) {
 void ExpandAttention(Editor& editor, const Node& node) {
   const auto is_sum = [](int64_t step) { return step == static_cast<int>(ops::ScoreStep::kAdd); };
   if (!std::ranges::all_of(node.attrs.GetAttr<std::vector<int64_t>>("steps", {}), is_sum)) return;
+  if (ReadsIntegers(editor, node)) return;
   Context& context = editor.context;
   const auto causal = static_cast<ops::Causal>(node.attrs.GetAttr<int64_t>("causal", 0));
   const bool transposed = node.attrs.GetAttr<bool>("keys_transposed", false);
@@ -43,6 +53,7 @@ void ExpandRmsNorm(Editor& editor, const Node& node) {
   Context& context = editor.context;
   const auto first = node.attrs.GetAttr<int64_t>("begin_norm_axis", -1);
   if (first >= 0 || first < -kMaxRank) return;  // Import counts from the end.
+  if (ReadsIntegers(editor, node)) return;
   Shape axes = Shape::Filled(static_cast<int>(-first), 0);
   std::iota(axes.begin(), axes.end(), first);
   const ValueId x = node.Input("X");

@@ -229,10 +229,13 @@ OptimizedGraph RunPasses(ir::Graph graph, const PlanOptions& options) {
   if (UsesDevice(options) && !options.partitioning.require_full_delegation) {
     optimized.fallback = std::make_shared<Fallback>(graph, options);
   }
-  if (!options.delegates.empty() && !FusesOps(options)) ir::ExpandFusedOps(graph);
+  ir::DeclareInputTypes(graph, options.certainty);
+  if (!options.delegates.empty() && !FusesOps(options)) {
+    ir::InferTypes(graph, options.certainty);
+    ir::ExpandFusedOps(graph);
+  }
   const bool computes_levels = Fuses(options) && !options.delegates.front()->RunsOnDevice();
   if (!computes_levels && !options.keep_levels) ir::ExpandQuantization(graph);
-  ir::DeclareInputTypes(graph, options.certainty);
   optimized.graph = Passed(std::move(graph), options, optimized.weight_bytes);
   Log(LogLevel::kInfo,
       fmt::format("{} nodes, {} after the passes", imported, optimized.graph.nodes.size()));

@@ -237,6 +237,17 @@ TEST_CASE("XNNPACK says why it declines a node") {
   });
 }
 
+TEST_CASE("attention with integer queries is not taken apart, which would round them") {
+  Net net;
+  constexpr int kPaddleInt64 = 3;
+  const ValueId whole = net.Op("cast", {{"X", net.x}}, {{"out_dtype", net.c.Int(kPaddleInt64)}});
+  net.Op("scaled_attention", {{"Q", whole}, {"K", net.x}, {"V", net.x}},
+         {{"scale", net.c.Float(0.3)}});
+  const Shape shape{1, 2, 3, 4};
+  CHECK(Difference(Runner(net.graph, WithXnnpack()).Run(shape),
+                   Runner(net.graph, OptionsFor()).Run(shape)) < 2e-5);
+}
+
 TEST_CASE("XNNPACK refuses inputs that do not fit, and then still runs") {
   Net net;
   net.Op("conv2d", {{"Input", net.x}, {"Filter", net.Weights({1, 3, 7, 7})}});
