@@ -185,6 +185,9 @@ TEST_CASE("Mistakes with pictures are named") {
   refused("max_tensor_bytes", {"--size", "100000"});
   CheckNotFed(png, DataType::kFloat32, {1, 13}, "it is a picture");
   CheckNotFed(png.substr(0, 40), DataType::kFloat32, {1, 3, 1, 1}, "damaged");
+  std::string overlong = png;
+  overlong[overlong.find("IDAT") - 4] = 0x31;
+  CheckNotFed(overlong, DataType::kFloat32, {1, 3, 1, 1}, "a chunk is longer than the file");
 }
 
 TEST_CASE("Inputs are given by name or in order") {

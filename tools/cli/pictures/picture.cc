@@ -58,6 +58,16 @@ void RequireWholeBmp(std::string_view file, Size size) {
   }
 }
 
+// stb would allocate as much as a chunk of pixels declares, before it sees that the file is
+// shorter.
+void RequireWholePng(std::string_view file) {
+  for (uint64_t at = 8; at + 8 <= file.size() && file.substr(at + 4, 4) != "IEND";) {
+    const uint64_t end = at + 8 + ReadNumber(file, at, 4, true);
+    if (end > file.size()) FailAsDamaged("a chunk is longer than the file");
+    at = end + 4;
+  }
+}
+
 Picture DecodeWithStb(std::string_view file, int channels, const Limits& limits) {
   const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
   const int length = static_cast<int>(std::min<size_t>(file.size(), INT_MAX));
@@ -67,6 +77,7 @@ Picture DecodeWithStb(std::string_view file, int channels, const Limits& limits)
   // A BMP file whose rows go downwards declares a negative height.
   const Size size = {width, std::abs(int64_t{height})};
   if (IsBmp(file)) RequireWholeBmp(file, size);
+  if (IsPng(file)) RequireWholePng(file);
   if (!has_header || size.width <= 0 || size.height == 0) FailAsDamaged(stbi_failure_reason());
   Picture picture(size, channels, limits);
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
