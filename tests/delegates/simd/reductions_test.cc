@@ -90,6 +90,15 @@ TEST_CASE("group, instance and RMS norms, in either layout") {
       net, as_image ? "group_norm_image swish rms_norm" : "group_norm swish rms_norm", {shape});
 }
 
+TEST_CASE("grid_sampler refuses an unknown mode even if its result is empty") {
+  Net net;
+  net.Op("grid_sampler", {{"X", net.x}, {"Grid", net.Weights({2, 2, 2, 2})}},
+         {{"mode", net.c.Str("cubic")}});
+  Runner runner(net.graph, OptionsFor(DelegateParams().Set("use_simd", true)));
+  CHECK(Runners(runner.plan) == "simd0");
+  CHECK_ERROR(runner.Run({2, 0, 3, 4}), kUnsupported, "the mode cubic is not known");
+}
+
 TEST_CASE("grid_sampler in every mode, with points outside the image") {
   const std::string mode = GENERATE("bilinear", "nearest");
   const std::string padding = GENERATE("zeros", "border", "reflection");

@@ -46,9 +46,8 @@ const float* Zeros(runtime::KernelContext& op, int64_t count) {
 
 // Gives one pixel for each point of the grid, as an image or else as planes. `x` has its channels
 // last.
-void SamplePixels(runtime::KernelContext& op, const Settings& settings, View x, Tensor& out,
-                  bool as_planes) {
-  const ops::GridAttrs attrs(op);
+void SamplePixels(runtime::KernelContext& op, const Settings& settings, const ops::GridAttrs& attrs,
+                  View x, Tensor& out, bool as_planes) {
   const Tensor& grid = op.Input("Grid");
   const auto [batch, height, width, channels] =
       std::array{x.shape[0], x.shape[1], x.shape[2], x.shape[3]};
@@ -113,11 +112,12 @@ class GridSampler : public Operator {
       : image_(std::move(image)), gives_image_(gives_image) {}
 
   void Run(runtime::KernelContext& op, const Settings& settings) const override {
+    const ops::GridAttrs attrs(op);
     const View x = image_.Read(op);
     const Shape shape = ops::SampledShape(ChannelsFirst(x.shape), op.Input("Grid").shape);
     Tensor& out =
         op.Output("Output", DataType::kFloat32, gives_image_ ? ChannelsLast(shape) : shape);
-    if (ops::MustFill(op, out)) SamplePixels(op, settings, x, out, !gives_image_);
+    if (ops::MustFill(op, out)) SamplePixels(op, settings, attrs, x, out, !gives_image_);
   }
 
  private:
