@@ -188,6 +188,8 @@ TEST_CASE("Mistakes with pictures are named") {
   std::string overlong = png;
   overlong[overlong.find("IDAT") - 4] = 0x31;
   CheckNotFed(overlong, DataType::kFloat32, {1, 3, 1, 1}, "a chunk is longer than the file");
+  CheckNotFed("\xff\xd8\xff\xc4\x7f\x7f\x11" + std::string(16, 17), DataType::kFloat32,
+              {1, 3, 1, 1}, "a Huffman table is too large");
 }
 
 TEST_CASE("Inputs are given by name or in order") {

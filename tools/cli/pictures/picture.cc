@@ -68,9 +68,31 @@ void RequireWholePng(std::string_view file) {
   }
 }
 
+// Before 2.28, stb writes past the end of a Huffman table that declares more than 256 codes.
+void RequireSmallHuffmanTables(std::string_view file) {
+  constexpr size_t kTablesMarker = 0xc4;
+  constexpr size_t kCodeLengths = 16;
+  const auto byte = [&](size_t at) { return ReadNumber(file, at, 1, true); };
+  for (size_t at = 0; (at = file.find('\xff', at)) != std::string_view::npos;) {
+    const size_t marker = byte(++at);
+    if (marker == 0xd9) return;  // The end of the picture.
+    // Padding, restarts and the coded pixels have no length.
+    if (marker < 0xc0 || marker == 0xff || (marker >= 0xd0 && marker <= 0xd8)) continue;
+    const size_t end = at + 1 + ReadNumber(file, at + 1, 2, true);
+    for (size_t table = at + 3; marker == kTablesMarker && table < end;) {
+      size_t codes = 0;
+      for (size_t length = 1; length <= kCodeLengths; ++length) codes += byte(table + length);
+      if (codes > 256) FailAsDamaged("a Huffman table is too large");
+      table += 1 + kCodeLengths + codes;
+    }
+    at = end;
+  }
+}
+
 Picture DecodeWithStb(std::string_view file, int channels, const Limits& limits) {
   const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
   const int length = static_cast<int>(std::min<size_t>(file.size(), INT_MAX));
+  if (IsJpeg(file)) RequireSmallHuffmanTables(file);
   int width = 0;
   int height = 0;
   const bool has_header = stbi_info_from_memory(bytes, length, &width, &height, nullptr) != 0;
