@@ -6,6 +6,7 @@
 #include "lite/convert/quantization.h"
 #include "lite/import/state.h"
 #include "lite/passes/fusion.h"
+#include "lite/passes/infer_types.h"
 #include "lite/passes/quantization.h"
 #include "model_parser/base/text.h"
 
@@ -226,6 +227,8 @@ class Exporter {
 };
 
 Plan PlanForWriting(ir::Graph graph, const Limits& limits) {
+  ir::DeclareInputTypes(graph, ops::Certainty::kLikely);
+  ir::InferTypes(graph, ops::Certainty::kLikely);
   ir::ExpandFusedOps(graph);
   for (ir::Node& node : graph.nodes) std::ranges::for_each(node.regions, ir::ExpandQuantization);
   const runtime::PlanOptions options{

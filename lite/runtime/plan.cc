@@ -230,7 +230,9 @@ OptimizedGraph RunPasses(ir::Graph graph, const PlanOptions& options) {
     optimized.fallback = std::make_shared<Fallback>(graph, options);
   }
   ir::DeclareInputTypes(graph, options.certainty);
-  if (!options.delegates.empty() && !FusesOps(options)) {
+  // The parts accept more shapes than the whole op does, so it stays whole unless one delegate has
+  // to run everything.
+  if (options.partitioning.require_full_delegation && !FusesOps(options)) {
     ir::InferTypes(graph, options.certainty);
     ir::ExpandFusedOps(graph);
   }

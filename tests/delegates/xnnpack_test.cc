@@ -248,6 +248,15 @@ TEST_CASE("attention with integer queries is not taken apart, which would round 
                    Runner(net.graph, OptionsFor()).Run(shape)) < 2e-5);
 }
 
+TEST_CASE("under XNNPACK, rms_normalize refuses the shapes that its parts would broadcast") {
+  Net net;
+  net.Op("rms_normalize", {{"X", net.x}, {"Scale", net.Weights({4})}},
+         {{"begin_norm_axis", net.c.Int(-1)}});
+  Runner runner(net.graph, WithXnnpack());
+  CHECK_THROWS_AS(runner.Run({1, 2, 3, 1}), Error);
+  CHECK_NOTHROW(runner.Run({1, 2, 3, 4}));
+}
+
 TEST_CASE("XNNPACK refuses inputs that do not fit, and then still runs") {
   Net net;
   net.Op("conv2d", {{"Input", net.x}, {"Filter", net.Weights({1, 3, 7, 7})}});
