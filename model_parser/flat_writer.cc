@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model_parser/base/checks.h"
+#include "model_parser/base/name_order.h"
 #include "model_parser/base/paddle_types.h"
 #include "model_parser/readers.h"
 
@@ -97,8 +98,19 @@ flatbuffers::Offset<flatbuffers::String> FlatWriter::WriteString(std::string_vie
   };
   if (known_strings_.empty()) return write();
   auto& known = known_strings_[DigestOf(AsBytes(text)).low % kKnownStrings];
-  if (known.IsNull() || TextOf(Written(known)) != text || !TryShare(text.size())) known = write();
+  if (!TryShareString(known, text)) known = write();
   return known;
+}
+
+bool FlatWriter::TryShareString(flatbuffers::Offset<flatbuffers::String> known,
+                                std::string_view text) {
+  return !known.IsNull() && TextOf(Written(known)) == text && TryShare(text.size());
+}
+
+void FlatWriter::WriteLine(size_t line, std::string_view text) {
+  if (line == lines_.size()) lines_.emplace_back();
+  if (known_strings_.empty() || !TryShareString(lines_[line], text))
+    lines_[line] = WriteString(text);
 }
 
 flatbuffers::Offset<fb::Slot> FlatWriter::WriteSlot(std::string_view name,
@@ -204,7 +216,13 @@ void FlatWriter::AddAttr(std::string_view name, std::span<const Scalar> values, 
 template <typename T>
 void FlatWriter::SortByName(Offsets<T>& tables) {
   const auto name = [&](flatbuffers::Offset<T> table) { return TextOf(*Written(table).name()); };
-  if (!std::ranges::is_sorted(tables, {}, name)) std::ranges::stable_sort(tables, {}, name);
+  // Paddle writes an op's own attributes in order, and then those of its runtime.
+  const auto rest = std::ranges::is_sorted_until(tables, kNameOrder, name);
+  if (rest == tables.end()) return;
+  if (!std::ranges::is_sorted(rest, tables.end(), kNameOrder, name)) {
+    std::ranges::stable_sort(rest, tables.end(), kNameOrder, name);
+  }
+  std::ranges::inplace_merge(tables, rest, kNameOrder, name);
 }
 
 void FlatWriter::KeepLastAttrOfEachName() {

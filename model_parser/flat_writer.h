@@ -62,7 +62,11 @@ class FlatWriter {
   template <typename Strings>
   void AddStringsAttr(std::string_view name, const Strings& values,
                       AttrType type = AttrType::kStrings) {
-    AddField(name, type, fb::Attr::VT_STRINGS, WriteStrings(values).Union());
+    // As a rule this is Python's call stack, which starts as that of the op before did.
+    size_t line = 0;
+    for (const std::string_view text : values) WriteLine(line++, text);
+    lines_.resize(line);
+    AddField(name, type, fb::Attr::VT_STRINGS, builder_.CreateVector(lines_).Union());
   }
 
   // `add()` adds the one attribute that `encoding` stands for. It is not called for a repeat.
@@ -113,6 +117,8 @@ class FlatWriter {
     return builder_.CreateVector(strings_);
   }
   flatbuffers::Offset<flatbuffers::String> WriteString(std::string_view text);
+  bool TryShareString(flatbuffers::Offset<flatbuffers::String> known, std::string_view text);
+  void WriteLine(size_t line, std::string_view text);
   flatbuffers::Offset<fb::Slot> WriteSlot(std::string_view name, StringsOffset arguments);
   template <typename T>
   auto WriteSorted(Offsets<T>& tables);
@@ -133,6 +139,7 @@ class FlatWriter {
   Offsets<fb::Slot> outputs_;
   Offsets<fb::Attr> attrs_;
   Offsets<flatbuffers::String> strings_;
+  Offsets<flatbuffers::String> lines_;  // Of the latest attribute that is a list of strings.
   // By hash, the latest of each. They are empty unless repeats are shared.
   Offsets<flatbuffers::String> known_strings_;
   std::vector<KnownAttr> known_attrs_;

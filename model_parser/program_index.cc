@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model_parser/base/checks.h"
+#include "model_parser/base/name_order.h"
 #include "model_parser/readers.h"
 #include "schema/program_generated.h"
 
@@ -15,7 +16,7 @@ using detail::DescAccess;
 
 template <typename T>
 void CheckNamesDiffer(OpDesc op, DescRange<T> items, std::string_view what) {
-  const auto out_of_order = [](T a, T b) { return a.name() >= b.name(); };
+  const auto out_of_order = [](T a, T b) { return !kNameOrder(a.name(), b.name()); };
   if (std::adjacent_find(items.begin(), items.end(), out_of_order) == items.end()) return;
   std::set<std::string_view> names;
   for (const T item : items) {
@@ -45,6 +46,19 @@ std::vector<int32_t> CheckOpAndListBlocks(OpDesc op) {
     }
   }
   return blocks;
+}
+
+// Of two variables with one name, a weight comes first.
+std::vector<VarDesc> SortedByName(DescRange<VarDesc> vars, const Limits& limits) {
+  for (const VarDesc var : vars) CheckNameSize(var.name(), limits);
+  std::vector<VarDesc> sorted(vars.begin(), vars.end());
+  const auto is_before = [](VarDesc a, VarDesc b) {
+    const int order = a.name().compare(b.name());
+    return order != 0 ? order < 0 : a.persistable() && !b.persistable();
+  };
+  // Most files have them in order already.
+  if (!std::ranges::is_sorted(sorted, is_before)) std::ranges::sort(sorted, is_before);
+  return sorted;
 }
 
 Port MakePort(BlockDesc body, OpDesc op, DescRange<std::string_view> bound, const Limits& limits) {
@@ -142,13 +156,7 @@ void ProgramIndex::IndexBlocks(const Limits& limits) {
         depths[child] = depths[index] + 1;
       }
     }
-    vars.assign(block.vars().begin(), block.vars().end());
-    for (const VarDesc var : vars) CheckNameSize(var.name(), limits);
-    // Of two variables with one name, a weight comes first.
-    std::ranges::sort(vars, [](VarDesc a, VarDesc b) {
-      const int order = a.name().compare(b.name());
-      return order != 0 ? order < 0 : a.persistable() && !b.persistable();
-    });
+    vars = SortedByName(block.vars(), limits);
     blocks_.push_back(make_block());
   }
 }

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "model_parser/base/fail.h"
+#include "model_parser/base/name_order.h"
 
 namespace oarlock::ir {
 namespace {
@@ -133,20 +134,20 @@ template std::span<const double> ReadAttribute<std::vector<double>>(Attribute, s
 
 Attribute DictionaryAttribute::Find(std::string_view name) const {
   const auto entries = key();
-  const auto found =
-      std::partition_point(entries.begin(), entries.end(),
-                           [&](NamedAttribute entry) { return entry.name.value() < name; });
+  const auto found = std::partition_point(
+      entries.begin(), entries.end(),
+      [&](NamedAttribute entry) { return kNameOrder(entry.name.value(), name); });
   return found != entries.end() && found->name.value() == name ? found->value : Attribute();
 }
 
 struct Context::Table {
   struct Hash {
-    size_t operator()(const AttributeStorage& storage) const { return storage.hash; }
+    size_t operator()(const AttributeStorage& storage) const noexcept { return storage.hash; }
   };
   // Nested attributes are already unique, so comparing their pointers compares their content.
   struct Equal {
     bool operator()(const AttributeStorage& a, const AttributeStorage& b) const {
-      return a.kind == b.kind && Bytes(a) == Bytes(b);
+      return a.hash == b.hash && a.kind == b.kind && Bytes(a) == Bytes(b);
     }
   };
 
@@ -194,8 +195,7 @@ ArrayAttribute Context::Array(std::span<const Attribute> values) {
 
 DictionaryAttribute Context::Dictionary(std::span<const NamedAttribute> entries) {
   std::vector<NamedAttribute> sorted(entries.begin(), entries.end());
-  std::sort(sorted.begin(), sorted.end(),
-            [](NamedAttribute a, NamedAttribute b) { return a.name.value() < b.name.value(); });
+  std::ranges::sort(sorted, kNameOrder, [](NamedAttribute entry) { return entry.name.value(); });
   const auto repeated =
       std::adjacent_find(sorted.begin(), sorted.end(),
                          [](NamedAttribute a, NamedAttribute b) { return a.name == b.name; });

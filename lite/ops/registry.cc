@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lite/ops/families.h"
+#include "model_parser/base/name_order.h"
 #include "model_parser/base/text.h"
 
 namespace oarlock::ops {
@@ -69,7 +70,7 @@ std::vector<OpDef> CollectOps() {
   };
   std::vector<OpDef> all;
   for (const auto family : families) all.insert(all.end(), family.begin(), family.end());
-  std::sort(all.begin(), all.end(), [](const OpDef& a, const OpDef& b) { return a.type < b.type; });
+  std::ranges::sort(all, kNameOrder, &OpDef::type);
   return all;
 }
 
@@ -98,8 +99,8 @@ const std::vector<OpDef>& AllOps() {
 
 const OpDef* FindOp(std::string_view type) {
   const std::vector<OpDef>& all = AllOps();
-  const auto found =
-      std::partition_point(all.begin(), all.end(), [&](const OpDef& op) { return op.type < type; });
+  const auto found = std::partition_point(
+      all.begin(), all.end(), [&](const OpDef& op) { return kNameOrder(op.type, type); });
   return found != all.end() && found->type == type ? &*found : nullptr;
 }
 

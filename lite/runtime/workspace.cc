@@ -11,6 +11,14 @@ namespace {
 
 int64_t Capacity(const Buffer& buffer) { return static_cast<int64_t>(buffer.capacity()); }
 
+// A buffer's whole huge pages come with one fault each, from the thread that first needs them.
+void PopulateSmallPages(const Buffer& buffer, int64_t first, int64_t size) {
+  constexpr auto kHugePage = static_cast<int64_t>(platform::kHugePageSize);
+  const int64_t begin = std::max(first, Capacity(buffer) / kHugePage * kHugePage);
+  if (begin >= first + size) return;
+  platform::PopulatePages({buffer.data() + begin, buffer.data() + first + size});
+}
+
 }  // namespace
 
 void Workspace::RequireRoom(int64_t size, int64_t in_use) const {
@@ -28,6 +36,7 @@ void Workspace::Grow(Buffer& buffer, int64_t size) {
   total_bytes_ = others;
   buffer.Reserve(size);
   total_bytes_ += size;
+  if (loop_iterations == 0) PopulateSmallPages(buffer, 0, size);
 }
 
 // What a loop has outgrown will as a rule grow again in the next turn. It gets half as much again,
@@ -131,6 +140,7 @@ std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {
     slab_ = std::make_shared<Buffer>(std::max(size, least));
     slab_used_ = 0;
   }
+  PopulateSmallPages(*slab_, slab_used_, size);
   std::byte* bytes = slab_->data() + slab_used_;
   slab_used_ += size + (-size & (Buffer::kAlignment - 1));
   return {slab_, bytes};

@@ -76,6 +76,7 @@ void LazyFile::Read(size_t offset, std::span<std::byte> target) const {
 
 // A write stamps the file before it changes a byte, so this is called after each read.
 void LazyFile::RequireUnchanged(bool was_read_whole) const {
+  if (was_read_whole && file_.StillHas(stamp_)) return;
   const platform::FileStamp now = file_.Stamp();
   bool is_unchanged = was_read_whole && now.content == stamp_.content;
   if (is_unchanged && now.changed_ns != stamp_.changed_ns) {

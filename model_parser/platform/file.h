@@ -54,6 +54,8 @@ class InputFile {
 
   const std::string& path() const { return path_; }
   FileStamp Stamp() const;
+  // Whether the times and the size are still those of `stamp`. It is quicker than a new Stamp().
+  bool StillHas(const FileStamp& stamp) const;
   // Returns false if the file ends before `target` is full.
   bool Read(size_t offset, std::span<std::byte> target) const;
   // The first `size` bytes, in pages that processes share. They outlast this object, and change

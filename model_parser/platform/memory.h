@@ -13,6 +13,10 @@ inline constexpr size_t kHugePageSize = size_t{2} << 20;
 // Asks that the whole huge pages in `bytes`, which must start on one, be backed by such.
 void AdviseHugePages(std::span<std::byte> bytes);
 
+// Asks for the memory behind `bytes` now, which is all about to be written. One request costs much
+// less than a fault for each page. Pages that have their memory keep their content.
+void PopulatePages(std::span<std::byte> bytes);
+
 // Addresses for `size` bytes of zeros, which take memory page by page as they are written.
 std::shared_ptr<std::byte> ReservePages(size_t size);
 

@@ -97,6 +97,12 @@ FileStamp InputFile::Stamp() const {
           .changed_ns = Nanoseconds(status.*kChanged)};
 }
 
+bool InputFile::StillHas(const FileStamp& stamp) const {
+  struct stat status{};
+  if (fstat(number_, &status) != 0) FailOnErrno();
+  return ContentOf(status) == stamp.content && Nanoseconds(status.*kChanged) == stamp.changed_ns;
+}
+
 bool InputFile::Read(size_t offset, std::span<std::byte> target) const {
   for (size_t done = 0; done < target.size();) {
     const ssize_t count =

@@ -13,11 +13,30 @@
 #endif
 
 namespace oarlock::platform {
+namespace {
+
+std::span<const std::byte> WholePagesIn(std::span<const std::byte> bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
+  if (bytes.size() < skipped + page) return {};
+  return bytes.subspan(skipped, (bytes.size() - skipped) / page * page);
+}
+
+}  // namespace
 
 void AdviseHugePages([[maybe_unused]] std::span<std::byte> bytes) {
 #ifdef MADV_HUGEPAGE
   if (bytes.size() < kHugePageSize) return;
   madvise(bytes.data(), bytes.size() / kHugePageSize * kHugePageSize, MADV_HUGEPAGE);
+#endif
+}
+
+void PopulatePages([[maybe_unused]] std::span<std::byte> bytes) {
+#if defined(__linux__) && !defined(__EMSCRIPTEN__)
+  constexpr int kPopulateForWriting = 23;  // Since Linux 5.14. Older headers do not name it.
+  const std::span<const std::byte> pages = WholePagesIn(bytes);
+  if (pages.size() < size_t{16} << 10) return;
+  madvise(const_cast<std::byte*>(pages.data()), pages.size(), kPopulateForWriting);
 #endif
 }
 
@@ -32,11 +51,8 @@ std::shared_ptr<std::byte> ReservePages(size_t size) {
 }
 
 void DropPages(std::span<const std::byte> bytes) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % page;
-  if (bytes.size() < skipped + page) return;
-  madvise(const_cast<std::byte*>(bytes.data()) + skipped, (bytes.size() - skipped) / page * page,
-          MADV_DONTNEED);
+  const std::span<const std::byte> pages = WholePagesIn(bytes);
+  if (!pages.empty()) madvise(const_cast<std::byte*>(pages.data()), pages.size(), MADV_DONTNEED);
 }
 
 void TrimHeap() {

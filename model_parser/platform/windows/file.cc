@@ -97,6 +97,11 @@ FileStamp InputFile::Stamp() const {
           .changed_ns = has_writer_ ? INT64_MAX : changed_ns};
 }
 
+bool InputFile::StillHas(const FileStamp& stamp) const {
+  const FileStamp now = Stamp();
+  return now.content == stamp.content && now.changed_ns == stamp.changed_ns;
+}
+
 bool InputFile::Read(size_t offset, std::span<std::byte> target) const {
   for (size_t done = 0; done < target.size();) {
     const uint64_t position = uint64_t{offset} + done;

@@ -13,6 +13,8 @@ namespace oarlock::platform {
 // Large pages need a privilege that programs seldom have.
 void AdviseHugePages(std::span<std::byte> /*bytes*/) {}
 
+void PopulatePages(std::span<std::byte> /*bytes*/) {}
+
 std::shared_ptr<std::byte> ReservePages(size_t size) {
   void* start = VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
   if (start == nullptr) throw std::bad_alloc();
