@@ -55,13 +55,22 @@ std::optional<Digest> StampDigest(const ModelFile& model) {
       AppendDigests(summary, file);
       continue;
     }
-    const platform::FileStamp& stamp = file.lazy_file->first_stamp();
-    // Two versions of a system image may give a file the same number, size and made-up time.
-    if (stamp.HasWholeSeconds()) return std::nullopt;
-    const auto [device, inode, size, modified_ns] = stamp.content;
-    for (const uint64_t number : {device, inode, uint64_t{size}}) AppendNumber(summary, number);
-    for (const int64_t time : {modified_ns, stamp.changed_ns}) AppendNumber(summary, time);
+    const std::optional<Digest> stamp = StampDigest(file);
+    if (!stamp) return std::nullopt;
+    AppendNumber(summary, *stamp);
   }
+  return DigestOf(summary);
+}
+
+std::optional<Digest> StampDigest(const parser::Bytes& file) {
+  if (file.lazy_file == nullptr) return std::nullopt;
+  const platform::FileStamp& stamp = file.lazy_file->first_stamp();
+  // Two versions of a system image may give a file the same number, size and made-up time.
+  if (stamp.HasWholeSeconds()) return std::nullopt;
+  std::vector<std::byte> summary;
+  const auto [device, inode, size, modified_ns] = stamp.content;
+  for (const uint64_t number : {device, inode, uint64_t{size}}) AppendNumber(summary, number);
+  for (const int64_t time : {modified_ns, stamp.changed_ns}) AppendNumber(summary, time);
   return DigestOf(summary);
 }
 

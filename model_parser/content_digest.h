@@ -16,4 +16,7 @@ Digest ContentDigest(const ModelFile& model);
 // where the file system's times are too coarse to trust.
 std::optional<Digest> StampDigest(const ModelFile& model);
 
+// The same for one file. There is none for a file that has been read whole.
+std::optional<Digest> StampDigest(const parser::Bytes& file);
+
 }  // namespace oarlock

@@ -6,12 +6,14 @@
 #include "model_parser/base/checks.h"
 #include "model_parser/base/lazy_file.h"
 #include "model_parser/base/reserved.h"
+#include "model_parser/content_digest.h"
 #include "model_parser/locate.h"
 #include "model_parser/model_parts.h"
 #include "model_parser/param_parts.h"
 #include "model_parser/platform/fork.h"
 #include "model_parser/platform/path.h"
 #include "model_parser/program_index.h"
+#include "model_parser/program_store.h"
 #include "model_parser/readers.h"
 #include "model_parser/recognise.h"
 #include "model_parser/source_paths.h"
@@ -90,10 +92,22 @@ Bytes ReadEncoding(const Bytes& file, Contents& model) {
   }
 }
 
-void ReadProgram(const Bytes& file, Contents& model) {
+Bytes FindOrReadEncoding(const Bytes& file, const ProgramStore* store, Contents& model) {
+  const bool is_storable = store != nullptr && !HoldsItsWeights(model.format);
+  const std::optional<Digest> stamp = is_storable ? StampDigest(file) : std::nullopt;
+  if (!stamp) return ReadEncoding(file, model);
+  const Digest limits = DigestOf(std::as_bytes(std::span(&model.limits, 1)));
+  const std::string key = stamp->ToHex() + limits.ToHex();
+  if (std::optional<Bytes> known = store->Find(key)) return std::move(*known);
+  Bytes program = ReadEncoding(file, model);
+  store->Store(key, program.view);
+  return program;
+}
+
+void ReadProgram(const Bytes& file, Contents& model, const ProgramStore* store = nullptr) {
   model.format = RequireFormat(file.view);
-  model.index =
-      std::make_unique<ProgramIndex>(ReadEncoding(file, model), model.format, model.limits);
+  model.index = std::make_unique<ProgramIndex>(FindOrReadEncoding(file, store, model), model.format,
+                                               model.limits);
   if (model.format == ModelFormat::kPb) {
     model.producer = PaddleVersion(model.index->program().version());
   }
@@ -158,6 +172,34 @@ void RefuseSeparateWeights() {
 }
 
 }  // namespace
+
+ModelFile OpenModel(const std::string& path, const LoadOptions& options,
+                    const ProgramStore* store) {
+  RequireNothingReserved(options.reserved, "LoadOptions");
+  RequireNothingReserved(options.limits.reserved, "Limits");
+  const platform::ForkGuard guard;
+  const auto model = std::make_shared<Contents>();
+  model->tree = About(path, [&] { return TreeAround(path, options.limits); });
+  ModelPaths paths = About(path, [&] { return LocateProgram(model->tree, path); });
+  if (!options.weights_path.empty()) paths.weights = options.weights_path;
+  model->path = paths.program;
+  model->source_paths = {paths.program};
+  if (!model->tree.archive().empty()) model->source_paths.push_back(model->tree.archive());
+  model->limits = options.limits;
+  About(paths.program, [&] {
+    ReadProgram(model->tree.Load(paths.program, options.copy, options.limits.max_file_bytes),
+                *model, store);
+  });
+  if (!HoldsItsWeights(model->format)) {
+    OpenWeights(paths, options.copy, *model);
+  } else if (!options.weights_path.empty()) {
+    About(paths.program, RefuseSeparateWeights);
+  }
+  About(paths.program, [&] { SortAndCheckWeights(*model); });
+  model->tree.KeepOnlySettings();
+  return Contents::Wrap(model);
+}
+
 }  // namespace parser
 
 std::string_view NameOf(ModelFormat format) {
@@ -169,30 +211,7 @@ std::string_view NameOf(ModelFormat format) {
 ModelFile::ModelFile(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
 
 ModelFile ModelFile::Open(const std::string& path, const LoadOptions& options) {
-  using parser::About;
-  RequireNothingReserved(options.reserved, "LoadOptions");
-  RequireNothingReserved(options.limits.reserved, "Limits");
-  const platform::ForkGuard guard;
-  const auto model = std::make_shared<Contents>();
-  model->tree = About(path, [&] { return parser::TreeAround(path, options.limits); });
-  parser::ModelPaths paths = About(path, [&] { return parser::LocateProgram(model->tree, path); });
-  if (!options.weights_path.empty()) paths.weights = options.weights_path;
-  model->path = paths.program;
-  model->source_paths = {paths.program};
-  if (!model->tree.archive().empty()) model->source_paths.push_back(model->tree.archive());
-  model->limits = options.limits;
-  About(paths.program, [&] {
-    parser::ReadProgram(
-        model->tree.Load(paths.program, options.copy, options.limits.max_file_bytes), *model);
-  });
-  if (!parser::HoldsItsWeights(model->format)) {
-    parser::OpenWeights(paths, options.copy, *model);
-  } else if (!options.weights_path.empty()) {
-    About(paths.program, parser::RefuseSeparateWeights);
-  }
-  About(paths.program, [&] { parser::SortAndCheckWeights(*model); });
-  model->tree.KeepOnlySettings();
-  return ModelFile(model);
+  return parser::OpenModel(path, options, nullptr);
 }
 
 ModelFile ModelFile::FromBytes(std::span<const std::byte> program,

@@ -74,9 +74,9 @@ OARLOCK_API const char* oarlock_version(void);
 OARLOCK_API const char* oarlock_last_error(void);
 
 /* Options have the names and values of the command line's flags, and NULL stands for the defaults.
- * Loading reads "weights_path", "copy" and the limits, such as "max_arena_bytes". A session reads
- * "num_threads", "time_limit_ms", "seed" and the delegates' parameters, such as "use_xnnpack",
- * ranked in the order set. */
+ * Loading reads "weights_path", "copy", "cache_dir" and the limits, such as "max_arena_bytes". A
+ * session reads "num_threads", "time_limit_ms", "seed" and the delegates' parameters, such as
+ * "cache_dir" and "use_xnnpack", ranked in the order set. */
 OARLOCK_API oarlock_status oarlock_options_create(oarlock_options** options);
 OARLOCK_API oarlock_status oarlock_options_set(oarlock_options* options, const char* name,
                                                const char* value);

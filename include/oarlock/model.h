@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "oarlock/delegate_params.h"
 #include "oarlock/export.h"
 #include "oarlock/model_file.h"
 
@@ -18,6 +19,10 @@ class OARLOCK_API Model : public ModelFile {
   // `path` is the program's file, the weights' file, their folder or their shared prefix. The
   // format is recognised by content.
   OARLOCK_ABI_TAG static Model Load(const std::string& path, const LoadOptions& options = {});
+  // The same, and if `params` has a cache_dir, the parsed program is kept there for the next
+  // process. Pass those of the sessions; the other parameters are not looked at.
+  OARLOCK_ABI_TAG static Model LoadCached(const std::string& path, const LoadOptions& options,
+                                          const DelegateParams& params);
   // `weights` holds a combined weights file. It is empty for a .nb file, which has its own.
   OARLOCK_ABI_TAG static Model FromBytes(std::span<const std::byte> program,
                                          std::span<const std::byte> weights = {},

@@ -1,5 +1,7 @@
 #include "oarlock/model.h"
 
+#include "lite/api/model_cache.h"
+#include "lite/delegates/providers.h"
 #include "lite/import/state.h"
 #include "lite/runtime/plan.h"
 #include "model_parser/platform/fork.h"
@@ -8,6 +10,14 @@ namespace oarlock {
 
 Model Model::Load(const std::string& path, const LoadOptions& options) {
   return Model(Open(path, options));
+}
+
+Model Model::LoadCached(const std::string& path, const LoadOptions& options,
+                        const DelegateParams& params) {
+  const std::shared_ptr<const DiskCache> disk = delegates::CacheOf(params);
+  if (disk == nullptr) return Load(path, options);
+  const ProgramCache cache(*disk);
+  return Model(parser::OpenModel(path, options, &cache));
 }
 
 Model Model::FromBytes(std::span<const std::byte> program, std::span<const std::byte> weights,

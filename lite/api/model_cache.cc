@@ -24,6 +24,16 @@ std::string ContentOf(const ModelFile& model, const DiskCache& disk) {
 
 }  // namespace
 
+std::optional<parser::Bytes> ProgramCache::Find(std::string_view key) const {
+  std::optional<parser::Bytes> program = disk_.Find(fmt::format("program of {}", key));
+  if (program) Log(LogLevel::kInfo, "the program comes from the cache");
+  return program;
+}
+
+void ProgramCache::Store(std::string_view key, parser::ByteSpan program) const {
+  disk_.Store(fmt::format("program of {}", key), program);
+}
+
 ModelCache::ModelCache(std::shared_ptr<const DiskCache> disk, const ModelFile& model,
                        const DelegateParams& params, const runtime::PlanOptions& plan_options)
     : disk_(std::move(disk)), model_(model), key_(ContentOf(model, *disk_)) {

@@ -1,4 +1,4 @@
-// What cache_dir keeps of a model: its graph after the passes, and its packed weights.
+// What cache_dir keeps of a model: its program, its graph after the passes, and its packed weights.
 #pragma once
 
 #include <memory>
@@ -9,10 +9,22 @@
 #include "lite/core/disk_cache.h"
 #include "lite/core/weight_cache.h"
 #include "lite/runtime/plan.h"
+#include "model_parser/program_store.h"
 #include "oarlock/delegate_params.h"
 #include "oarlock/model_file.h"
 
 namespace oarlock {
+
+class ProgramCache final : public parser::ProgramStore {
+ public:
+  explicit ProgramCache(const DiskCache& disk) : disk_(disk) {}
+
+  std::optional<parser::Bytes> Find(std::string_view key) const override;
+  void Store(std::string_view key, parser::ByteSpan program) const override;
+
+ private:
+  const DiskCache& disk_;
+};
 
 struct OptimizedModel {
   runtime::OptimizedGraph optimized;

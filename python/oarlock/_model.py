@@ -10,7 +10,7 @@ import numpy as np
 from . import _native
 from ._arrays import Array, Bytes, from_bytes
 from ._errors import UnsupportedError
-from ._options import to_bool, to_integer, wrong_type
+from ._options import NativeOptions, to_bool, to_integer, wrong_type
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -99,7 +99,7 @@ class Model:
             if not isinstance(weights, str | os.PathLike | None):
                 raise TypeError("the model is given by its path, so its weights must be too")
             paths = os.fsencode(source), os.fsencode(weights or "")
-            self._native = _native.Model.load(*paths, copy, self._limits)
+            self._native = _native.Model.load(*paths, copy, self._limits, [])
         else:
             program = _to_buffer("the model", source)
             if isinstance(weights, str | os.PathLike):
@@ -201,3 +201,13 @@ class Model:
 
 def to_model(model: Model | Source) -> Model:
     return model if isinstance(model, Model) else Model(model)
+
+
+def to_model_for_session(model: Model | Source, options: NativeOptions) -> Model:
+    """The same, but a path is opened with the help of the cache that `options` may name."""
+    if not isinstance(model, str | os.PathLike):
+        return to_model(model)
+    loaded = Model.__new__(Model)
+    loaded._limits = []
+    loaded._native = _native.Model.load(os.fsencode(model), b"", False, [], options)
+    return loaded

@@ -72,7 +72,9 @@ def quantize(
 
 class Model:
     @staticmethod
-    def load(path: bytes, weights_path: bytes, copy: bool, limits: _Limits, /) -> Model: ...
+    def load(
+        path: bytes, weights_path: bytes, copy: bool, limits: _Limits, options: NativeOptions, /
+    ) -> Model: ...
     @staticmethod
     def from_bytes(program: Bytes, weights: Bytes, limits: _Limits, /) -> Model: ...
     @staticmethod

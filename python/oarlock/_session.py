@@ -4,7 +4,7 @@ from typing import Any
 from . import _native
 from ._arrays import Array, Tensor
 from ._errors import InvalidInputError
-from ._model import Model, Source, to_model
+from ._model import Model, Source, to_model_for_session
 from ._options import Option, is_main_thread, to_integer, to_options
 from ._reports import OpId, Step
 from ._tensors import Inputs, Lod, Out, Targets, to_tensors, to_tensors_and_pictures
@@ -36,7 +36,7 @@ class Session:
         self._options = to_options(
             {"num_threads": num_threads, "time_limit_ms": time_limit_ms, "seed": seed, **options}
         )
-        self._model = to_model(model)
+        self._model = to_model_for_session(model, self._options)
         self._native = _native.Session(self._model._native, self._options)
 
     @property

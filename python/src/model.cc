@@ -94,11 +94,12 @@ Limits ToLimits(const NamedLimits& named) {
 }
 
 Model Load(const nb::bytes& path, const nb::bytes& weights_path, bool copy,
-           const NamedLimits& limits) {
+           const NamedLimits& limits, const Options& session_options) {
   const std::string program = ToString(path);
+  const DelegateParams params = ToSessionOptions(session_options).delegates;
   const LoadOptions options{ToLimits(limits), ToString(weights_path), copy};
   const WithoutGil unlocked;
-  return Model::Load(program, options);
+  return Model::LoadCached(program, options, params);
 }
 
 Model FromBytes(const FlatInput& program, const FlatInput& weights, const NamedLimits& limits) {

@@ -169,6 +169,55 @@ TEST_CASE("a cut or damaged entry is rebuilt") {
   }
 }
 
+// Adds `step` to its input 400 times, which makes a program that is long enough to be cached.
+Blob LongProgram(float step) {
+  build::Program program;
+  program.AddInput("v0", DataType::kFloat32, {1});
+  for (int i = 1; i <= 400; ++i) {
+    program.AddOp({"scale",
+                   {{"X", {"v" + std::to_string(i - 1)}}},
+                   {{"Out", {"v" + std::to_string(i)}}},
+                   {{"bias", step}}});
+  }
+  program.AddOutput("v400");
+  return Encode(program, ModelFormat::kPb).program;
+}
+
+TEST_CASE("a program is parsed once, and again when its file or its entry has changed") {
+  const Deployment net;
+  const auto install = [&](float step) {
+    const std::string path = net.files.Path("long.pdmodel");
+    const auto time = fs::last_write_time(net.files.Path("net.pdmodel"));
+    fs::last_write_time(net.files.Write("long.pdmodel", LongProgram(step)), time);  // As cp -p.
+    WaitUntilSettled(path);
+  };
+  const auto sum = [&](const LoadOptions& options = {}) {
+    Session session(Model::LoadCached(net.files.Path("long"), options, net.Options().delegates));
+    const float zero = 0;
+    session.SetInput(0, TensorView(&zero, {1}));
+    session.Run();
+    return session.Output(0).values<float>()[0];
+  };
+  install(1);
+  CHECK(sum() == 400);
+  const auto entries = net.Entries();
+  REQUIRE(entries.size() == 1);
+  CHECK(sum() == 400);
+  CHECK(net.Entries() == entries);
+
+  const std::string name = entries.begin()->first;
+  const Blob whole = net.cache.Read(name);
+  Blob flipped = whole;
+  flipped[whole.size() / 2] ^= std::byte{1};
+  net.cache.Write(name, flipped);
+  CHECK(sum() == 400);
+  CHECK((net.cache.Read(name) == whole));
+
+  CHECK_ERROR(sum({.limits = {.max_ops = 100}}), kLimit, "max_ops");
+  install(2);
+  CHECK(sum() == 800);
+}
+
 TEST_CASE("processes may fill a cache at once") {
   const Deployment net;
   const Bits expected = net.Run(kLarge, {});

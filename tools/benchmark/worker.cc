@@ -107,7 +107,7 @@ class Worker {
   }
 
   void Open() {
-    const oarlock::Model model = oarlock::Model::Load(model_);
+    const oarlock::Model model = oarlock::Model::LoadCached(model_, {}, options_.delegates);
     session_ = is_unquantized_ ? oarlock::benchmark::UnquantizedSession(model, options_)
                                : oarlock::Session(model, options_);
   }

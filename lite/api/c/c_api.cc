@@ -207,9 +207,11 @@ oarlock_status oarlock_model_load(const char* path, const oarlock_options* optio
                                   oarlock_model** model) {
   return Create(model, [&] {
     const oarlock::NamedOptions& given = OrDefaults(options);
-    return oarlock::Model::Load(Required(path, "path"), {.limits = given.limits,
-                                                         .weights_path = given.weights_path,
-                                                         .copy = given.copy.value_or(false)});
+    return oarlock::Model::LoadCached(Required(path, "path"),
+                                      {.limits = given.limits,
+                                       .weights_path = given.weights_path,
+                                       .copy = given.copy.value_or(false)},
+                                      given.session.delegates);
   });
 }
 

@@ -49,7 +49,7 @@ class Bench {
   void Execute() {
     Timings timings;
     const Clock::time_point start = Clock::now();
-    Session session(model_.Load(), session_.options);
+    Session session(model_.Load(session_.options.delegates), session_.options);
     timings.load = MillisecondsSince(start);
 
     const Inputs made =

@@ -61,9 +61,9 @@ void ModelFlags::AddTo(std::vector<Flag>& flags) {
         [this](const std::string& text) { SetLimit(options.limits, text); }, "Model"}});
 }
 
-Model ModelFlags::Load() const {
+Model ModelFlags::Load(const DelegateParams& params) const {
   if (path.empty()) Fail(ErrorCode::kInvalidInput, "no model is given; name its file or folder");
-  return Model::Load(path, options);
+  return Model::LoadCached(path, options, params);
 }
 
 void SessionFlags::AddTo(std::vector<Flag>& flags) {

@@ -14,7 +14,8 @@ namespace oarlock::cli {
 
 struct ModelFlags {
   void AddTo(std::vector<Flag>& flags);
-  Model Load() const;
+  // `params` may name a cache.
+  Model Load(const DelegateParams& params = {}) const;
 
   std::string path;
   LoadOptions options;

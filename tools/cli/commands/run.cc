@@ -68,7 +68,7 @@ class Run {
   }
 
   ExitStatus Execute() {
-    Session session(model_.Load(), session_.options);
+    Session session(model_.Load(session_.options.delegates), session_.options);
     Json json = Json::Object();
     session_.ShowPlan(session, console_, as_json_ ? &json : nullptr);
     ExitStatus status = kDone;

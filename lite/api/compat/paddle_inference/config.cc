@@ -81,7 +81,9 @@ oarlock::Model ConfigAccess::LoadModel(const AnalysisConfig& config) {
   }
   const std::string& path = config.prog_file().empty() ? config.model_dir() : config.prog_file();
   if (path.empty()) Refuse("the config names no model: set its files, folder or buffers");
-  return oarlock::Model::Load(path, {.weights_path = config.params_file()});
+  return oarlock::Model::LoadCached(
+      path, {.weights_path = config.params_file()},
+      oarlock::DelegateParams().Set("cache_dir", config.cache_folder_));
 }
 
 std::optional<int64_t> ConfigAccess::GpuOf(const AnalysisConfig& config,
