@@ -35,6 +35,7 @@ def parse_flags() -> argparse.Namespace:
     add("--engines", nargs="+", default=names, choices=names)
     add("--threads", nargs="+", default=[1, 2], type=positive)
     add("--rounds", default=7, type=positive, help="the turns that each engine gets")
+    add("--starts", default=5, type=positive, help="the new processes that time each start-up")
     add("--extras", nargs="*", default=EXTRAS, choices=EXTRAS, help="what else to measure")
     add("--output", type=Path, metavar="PREFIX", help="write PREFIX.md and PREFIX.svg")
     add("--fill_weights", type=Path, help="default: CORPUS/../tools/fill_weights.py")
@@ -66,11 +67,15 @@ def measure_sheet(
     return sheet
 
 
-def measure_warm_starts(bench: Bench, sheet: Sheet, threads: int) -> None:
+def measure_starts(bench: Bench, sheet: Sheet, threads: int, count: int) -> None:
+    """Brings each engine's starts up to `count`, by turns, and adds Oarlock's warm ones."""
     for workload, row in sheet.items():
-        if OARLOCK in row and not row[OARLOCK].failure:
-            warm = bench.warm_first_result_ms(workload.model, workload.shape, threads)
-            row[OARLOCK].warm_first_result_ms = warm
+        model, shape = workload.model, workload.shape
+        working = [engine for engine in row if engine in ENGINES and not row[engine].failure]
+        for engine in working * (count - 1):
+            bench.start_again(model, Entry(engine, shape), threads, row[engine])
+        if OARLOCK in working:
+            row[OARLOCK].warm_startups_ms = bench.warm_startups_ms(model, shape, threads, count)
 
 
 def widths_table(bench: Bench, models: list[str]) -> str:
@@ -135,7 +140,7 @@ def main() -> int:
         for threads in flags.threads
     }
     sheet, on = sheets[fewest], report.thread_count(fewest)
-    measure_warm_starts(bench, sheet, fewest)
+    measure_starts(bench, sheet, fewest, flags.starts)
     sections = [
         f"# Benchmark results\n\nWritten by `tools/benchmark/run.sh` in {flags.rounds} rounds on"
         f" {report.processor()}, whose measured FMA peak is {peak:.0f} GFLOP/s a core.\n"

@@ -18,7 +18,6 @@ from .workloads import CLASS_MAPS, OARLOCK, Engine, Shape
 # An engine's turn is long enough to warm the caches of a small model, and short enough that all
 # engines meet the same state of the machine.
 TURN_MS = 60
-WARM_STARTS = 5
 LINE_COUNT = 500
 LINE_WIDTHS = range(32, 641)
 
@@ -29,8 +28,8 @@ class Result:
 
     failure: str = ""
     run_ms: list[float] = field(default_factory=list)
-    first_result_ms: float = 0  # From opening the file.
-    warm_first_result_ms: float | None = None  # The same with a filled cache_dir.
+    startups_ms: list[float] = field(default_factory=list)  # One for each new process.
+    warm_startups_ms: list[float] = field(default_factory=list)  # With a filled cache_dir.
     added_mb: float = 0
     difference: float | None = None  # From a peer's outputs.
 
@@ -40,12 +39,11 @@ class Result:
 
     @property
     def startup_ms(self) -> float:
-        return self.first_result_ms - self.median_ms
+        return median(self.startups_ms)
 
     @property
     def warm_startup_ms(self) -> float | None:
-        warm = self.warm_first_result_ms
-        return None if warm is None else warm - self.median_ms
+        return median(self.warm_startups_ms) if self.warm_startups_ms else None
 
 
 @dataclass(frozen=True)
@@ -113,16 +111,20 @@ class Bench:
             )
         return results
 
-    def warm_first_result_ms(self, model: str, shape: Shape, threads: int) -> float:
-        """The median of several new processes, after one that fills the cache."""
-        results = [Result() for _ in range(1 + WARM_STARTS)]
+    def start_again(self, model: str, entry: Entry, threads: int, result: Result) -> None:
+        with self._spawn(model, entry, threads) as worker:
+            _start(worker, entry.shape, result)
+
+    def warm_startups_ms(self, model: str, shape: Shape, threads: int, count: int) -> list[float]:
+        """Of `count` new processes, after one that fills the cache."""
+        result = Result()
         self.files.cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.files.cache) as folder:
-            for result in results:
+            for _ in range(1 + count):
                 with self._spawn(model, Entry(OARLOCK, shape), threads) as worker:
                     worker.ask("cache", folder)
                     _start(worker, shape, result)
-        return median(result.first_result_ms for result in results[1:])
+        return result.startups_ms[1:]
 
     def changing_widths(self, model: str, height: int) -> float:
         """The time of lines of random widths, over that of the same lines when repeated."""
@@ -157,9 +159,13 @@ def _start(worker: Worker, shape: Shape, result: Result) -> None:
     worker.ask("input", *shape)
     worker.reset_peak_memory()
     before = worker.peak_mb()
-    result.first_result_ms = worker.ask("open", freeze=False)[0] + worker.ask("run", 1)[0]
-    worker.ask("run", 1)  # Some engines settle on their memory only now.
+    first_result_ms = worker.ask("open", freeze=False)[0] + worker.ask("run", 1, freeze=False)[0]
+    # Some engines settle on their memory only in the second run.
+    later_ms = worker.ask("run", 1, freeze=False)
     result.added_mb = worker.peak_mb() - before
+    # The machine's speed drifts, so the runs to compare with are those that follow at once.
+    later_ms += worker.ask("run", 1)
+    result.startups_ms.append(first_result_ms - min(later_ms))
 
 
 def take_turn(worker: Worker, result: Result) -> None:
