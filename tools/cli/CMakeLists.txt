@@ -22,7 +22,7 @@ target_link_libraries(oarlock_cli
 target_include_directories(oarlock_cli SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${WEBP_INCLUDE_DIR})
 # Optimising these libraries takes longer than it can ever save.
 set_source_files_properties(commands/flags.cc print/json.cc PROPERTIES
-  COMPILE_OPTIONS ${oarlock_unoptimised})
+  COMPILE_OPTIONS ${oarlock_unoptimised} SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(oarlock_program oarlock_main.cc)
 add_executable(model-inspect model_inspect_main.cc)

@@ -9,7 +9,7 @@ flags="-gline-tables-only -DOARLOCK_UNROLL="
 case $1 in
   address)
     flags+=" -O1 -fsanitize=fuzzer-no-link"
-    options=("-DOARLOCK_SANITIZE=address,undefined" -DOARLOCK_BUILD_FUZZERS=ON)
+    options=("-DOARLOCK_SANITIZE=address,undefined" -DOARLOCK_BUILD_FUZZERS=ON -DOARLOCK_PRECOMPILE=ON)
     ;;
   quick)
     # The same sanitizers in the least time: no optimisation, no line numbers, and the vector
