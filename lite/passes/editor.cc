@@ -11,7 +11,7 @@ Editor::Editor(Graph& edited)
 const Node* Editor::Unchanged(int index) const {
   if (index < 0 || replacements_[index]) return nullptr;
   const Node& node = graph.nodes[index];
-  return node.refusal || node.outputs.empty() ? nullptr : &node;
+  return node.refusal || node.outputs.size() != 1 ? nullptr : &node;
 }
 
 const Node* Editor::Producer(ValueId value) const {

@@ -16,7 +16,8 @@ class Editor {
 
   explicit Editor(Graph& edited);
 
-  // The node that computes `value`; null if there is none, or it is refused or already replaced.
+  // The node that computes `value`; null if there is none, or it is refused, already replaced or
+  // has other outputs too.
   const Node* Producer(ValueId value) const;
   // The same if nothing but one node reads `value`, once.
   const Node* SoleProducer(ValueId value) const;

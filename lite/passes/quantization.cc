@@ -7,6 +7,7 @@
 #include "lite/ops/common/broadcast.h"
 #include "lite/ops/math/quantization.h"
 #include "lite/passes/editor.h"
+#include "lite/passes/infer_types.h"
 
 namespace oarlock::ir {
 namespace {
@@ -187,12 +188,37 @@ void ExpandUnlessOfLevels(Editor& editor, const Node& node) {
   if (source == nullptr || !source->Is(kQuantize)) ExpandDequantize(editor, node);
 }
 
+template <typename Test>
+bool AnyNode(const Graph& graph, const Test& test) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return test(graph, node) || std::ranges::any_of(node.regions, [&](const Graph& region) {
+             return AnyNode(region, test);
+           });
+  });
+}
+
 }  // namespace
 
 void ExpandQuantization(Graph& graph) {
   RewriteEach(graph, kQuantize, ExpandQuantize);
   RewriteEach(graph, kDequantize, ExpandDequantize);
   for (Node& node : graph.nodes) std::ranges::for_each(node.regions, ExpandQuantization);
+}
+
+bool QuantizesOtherTypes(Graph& graph, ops::Certainty certainty) {
+  const auto converts = [](const Graph& /*owner*/, const Node& node) {
+    return node.Is(kQuantize) || node.Is(kDequantize);
+  };
+  if (!AnyNode(graph, converts)) return false;
+  InferTypes(graph, certainty);
+  return AnyNode(graph, [&](const Graph& owner, const Node& node) {
+    return converts(owner, node) && std::ranges::any_of(node.inputs, [&](const Operand& input) {
+             const DataType dtype = owner.TypeOf(input.value).dtype.value_or(DataType::kFloat32);
+             const bool are_levels =
+                 node.Is(kDequantize) && input.slot.value() == "X" && dtype < DataType::kFloat16;
+             return dtype != DataType::kFloat32 && !are_levels;
+           });
+  });
 }
 
 void SimplifyQuantization(Graph& graph) {

@@ -4,11 +4,16 @@
 #pragma once
 
 #include "lite/ir/graph.h"
+#include "lite/ops/type_rules.h"
 
 namespace oarlock::ir {
 
 // The fallback: computes both ops with float arithmetic, in regions too.
 void ExpandQuantization(Graph& graph);
+
+// Whether a tensor or a scale of these ops is neither float32 nor levels. Only that fallback keeps
+// its type. It may infer the graph's types.
+bool QuantizesOtherTypes(Graph& graph, ops::Certainty certainty);
 
 // Does that for all but the pairs that quantise a whole tensor by one known factor. Constants must
 // have been folded.

@@ -237,7 +237,10 @@ OptimizedGraph RunPasses(ir::Graph graph, const PlanOptions& options) {
     ir::ExpandFusedOps(graph);
   }
   const bool computes_levels = Fuses(options) && !options.delegates.front()->RunsOnDevice();
-  if (!computes_levels && !options.keep_levels) ir::ExpandQuantization(graph);
+  if ((!computes_levels && !options.keep_levels) ||
+      ir::QuantizesOtherTypes(graph, options.certainty)) {
+    ir::ExpandQuantization(graph);
+  }
   optimized.graph = Passed(std::move(graph), options, optimized.weight_bytes);
   Log(LogLevel::kInfo,
       fmt::format("{} nodes, {} after the passes", imported, optimized.graph.nodes.size()));

@@ -52,6 +52,22 @@ TEST_CASE("a weight stays narrow in each form that restores it") {
   CHECK(weight->scaling()->stored->dtype() == DataType::kInt8);
 }
 
+TEST_CASE("levels are not kept as integers where that would change the result's type") {
+  Net net(2);
+  constexpr int kPaddleFloat64 = 6;
+  ValueId x = net.Op("cast", {{"X", net.x}}, {{"out_dtype", net.c.Int(kPaddleFloat64)}});
+  for (const char* type :
+       {"quantize_levels", "dequantize_levels", "relu", "quantize_levels", "dequantize_levels"}) {
+    x = net.Op(type, {{"X", x}});
+  }
+  net.Op("matmul_v2",
+         {{"X", x}, {"Y", net.graph.AddValue("w", Constant::Scaled(kLevels, 0, {2}))}});
+  runtime::PlanOptions options = testing::OptionsFor(DelegateParams().Set("use_simd", true));
+  options.optimize = true;
+  const runtime::Plan plan = runtime::BuildPlan(net.graph, options);
+  CHECK(plan.graph.TypeOf(plan.graph.outputs[0]).dtype == DataType::kFloat64);
+}
+
 TEST_CASE("the float fallback gives what the quantisation ops' kernels give") {
   Net net(2);
   const ValueId factors = net.graph.AddValue("s", Constant::Of({3}, std::vector<float>{2, 50, 99}));
