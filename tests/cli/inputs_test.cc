@@ -172,6 +172,13 @@ TEST_CASE("A camera's JPEG is turned upright") {
   }
 }
 
+TEST_CASE("A PNG file may start with an empty chunk of pixels") {
+  std::string png = Png(1, 1, {1, 2, 3});
+  png.insert(png.find("IDAT") - 4, "\0\0\0\0IDAT\x35\xaf\x06\x1e"s);
+  const analysis::Array array = Fed(png, DataType::kUint8, {1, 3, 1, 1});
+  CHECK(std::ranges::equal(array.values<uint8_t>(), std::array{1, 2, 3}));
+}
+
 TEST_CASE("Mistakes with pictures are named") {
   const std::string png = Png(1, 1, {1, 2, 3});
   const auto refused = [&](const std::string& cause, const std::vector<std::string>& flags) {
