@@ -12,3 +12,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(base/digest_avx2.cc PROPERTIES
     COMPILE_OPTIONS ${oarlock_avx2} SKIP_PRECOMPILE_HEADERS ON)
 endif()
+if(EMSCRIPTEN)
+  # xxHash's vector code for it does not compile as C++.
+  set_source_files_properties(base/digest.cc PROPERTIES
+    COMPILE_OPTIONS -mno-simd128 SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "model_parser/base/fail.h"
+#include "model_parser/platform/reals.h"
 
 namespace oarlock::convert {
 namespace {
@@ -35,7 +36,11 @@ template <typename T>
 std::vector<T> ParseNumbers(std::string_view text) {
   std::vector<T> numbers;
   for (const std::string_view word : SplitWords(text, ',')) {
-    std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
+    if constexpr (std::is_integral_v<T>) {
+      std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
+    } else {
+      numbers.push_back(platform::ParseReal(word).value());
+    }
   }
   return numbers;
 }

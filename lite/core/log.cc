@@ -3,6 +3,10 @@
 // spdlog's symbols are the same in every version, and an app may have another. So this file holds a
 // private copy, under another name.
 #define spdlog oarlock_spdlog
+#include <spdlog/common.h>
+// Clang 21 refuses the way in which fmt 10 marks a constant format, and C++20 needs no mark.
+#undef SPDLOG_FMT_STRING
+#define SPDLOG_FMT_STRING(text) text
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 

@@ -67,7 +67,7 @@ std::string_view NameOf(DataType type) {
 }
 
 std::optional<DataType> DataTypeNamed(std::string_view name) {
-  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  const auto found = std::find(kNames.begin(), kNames.end(), name);
   if (found == kNames.end()) return std::nullopt;
   return static_cast<DataType>(found - kNames.begin());
 }

@@ -24,7 +24,7 @@ constexpr std::pair<int32_t, std::string_view> kOtherTypes[] = {
 }  // namespace
 
 std::optional<DataType> FindPaddleType(int64_t code) {
-  const auto* found = std::find(kCodes.begin(), kCodes.end(), code);
+  const auto found = std::find(kCodes.begin(), kCodes.end(), code);
   if (found == kCodes.end()) return std::nullopt;
   return static_cast<DataType>(found - kCodes.begin());
 }
@@ -40,7 +40,7 @@ DataType FromPaddleType(int64_t code) {
 int32_t ToPaddleType(DataType type) { return kCodes.at(static_cast<size_t>(type)); }
 
 VarKind FromPaddleKind(int32_t code) {
-  const auto* found = std::find(kKindCodes.begin(), kKindCodes.end() - 1, code);
+  const auto found = std::find(kKindCodes.begin(), kKindCodes.end() - 1, code);
   return static_cast<VarKind>(found - kKindCodes.begin());
 }
 

@@ -1,5 +1,6 @@
 #include "model_parser/platform/terminal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace oarlock::platform {
@@ -8,6 +9,14 @@ std::vector<std::string> ProgramArguments(int argc, char** argv) { return {argv 
 
 void PrepareTerminal() {}
 
-bool IsTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+bool IsTerminal(std::FILE* stream) {
+#ifdef __EMSCRIPTEN__
+  // Its isatty() says yes to every standard stream.
+  struct stat status{};
+  return fstat(fileno(stream), &status) == 0 && S_ISCHR(status.st_mode);
+#else
+  return isatty(fileno(stream)) != 0;
+#endif
+}
 
 }  // namespace oarlock::platform

@@ -72,7 +72,7 @@ void Tensor::SetPrecision(PrecisionType precision) { contents_->dtype = DataType
 
 PrecisionType Tensor::precision() const {
   const auto& all = Precisions();
-  const auto* found = std::ranges::find(all, contents_->dtype, &Precision::dtype);
+  const auto found = std::ranges::find(all, contents_->dtype, &Precision::dtype);
   return found == all.end() ? PrecisionType::kUnk : static_cast<PrecisionType>(found - all.begin());
 }
 
