@@ -25,6 +25,17 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     $<$<COMPILE_LANGUAGE:CXX>:-fno-keep-inline-dllexport>)
 endif()
 
+if(EMSCRIPTEN)
+  # A module is downloaded, so all but the vector kernels are compiled for size.
+  list(APPEND oarlock_options
+    $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,oarlock_simd>>:-Os>)
+  set(oarlock_unoptimised -Oz)
+  set(CMAKE_CXX_COMPILE_OPTIONS_PIC "")
+  set(CMAKE_CXX_COMPILE_OPTIONS_PIE "")
+  # The deepest nesting that Limits allows needs far more stack than Emscripten's 64 KiB.
+  add_link_options(-sALLOW_MEMORY_GROWTH -sSTACK_SIZE=2MB -sDEFAULT_PTHREAD_STACK_SIZE=2MB)
+endif()
+
 set(oarlock_definitions "")
 if(WIN32)
   set(oarlock_other_system posix)

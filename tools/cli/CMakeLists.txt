@@ -30,6 +30,12 @@ set_target_properties(oarlock_program PROPERTIES OUTPUT_NAME oarlock)
 foreach(program oarlock_program model-inspect)
   oarlock_configure(${program})
   target_link_libraries(${program} PRIVATE oarlock_cli)
+  if(EMSCRIPTEN)
+    # For Node, with its files. main() leaves the first thread free to start others.
+    target_link_options(${program} PRIVATE -O1 -sENVIRONMENT=node,worker -sNODERAWFS -sEXIT_RUNTIME
+      -pthread -sPROXY_TO_PTHREAD -Wno-pthreads-mem-growth)
+    install(FILES $<TARGET_FILE_DIR:${program}>/$<TARGET_FILE_BASE_NAME:${program}>.wasm TYPE BIN)
+  endif()
 endforeach()
 
 include(GNUInstallDirs)

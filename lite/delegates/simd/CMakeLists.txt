@@ -10,6 +10,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   string(APPEND kept "|(HWY_NEON*2)")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^armv7")
   set(kept HWY_NEON_WITHOUT_AES|HWY_EMU128|HWY_SCALAR)
+elseif(EMSCRIPTEN)
+  set(kept HWY_WASM|HWY_EMU128|HWY_SCALAR)
 endif()
 target_compile_definitions(oarlock_simd PUBLIC "HWY_DISABLED_TARGETS=(~(${kept}))")
 

@@ -1,5 +1,6 @@
 #include "tools/cli/commands/result_flags.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "tools/cli/commands/flag_values.h"
@@ -18,6 +19,13 @@ bool HasThreshold(Task task) {
 }
 
 }  // namespace
+
+Outputs OutputsOf(std::span<const analysis::Array> arrays, const SampleReader& reader,
+                  const std::optional<GivenPicture>& picture) {
+  if (arrays.empty()) Fail(ErrorCode::kInvalidInput, "the model has no output");
+  return {arrays, picture ? picture->placement : Placement(), picture && reader.recipe()->bgr,
+          std::ranges::any_of(reader.ports(), DescribesPlacement), reader.limits()};
+}
 
 void ResultFlags::AddTo(std::vector<Flag>& flags) {
   flags.insert(

@@ -5,10 +5,15 @@
 #include <vector>
 
 #include "tools/cli/commands/flags.h"
+#include "tools/cli/io/samples.h"
 #include "tools/cli/print/console.h"
 #include "tools/cli/results/findings.h"
 
 namespace oarlock::cli {
+
+// A run's outputs, with what is known of the picture that `reader` made its input from.
+Outputs OutputsOf(std::span<const analysis::Array> arrays, const SampleReader& reader,
+                  const std::optional<GivenPicture>& picture);
 
 // The flags that say what to make of a model's outputs. It must outlive them.
 class ResultFlags {

@@ -255,10 +255,7 @@ class Run {
   void ReportResult(std::span<const analysis::Array> arrays, const Decoding& told,
                     const SampleReader& reader, const std::optional<GivenPicture>& picture,
                     const std::string& drawing_path, Json& json) {
-    if (arrays.empty()) Fail(ErrorCode::kInvalidInput, "the model has no output");
-    const Outputs outputs = {
-        arrays, picture ? picture->placement : Placement(), picture && reader.recipe()->bgr,
-        std::ranges::any_of(reader.ports(), DescribesPlacement), reader.limits()};
+    const Outputs outputs = OutputsOf(arrays, reader, picture);
     const Decoding decoding = results_.Apply(told, outputs, picture.has_value(), console_);
     Findings findings = Decode(outputs, decoding);
     if (as_json_) {

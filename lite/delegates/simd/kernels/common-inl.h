@@ -124,6 +124,9 @@ HWY_INLINE void PutUpTo(Vec value, float* to, int64_t count) {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 HWY_INLINE Vec AtLeast(Vec x, Vec low) { return hn::Max(low, x); }
 HWY_INLINE Vec AtMost(Vec x, Vec high) { return hn::Min(high, x); }
+#elif HWY_TARGET == HWY_WASM
+HWY_INLINE Vec AtLeast(Vec x, Vec low) { return {wasm_f32x4_pmax(x.raw, low.raw)}; }
+HWY_INLINE Vec AtMost(Vec x, Vec high) { return {wasm_f32x4_pmin(x.raw, high.raw)}; }
 #else
 HWY_INLINE Vec AtLeast(Vec x, Vec low) { return hn::IfThenElse(hn::Lt(x, low), low, x); }
 HWY_INLINE Vec AtMost(Vec x, Vec high) { return hn::IfThenElse(hn::Lt(high, x), high, x); }

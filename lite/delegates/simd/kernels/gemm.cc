@@ -157,10 +157,17 @@ HWY_INLINE void Tile(const Gemm& gemm, int64_t first_row, int64_t column, const 
                          gemm.columns - column - (kVectors - 1) * kLanes);
 }
 
+constexpr int TileRows(int vectors) {
+  if (vectors > 3) return 4;
+  // V8 keeps two of x86's sixteen registers, and a product needs one of its own before it is added.
+  if (HWY_ARCH_WASM) return vectors == 3 ? 3 : 4;
+  // Twelve sums, the weights and one input fill sixteen registers.
+  return kHas32Registers || vectors == 1 ? 8 : 12 / vectors;
+}
+
 template <int kVectors, int kTerms = 1>
 HWY_NOINLINE void Panel(const Gemm& shared, int64_t column) {
-  // Twelve sums, the weights and one input fill sixteen registers.
-  constexpr int kRows = kVectors > 3 ? 4 : kHas32Registers || kVectors == 1 ? 8 : 12 / kVectors;
+  constexpr int kRows = TileRows(kVectors);
   constexpr int64_t kWidth = kVectors * kLanes / kTerms;
   const Gemm gemm = shared;  // The compiler cannot tell that stores leave `shared` alone.
   const int64_t depth = gemm.run_length * std::ssize(gemm.runs);
@@ -173,7 +180,7 @@ HWY_NOINLINE void Panel(const Gemm& shared, int64_t column) {
   constexpr uintptr_t kRoomBytes = (kWidth + kLanes - 1) / kLanes * kLanes * sizeof(float);
   const auto own = reinterpret_cast<uintptr_t>(weights);
   const uintptr_t next = own + packed_depth * kRoomBytes;
-  PrefetchRange next_panel{next, next + depth * kRowBytes};
+  PrefetchRange next_panel{next, next + static_cast<uintptr_t>(depth) * kRowBytes};
   PrefetchRange* source = &next_panel;
   std::span<PrefetchRange> others = gemm.prefetch;
   // With few rows, the next panel must come faster to arrive in time.

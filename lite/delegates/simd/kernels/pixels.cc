@@ -33,8 +33,8 @@ HWY_INLINE void Transpose4x4(const float* in, int64_t in_stride, float* out, int
 }
 
 // A square of whole vectors. Each round parts the even elements from the odd ones.
-HWY_INLINE void TransposeSquare(const float* in, int64_t in_stride, float* out,
-                                int64_t out_stride) {
+HWY_INLINE HWY_MAYBE_UNUSED void TransposeSquare(const float* in, int64_t in_stride, float* out,
+                                                 int64_t out_stride) {
   Vec rows[kLanes];
   OARLOCK_UNROLL
   for (int64_t i = 0; i < kLanes; ++i) rows[i] = Get(in + i * in_stride);
