@@ -11,7 +11,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/cross.cmake)
 
 # g++'s own specs, without the run-time search path that conda-forge adds to them.
 file(GLOB specs $ENV{OARLOCK_TOOLCHAIN}/lib/gcc/${triple}/*/builtin.specs)
-set(CMAKE_MODULE_LINKER_FLAGS_INIT "-specs=\"${specs}\" -static-libstdc++ -Wl,-z,relro,-z,now")
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-specs=\"${specs}\" -static-libstdc++ -Wl,-z,relro,-z,now")
+endforeach()
 # The unwinder must stay shared: glibc ends a thread with that of libgcc_s, and a second copy aborts
 # when it is handed the first one's frames. The arithmetic helpers, which old systems lack, are static.
 set(CMAKE_CXX_STANDARD_LIBRARIES_INIT -lgcc)

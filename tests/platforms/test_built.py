@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 DIGITS = ROOT / "models/digits"
 CORPUS = ROOT.parent / "shared/corpus"
 TARGET = os.environ["OARLOCK_TARGET"]
+needs_libraries = pytest.mark.skipif(TARGET == "wasm", reason="it has no shared libraries")
 
 
 @pytest.fixture(autouse=True)
@@ -121,6 +122,7 @@ def test_converting_spares_its_source():
     assert "would damage the model" in said
 
 
+@pytest.mark.skipif(TARGET == "wasm", reason="a module has no build ID to name its entries by")
 def test_the_cache_is_written_and_then_used():
     def entries() -> dict[str, int]:
         return {file.name: file.stat().st_ino for file in Path("缓存/深").iterdir()}
@@ -133,6 +135,7 @@ def test_the_cache_is_written_and_then_used():
     assert entries() == written
 
 
+@needs_libraries
 def test_a_delegate_is_loaded():
     library = Path(os.environ["OARLOCK_DELEGATE"])
     copy = shutil.copy(library, f"模型/委托{library.suffix}")
@@ -142,6 +145,7 @@ def test_a_delegate_is_loaded():
     assert "样本" in call(*run, "--external_delegate_path", "样本 𠮷.npy", status=2)
 
 
+@needs_libraries
 @pytest.mark.parametrize(
     "api", ["c", "cpp", "paddle_lite", "paddle_inference", "paddle_inference_c"]
 )
@@ -149,10 +153,12 @@ def test_the_examples_classify(api: str):
     assert "class 3," in call(f"classify_{api}", DIGITS / "digits.nb", DIGITS / "sample.png")
 
 
+@needs_libraries
 def test_the_parser_stands_alone():
     assert "conv2d, strides 2 2" in call("list_ops", DIGITS / "digits.pdmodel")
 
 
+@needs_libraries
 def test_paths_exceptions_and_threads_in_the_library():
     assert call("use_library").splitlines() == [
         "inputs: 1",

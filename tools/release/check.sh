@@ -1,43 +1,53 @@
 #!/usr/bin/env bash
-# Runs what build.sh installed for TARGET, under Wine: the tests in tests/platforms, the
+# Builds for TARGET, and runs the result under Wine, Node or QEMU: the tests in tests/platforms, the
 # corpus's groups `first` and `more`, and the small cases. It needs those and their checkers in
 # ../shared. Further arguments go to each `oarlock run` of the corpus and the cases.
 set -euo pipefail
-[[ ${1-} == windows ]] || { echo "usage: $0 windows [FLAG...]" >&2; exit 2; }
+[[ ${1-} =~ ^(windows|wasm|armv7|aarch64|x86_64)$ ]] || {
+  echo "usage: $0 windows|wasm|armv7|aarch64|x86_64 [FLAG...]" >&2
+  exit 2
+}
 source "$(dirname "$0")/environments.sh"
 target=$1 prefix=$root/dist/$1
 shared=$(realpath --canonicalize-missing "$root/../shared")
 [[ -d $shared/corpus ]] || fail "there is no corpus in $shared"
-[[ -d $prefix ]] || "$root/tools/release/build.sh" "$target"
+"$root/tools/release/build.sh" "$target"
 work=$(mktemp -d)
 trap 'stop_wine; rm -rf "$work"' EXIT
-stage() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
 use_target "$target"
-use_wine
-export WINEPATH=$prefix/bin
-require_system_dlls "$prefix"/bin/*
+use_launcher "$target"
+use_checker
+python=("$checker/bin/python" -B)
+case $target in
+  windows)
+    export WINEPATH=$prefix/bin
+    require_system_dlls "$prefix"/bin/*
+    programs=("$prefix"/bin/*.exe)
+    ;;
+  wasm) programs=("$prefix"/bin/*.js) ;;
+  *) programs=("$prefix"/bin/*) ;;
+esac
 
-stage "Apps, built against the installed libraries"
-cmake -S "$root/tests/platforms" -B "$work/apps" --log-level=WARNING \
-  -DOarlock_DIR="$(find "$prefix" -path '*/cmake/Oarlock')"
-cmake --build "$work/apps" -- --quiet
+status=0
+if [[ $target == wasm ]]; then
+  "$root/tools/release/check_package.sh" || status=1
+else
+  stage "Apps, built against the installed libraries"
+  cmake -S "$root/tests/platforms" -B "$work/apps" --log-level=WARNING \
+    -DOarlock_DIR="$(find "$prefix" -path '*/cmake/Oarlock')"
+  cmake --build "$work/apps" -- --quiet
+  programs+=("$work"/apps/bin/*)
+fi
 
 # The checkers start programs by their plain names.
 mkdir "$work/bin"
-for program in "$prefix"/bin/{oarlock,model-inspect}.exe "$work"/apps/bin/*; do
-  script=$work/bin/$(basename "$program" .exe)
-  printf '#!/usr/bin/env bash\nexec %s"$@"\n' "$(printf '%q ' wine "$program")" >"$script"
-  chmod +x "$script"
+for program in "${programs[@]}"; do
+  name=${program##*/}
+  printf '#!/usr/bin/env bash\nexec %s"$@"\n' "$(printf '%q ' "${launcher[@]}" "$program")" >"$work/bin/${name%.*}"
 done
-make_checker() {
-  python3 -m venv "$cache/checker"
-  "$cache/checker/bin/pip" install --quiet --no-compile numpy pytest
-}
-cached checker "$(python3 --version)" make_checker
-python=("$cache/checker/bin/python" -B)
+chmod +x "$work"/bin/*
 
-status=0
 stage "Paths, files and the libraries"
 OARLOCK_BIN=$work/bin OARLOCK_DELEGATE=$(echo "$work"/apps/lib/libgap_delegate.*) \
   "${python[@]}" -m pytest --quiet -p no:cacheprovider "$root/tests/platforms" || status=1

@@ -19,7 +19,6 @@ trap 'rm -rf "$work"' EXIT
 declare -A processors=([x86_64]="qemu64 Westmere max" [aarch64]="cortex-a53 neoverse-n1")
 small_models=(ppocr-cls-v214 ppocr-cls-slim-qat-pb ifelse-pir)
 pytest=(-B -m pytest --quiet -p no:cacheprovider)
-stage() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
 # Checks the corpus's models that are named, or all, on the programs that the array `python` starts.
 check_corpus() {

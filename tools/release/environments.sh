@@ -5,6 +5,7 @@ mkdir -p "$cache"
 cache=$(realpath "$cache")
 host=$(uname -m)
 glibc=2.28
+emscripten=emscripten=4.0.9 binaryen=binaryen=121 zig=ziglang==0.15.2
 # Nothing of the user's own Python reaches the cache's.
 unset PYTHONHOME PYTHONPATH
 export PYTHONNOUSERSITE=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
@@ -14,8 +15,8 @@ fail() {
   exit 1
 }
 
-# Prints conda's name for the processor $1.
-conda_platform() { echo "linux-${1/x86_64/64}"; }
+# Prints conda's name for the target $1.
+conda_platform() { [[ $1 == windows ]] && echo win-64 || echo "linux-${1/x86_64/64}"; }
 
 # Has the command that follows fill the cache's folder $1, unless it did so for the same text $2.
 cached() {
@@ -35,7 +36,8 @@ cached() {
 conda_create() {
   command -v micromamba >/dev/null ||
     fail "some compilers and tools come from conda-forge; install micromamba to fetch them"
-  CONDA_OVERRIDE_GLIBC=$glibc micromamba create --quiet --yes --no-pyc --prefix "$1" \
+  CONDA_OVERRIDE_GLIBC=$glibc CONDA_OVERRIDE_WIN=10 \
+    micromamba create --quiet --yes --no-pyc --prefix "$1" \
     --override-channels --channel conda-forge --platform "$(conda_platform "$2")" "${@:3}" >&2
 }
 
@@ -49,9 +51,39 @@ use_toolchain() {
   cached "toolchain-$1" "${packages[*]}" conda_create "$toolchain" "$host" "${packages[@]}"
 }
 
+# Sets `toolchain` to a folder with Emscripten, and puts its compilers on the path.
+use_emscripten() {
+  toolchain=$cache/toolchain-wasm
+  cached toolchain-wasm "$emscripten" conda_create "$toolchain" "$host" "$emscripten"
+  # The one that comes with Emscripten is too old for its optimised builds.
+  cached binaryen "$binaryen" conda_create "$cache/binaryen" "$host" "$binaryen"
+  export OARLOCK_EMSCRIPTEN=$toolchain/lib/${emscripten/=/-} EM_BINARYEN_ROOT=$cache/binaryen
+  export EMSDK_PYTHON=$toolchain/bin/python3
+}
+
+make_zig() {
+  python3 -m venv "$toolchain"
+  "$toolchain/bin/pip" install --quiet --no-compile "$zig"
+  local program tool target
+  program=$(echo "$toolchain"/lib/python*/site-packages/ziglang/zig)
+  for tool in cc c++ ar ranlib; do
+    [[ $tool == c* ]] && target="-target aarch64-macos.13.3 -g0" || target=
+    printf '#!/bin/sh\nexec %q %s "$@"\n' "$program" "$tool $target" >"$toolchain/bin/zig-$tool"
+    chmod +x "$toolchain/bin/zig-$tool"
+  done
+}
+
+# Sets `toolchain` to a folder with Zig's C and C++ compilers for macOS.
+use_zig() {
+  toolchain=$cache/toolchain-macos
+  cached toolchain-macos "$zig" make_zig
+  export ZIG_GLOBAL_CACHE_DIR=$toolchain/cache ZIG_LOCAL_CACHE_DIR=$toolchain/cache
+}
+
+# Its arguments are the name of the compiler's run-time library and the files with its licence.
 make_libraries() {
   "$root/tools/release/libraries.sh" "$cache/sources" "$libraries"
-  install -D --mode 644 --target-directory "$libraries/share/licenses/libstdc++" "$@"
+  install -D --mode 644 --target-directory "$libraries/share/licenses/$1" "${@:2}"
   cp -r "$vulkan/licenses" "$libraries/share"
   [[ $OARLOCK_TARGET != windows ]] ||
     install -D --mode 644 -t "$libraries/share/licenses/mingw-w64" /usr/share/doc/mingw-w64-common/copyright
@@ -60,25 +92,37 @@ make_libraries() {
 # Has CMake compile for the target $1. Sets `libraries` to a folder with the static libraries for it,
 # and the array `definitions` to what Oarlock's own configuration then needs.
 use_target() {
-  local release=$root/tools/release file=$1 packages=(ccache) compiler notices
+  local release=$root/tools/release file=$1 compiler notices
+  toolchain=
+  "$root/tools/dev/install_packages.sh" ccache
   case $1 in
-    x86_64 | aarch64) file=manylinux ;;
-    windows) packages+=(g++-mingw-w64-x86-64-posix) ;;
+    x86_64 | aarch64)
+      file=manylinux
+      use_toolchain "$1"
+      notices=(libstdc++ "$toolchain"/share/licenses/gcc/*)
+      ;;
+    windows | armv7)
+      [[ $1 == windows ]] && compiler=g++-mingw-w64-x86-64-posix || compiler=g++-arm-linux-gnueabihf
+      "$root/tools/dev/install_packages.sh" "$compiler"
+      notices=(libstdc++ "/usr/share/doc/$compiler/copyright")
+      compiler=$(dpkg-query --show "$compiler")
+      ;;
+    wasm)
+      use_emscripten
+      notices=(emscripten "$OARLOCK_EMSCRIPTEN"/{LICENSE,system/lib/{libcxx/LICENSE.TXT,libc/musl/COPYRIGHT}})
+      ;;
+    macos)
+      use_zig
+      notices=(libc++ "$toolchain"/lib/python*/site-packages/ziglang/lib/libcxx/LICENSE.TXT)
+      ;;
     *) fail "there is no target $1" ;;
   esac
-  "$root/tools/dev/install_packages.sh" "${packages[@]}"
-  if [[ $file == manylinux ]]; then
-    use_toolchain "$1"
-    export OARLOCK_TOOLCHAIN=$toolchain
-    compiler=$(<"$toolchain/.made-from") notices=("$toolchain"/share/licenses/gcc/*)
-  else
-    compiler=$(dpkg-query --show "${packages[1]}") notices=("/usr/share/doc/${packages[1]}/copyright")
-  fi
+  [[ -z $toolchain ]] || compiler=$(<"$toolchain/.made-from")
 
   libraries=$cache/libraries-$1 vulkan=$cache/vulkan
   # Flags such as -march=native would tie the result to this machine.
   unset CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH CMAKE_PREFIX_PATH
-  export OARLOCK_TARGET=$1 OARLOCK_LIBRARIES=$libraries
+  export OARLOCK_TARGET=$1 OARLOCK_TOOLCHAIN=$toolchain OARLOCK_LIBRARIES=$libraries
   export CMAKE_TOOLCHAIN_FILE=$root/cmake/$file.cmake CMAKE_GENERATOR=Ninja
   export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
   export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
@@ -88,12 +132,13 @@ use_target() {
     "$cache"/{sources,vulkan}/licenses/*/SOURCE)" make_libraries "${notices[@]}"
   definitions=(FLATC_EXECUTABLE="$libraries/bin/flatc" OARLOCK_XNNPACK=OFF OARLOCK_VULKAN=ON
     OARLOCK_GLSLANG="$vulkan/bin/glslang" OARLOCK_VULKAN_INCLUDE_DIR="$vulkan/headers")
-  [[ $1 != windows ]] || definitions+=(OARLOCK_VULKAN=OFF) # It is untried there.
+  [[ $file == manylinux ]] || definitions+=(OARLOCK_VULKAN=OFF) # It is untried elsewhere.
 }
 
 # Sets `target_python` to a folder with the bare Python $2 for the processor $1.
 use_target_python() {
-  local packages=("python=$2" libgcc libstdcxx)
+  local packages=("python=$2")
+  [[ $1 == windows ]] || packages+=(libgcc libstdcxx)
   target_python=$cache/python-$2-$1
   cached "python-$2-$1" "${packages[*]}" conda_create "$target_python" "$1" "${packages[@]}"
 }
@@ -125,11 +170,38 @@ use_wine() {
 has_wine=false
 stop_wine() { ! $has_wine || wineserver --kill; }
 
-# Refuses Windows binaries that need a DLL other than Windows' own or Oarlock's.
+# Sets the array `launcher` to the command that runs a program of the target $1 on this machine.
+# It needs use_target first. The emulated cores are those of the Raspberry Pi 2 and 4.
+use_launcher() {
+  [[ $1 != a* ]] || "$root/tools/dev/install_packages.sh" qemu-user
+  case $1 in
+    x86_64) launcher=(env) ;;
+    armv7) launcher=(qemu-arm -cpu cortex-a7 -L /usr/arm-linux-gnueabihf) ;;
+    aarch64) launcher=(qemu-aarch64 -cpu cortex-a72 -L "$sysroot" -E "LD_LIBRARY_PATH=$sysroot/lib64") ;;
+    windows) use_wine && launcher=(wine) ;;
+    wasm) launcher=("$(command -v node || echo "$toolchain/bin/node")") ;;
+    *) fail "nothing here can run a program for $1" ;;
+  esac
+}
+
+# Sets `checker` to a virtual environment for the checks that are written in Python.
+use_checker() {
+  checker=$cache/checker
+  local packages=(numpy pytest playwright)
+  make_checker() {
+    python3 -m venv "$checker"
+    "$checker/bin/pip" install --quiet --no-compile "${packages[@]}"
+  }
+  cached checker "$(python3 --version) ${packages[*]}" make_checker
+}
+
+stage() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
+
+# Refuses Windows binaries that need a DLL other than Windows' own, Python's or Oarlock's.
 require_system_dlls() {
   local needed
   needed=$(x86_64-w64-mingw32-objdump -p "$@" | sed -n 's/.*DLL Name: //p' | sort -u)
-  ! grep -ivE '^(kernel32|msvcrt|advapi32|shell32|user32|liboarlock.*)\.dll$' <<<"$needed" ||
+  ! grep -ivE '^(kernel32|msvcrt|advapi32|shell32|user32|python3[0-9]*|liboarlock.*)\.dll$' <<<"$needed" ||
     fail "these DLLs are needed, and Windows lacks them"
 }
 

@@ -15,6 +15,8 @@ export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig CMAKE_POLICY_VERSION_MINIMUM=3.5
 export CFLAGS="-O2 -DNDEBUG -ffunction-sections -fdata-sections -fstack-protector-strong \
   -D_FORTIFY_SOURCE=2 -ffile-prefix-map=$sources/="
 export CXXFLAGS=$CFLAGS CCACHE_BASEDIR=$work
+# The projects' hundreds of trial links need no JavaScript, which takes seconds to make for each.
+[[ ${OARLOCK_TARGET-} != wasm ]] || export LDFLAGS="-O1 --oformat=bare -Wno-experimental"
 
 quietly() { "$@" >"$work/log" 2>&1 || { tail -n 50 "$work/log" >&2; return 1; }; }
 
@@ -38,28 +40,30 @@ build() {
 }
 headers() { install -D --mode 644 --target-directory "$prefix/include/$1" "${@:2}"; }
 
-# It runs once, on one small schema, so it is not worth optimising.
+# These are a program for this machine, and headers that are the same for every target.
 (
-  unset CMAKE_TOOLCHAIN_FILE CFLAGS CXXFLAGS
+  unset CMAKE_TOOLCHAIN_FILE CFLAGS CXXFLAGS LDFLAGS
+  # It runs once, on one small schema, so it is not worth optimising.
   configure flatbuffers -DFLATBUFFERS_{BUILD_TESTS,BUILD_FLATLIB,INSTALL}=OFF
   build_only flatc flatc bin
+  build cli11 -DCLI11_BUILD_{DOCS,EXAMPLES,TESTS}=OFF
+  build nlohmann-json3 -DJSON_BuildTests=OFF
+  build eigen3 -DEIGEN_BUILD_DOC=OFF -DCMAKE_Fortran_COMPILER=NOTFOUND
 )
 headers flatbuffers "$sources"/flatbuffers/include/flatbuffers/*.h
 headers protozero "$sources"/protozero/include/protozero/*.hpp
 headers stb "$sources"/libstb/stb_*.h
 headers . "$sources"/xxhash/xxhash.h
 
-build cli11 -DCLI11_BUILD_{DOCS,EXAMPLES,TESTS}=OFF
-build nlohmann-json3 -DJSON_BuildTests=OFF
-build eigen3 -DEIGEN_BUILD_DOC=OFF -DCMAKE_Fortran_COMPILER=NOTFOUND
 build fmtlib -DFMT_{DOC,TEST}=OFF
 build spdlog -DSPDLOG_FMT_EXTERNAL=ON -DSPDLOG_BUILD_EXAMPLE=OFF
 build highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
 build yaml-cpp -DYAML_CPP_{BUILD_CONTRIB,BUILD_TESTS,BUILD_TOOLS,FORMAT_SOURCE}=OFF
 
 # Its project always installs a shared library too, renames a file among its sources, and names one
-# that Debian leaves out.
+# that Debian leaves out. Where there are no shared libraries, it would give two files one name.
 cp -r "$sources/zlib" "$work"
+sed -i 's/zlib zlibstatic PROPERTIES/zlibstatic PROPERTIES/' "$work/zlib/CMakeLists.txt"
 install -D /dev/null "$work/zlib/win32/zlib1.rc"
 sources=$work configure zlib -DZLIB_BUILD_EXAMPLES=OFF
 quietly cmake --build "$work/build" --target zlibstatic
