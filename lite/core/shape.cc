@@ -69,7 +69,9 @@ int64_t ByteSize(DataType dtype, const Shape& shape) {
   if (empty) return 0;
   // So the count of a tensor's bytes or elements always fits size_t.
   if (!std::in_range<ptrdiff_t>(bytes)) {
-    Fail(ErrorCode::kLimit, "a tensor of shape {} is too large for a 32-bit process", shape);
+    Fail(ErrorCode::kLimit,
+         "a tensor of shape {} is too large for a 32-bit process, whatever max_tensor_bytes is",
+         shape);
   }
   return bytes;
 }

@@ -19,6 +19,14 @@ uint64_t Mode() {
   return mode;
 }
 void SetMode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#elif defined(__arm__) && defined(__ARM_FP)
+constexpr uint64_t kFlush = uint64_t{1} << 24;  // For scalars. NEON always flushes.
+uint64_t Mode() {
+  uint32_t mode = 0;
+  asm volatile("vmrs %0, fpscr" : "=r"(mode));
+  return mode;
+}
+void SetMode(uint64_t mode) { asm volatile("vmsr fpscr, %0" : : "r"(static_cast<uint32_t>(mode))); }
 #else
 constexpr uint64_t kFlush = 0;
 uint64_t Mode() { return 0; }

@@ -77,7 +77,7 @@ TEST_CASE("A bad .npy file is refused with its cause") {
       {"PK\3\4", ".npz"},
       {Npy(Header("<f4", "1,"), "abcd", 4), "version, 4"},
       {Npy(Header("<f4", "2,"), "abcd"), "truncated"},
-      {Npy(Header("<f4", "1000000000, 1000000"), ""), "truncated"},
+      {Npy(Header("<f4", "1000000000, 1000000"), ""), sizeof(void*) < 8 ? "32-bit" : "truncated"},
       {Npy(Header("<f4", "9999999999, 9999999999"), ""), "too large"},
       {Npy(Header("<f4", "-1,"), ""), "less than 0"},
       {Npy(Header("<f4", "1,"), "abcde"), "follow"},
@@ -126,7 +126,8 @@ TEST_CASE("Inputs are converted only where nothing is lost") {
   CHECK(Fed(file(ArrayOf<double>({1}, {0.1})), DataType::kFloat32, {1}).values<float>()[0] == 0.1F);
   CHECK(Fed(file(ArrayOf<int32_t>({1}, {-7})), DataType::kInt64, {1}).values<int64_t>()[0] == -7);
   CheckNotFed(file(ArrayOf<double>({1}, {1e300})), DataType::kFloat32, {1}, "does not fit float32");
-  CheckNotFed(file(ArrayOf<int64_t>({1}, {1L << 40})), DataType::kInt32, {1}, "does not fit int32");
+  CheckNotFed(file(ArrayOf<int64_t>({1}, {int64_t{1} << 40})), DataType::kInt32, {1},
+              "does not fit int32");
   CheckNotFed(file(ArrayOf<uint8_t>({1}, {9})), DataType::kFloat32, {1}, "raw pixels");
   CheckNotFed(file(ArrayOf<float>({1}, {9})), DataType::kInt64, {1}, "astype(\"int64\")");
 }

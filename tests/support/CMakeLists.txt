@@ -14,7 +14,7 @@ function(oarlock_test_helper name)
   target_link_libraries(oarlock_test_${name} PUBLIC ${ARGN})
 endfunction()
 
-oarlock_test_helper(archives oarlock_parser LibArchive::LibArchive)
+oarlock_test_helper(archives oarlock_parser LibArchive::LibArchive ZLIB::ZLIB)
 oarlock_test_helper(graphs oarlock_delegates)
 oarlock_test_helper(layers oarlock_test_graphs)
 oarlock_test_helper(samples oarlock_parser oarlock_schema)

@@ -214,8 +214,9 @@ TEST_CASE("the default limits refuse a model before it takes the memory") {
   CheckRefused("max_weight_bytes", [&] { WeightBytes(limits.max_weight_bytes + 1, limits); });
 
   Program program = WithInput();
-  for (int i = 0; i < 3; ++i) {
-    AddRepeated(program, "y" + to_string(i), 7 * kGiB / 4 + i);
+  const int64_t bytes = limits.max_tensor_bytes / 8 * 7;
+  for (int64_t i = 0; i * bytes <= limits.max_arena_bytes; ++i) {
+    AddRepeated(program, "y" + to_string(i), bytes / 4 + i);
     program.AddOutput("y" + to_string(i));
   }
   CheckRefused("max_arena_bytes", [&] { Run(program, limits); });

@@ -73,7 +73,7 @@ void StepRows(float fill, ScoreOperand operand, float* scores, int64_t keys, int
       Vec score = Get(scores + i);
       if constexpr (kStep == kAdd) score = hn::Add(score, value);
       if constexpr (kStep == kMultiply) score = hn::Mul(score, value);
-      if constexpr (kStep == kDivide) score = hn::Div(score, value);
+      if constexpr (kStep == kDivide) score = Quotient(score, value);
       if constexpr (kStep == kKeep)
         score = hn::IfThenElse(hn::Eq(value, Splat(0)), Splat(fill), score);
       if constexpr (kStep == kHide)

@@ -9,6 +9,8 @@
 #define OARLOCK_SIMD_COMMON_INL_H
 #endif
 
+#include "model_parser/platform/neon_compare.h"
+// That header must come first.
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -133,6 +135,27 @@ HWY_INLINE Vec AtMost(Vec x, Vec high) { return hn::IfThenElse(hn::Lt(high, x), 
 #endif
 HWY_INLINE Vec Bound(Vec x, Vec low, Vec high) { return AtMost(AtLeast(x, low), high); }
 
+// For operands of any size. ARMv7's vectors only estimate a quotient or a root, which is not exact
+// for x / x and is wrong at the ends of the range, and Highway's rounding there loses a zero's
+// sign.
+#if HWY_ARCH_ARM_V7 && HWY_TARGET == HWY_NEON_WITHOUT_AES
+HWY_INLINE Vec Quotient(Vec x, Vec y) {
+  for (int lane = 0; lane < kLanes; ++lane) x.raw[lane] /= y.raw[lane];
+  return x;
+}
+HWY_INLINE Vec Root(Vec x) {
+  for (int lane = 0; lane < kLanes; ++lane) x.raw[lane] = __builtin_sqrtf(x.raw[lane]);
+  return x;
+}
+HWY_INLINE Vec Nearest(Vec x) { return hn::CopySign(hn::Round(x), x); }
+HWY_INLINE Vec Truncated(Vec x) { return hn::CopySign(hn::Trunc(x), x); }
+#else
+HWY_INLINE Vec Quotient(Vec x, Vec y) { return hn::Div(x, y); }
+HWY_INLINE Vec Root(Vec x) { return hn::Sqrt(x); }
+HWY_INLINE Vec Nearest(Vec x) { return hn::Round(x); }
+HWY_INLINE Vec Truncated(Vec x) { return hn::Trunc(x); }
+#endif
+
 // The value of a polynomial whose terms are listed from the highest.
 template <size_t kCount>
 HWY_INLINE Vec Polynomial(Vec x, const float (&terms)[kCount]) {
@@ -221,13 +244,13 @@ HWY_INLINE void ApplyInRegisters(const PostOp& post_op, Vec (&values)[kCount],
     if (post_op.low >= 0) {
       OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, half)))
     } else {
-      OARLOCK_FOR_EACH(hn::Trunc(hn::Add(x, hn::CopySignToAbs(half, x))))
+      OARLOCK_FOR_EACH(Truncated(hn::Add(x, hn::CopySignToAbs(half, x))))
     }
   } else if (post_op.kind == PostOp::kLeaky) {
     const Vec a = Splat(post_op.a);
     OARLOCK_FOR_EACH(hn::Max(hn::Mul(x, a), x))
   } else {
-    OARLOCK_FOR_EACH(hn::Round(x))
+    OARLOCK_FOR_EACH(Nearest(x))
   }
 #undef OARLOCK_FOR_EACH
 }

@@ -78,8 +78,10 @@ HWY_INLINE void AddProducts(const Gemm& gemm, int64_t first_row, const float* we
   OARLOCK_UNROLL
   for (int r = 0; r < kRows; ++r) rows[r] = gemm.rows[first_row + r];
 
-  for (int64_t k : gemm.runs) {
-    const int64_t end = k + gemm.run_length;
+  for (const int64_t run : gemm.runs) {
+    // A 32-bit processor would count with two registers.
+    auto k = static_cast<ptrdiff_t>(run);
+    const auto end = static_cast<ptrdiff_t>(run + gemm.run_length);
     do {  // Unrolled, this loop spills a register and loses 7%.
       OARLOCK_PREFETCH_TO_L2(reinterpret_cast<const void*>(fetch));  // NOLINT(*-int-to-ptr)
       fetch += kTerms * fetch_step;
@@ -161,6 +163,7 @@ constexpr int TileRows(int vectors) {
   if (vectors > 3) return 4;
   // V8 keeps two of x86's sixteen registers, and a product needs one of its own before it is added.
   if (HWY_ARCH_WASM) return vectors == 3 ? 3 : 4;
+  if (HWY_ARCH_ARM_V7 && vectors == 2) return 4;  // With six, g++ spills a sum.
   // Twelve sums, the weights and one input fill sixteen registers.
   return kHas32Registers || vectors == 1 ? 8 : 12 / vectors;
 }

@@ -113,11 +113,11 @@ HWY_INLINE Vec Function(Vec x, Vec a) {
   } else if constexpr (kKind == PostOp::kSin || kKind == PostOp::kCos) {
     return Wave<kKind == PostOp::kCos>(x);
   } else if constexpr (kKind == PostOp::kSqrt) {
-    return hn::Sqrt(x);
+    return Root(x);
   } else if constexpr (kKind == PostOp::kRsqrt) {
-    return hn::Div(Splat(1), hn::Sqrt(x));
+    return Quotient(Splat(1), Root(x));
   } else if constexpr (kKind == PostOp::kReciprocal) {
-    return hn::Div(Splat(1), x);
+    return Quotient(Splat(1), x);
   } else if constexpr (kKind == PostOp::kSquare) {
     return hn::Mul(x, x);
   } else if constexpr (kKind == PostOp::kCube) {

@@ -15,7 +15,7 @@ HWY_INLINE Vec Combine(Vec x, Vec y, Vec tolerance) {
   if constexpr (kKind == BinaryKind::kAdd) return hn::Add(x, y);
   if constexpr (kKind == BinaryKind::kSub) return hn::Sub(x, y);
   if constexpr (kKind == BinaryKind::kMul) return hn::Mul(x, y);
-  if constexpr (kKind == BinaryKind::kDiv) return hn::Div(x, y);
+  if constexpr (kKind == BinaryKind::kDiv) return Quotient(x, y);
   if constexpr (kKind == BinaryKind::kMax) return Larger(x, y);
   if constexpr (kKind == BinaryKind::kMin) return Smaller(x, y);
   if constexpr (kKind == BinaryKind::kLess) return hn::IfThenElseZero(hn::Lt(x, y), Splat(1));
@@ -148,7 +148,7 @@ void LayerNorm(const float* in, const float* scale, const float* bias, float eps
       squares = hn::MulAdd(deviation, deviation, squares);
     }
     const Vec variance = hn::MulAdd(hn::SumOfLanes(Tag(), squares), share, Splat(epsilon));
-    const Vec factor = hn::Div(Splat(1), hn::Sqrt(variance));
+    const Vec factor = Quotient(Splat(1), Root(variance));
     for (int64_t i = 0; i < length; i += kLanes) {
       Vec value = hn::Mul(hn::Sub(Get(in + i), mean), factor);
       if (scale != nullptr) value = hn::Mul(value, Get(scale + i));
