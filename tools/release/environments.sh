@@ -170,14 +170,25 @@ use_wine() {
 has_wine=false
 stop_wine() { ! $has_wine || wineserver --kill; }
 
+# Debian 12's QEMU ends a forked process that starts a thread. Debian 13's needs no other package.
+make_qemu() (
+  source "$root/tools/release/debian.sh" deb
+  cd "$work"
+  "${apt[@]}" download "qemu-user/$suite"
+  dpkg-deb --extract qemu-user_*.deb all
+  install -D --target-directory "$cache/qemu" all/usr/bin/qemu-{arm,aarch64}
+)
+
 # Sets the array `launcher` to the command that runs a program of the target $1 on this machine.
 # It needs use_target first. The emulated cores are those of the Raspberry Pi 2 and 4.
 use_launcher() {
-  [[ $1 != a* ]] || "$root/tools/dev/install_packages.sh" qemu-user
+  [[ $1 != a* ]] || cached qemu "Debian 13" make_qemu
   case $1 in
     x86_64) launcher=(env) ;;
-    armv7) launcher=(qemu-arm -cpu cortex-a7 -L /usr/arm-linux-gnueabihf) ;;
-    aarch64) launcher=(qemu-aarch64 -cpu cortex-a72 -L "$sysroot" -E "LD_LIBRARY_PATH=$sysroot/lib64") ;;
+    armv7) launcher=("$cache/qemu/qemu-arm" -cpu cortex-a7 -L /usr/arm-linux-gnueabihf) ;;
+    aarch64)
+      launcher=("$cache/qemu/qemu-aarch64" -cpu cortex-a72 -L "$sysroot" -E "LD_LIBRARY_PATH=$sysroot/lib64")
+      ;;
     windows) use_wine && launcher=(wine) ;;
     wasm) launcher=("$(command -v node || echo "$toolchain/bin/node")") ;;
     *) fail "nothing here can run a program for $1" ;;

@@ -1,37 +1,13 @@
 #!/usr/bin/env bash
 # Downloads the sources that sources.txt pins, checks them, and unpacks each into FOLDER/PACKAGE.
-# It needs apt, whose state it leaves alone. It asks the Debian mirror that this machine uses; on
-# another distribution, set OARLOCK_DEBIAN_MIRROR to the address of one.
+# It needs apt; see debian.sh.
 set -euo pipefail
 (($# == 1)) || { echo "usage: $0 FOLDER" >&2; exit 2; }
 here=$(realpath "$(dirname "$0")")
 folder=$(realpath --canonicalize-missing "$1")
-suite=trixie
+source "$here/debian.sh" deb-src
 
-fail() { echo "error: $*" >&2; exit 1; }
-
-# Before the first `apt-get update`, apt knows only what its list of sources says.
-own_mirror() {
-  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
-  source /etc/os-release
-  [[ $ID != debian ]] || apt-get indextargets --format '$(REPO_URI)' --no-release-info \
-    "Release: $VERSION_CODENAME" 'Component: main'
-}
-
-"$here/../dev/install_packages.sh" dpkg-dev debian-archive-keyring
-mirror=${OARLOCK_DEBIAN_MIRROR:-$(own_mirror | sed -n 1p)}
-[[ $mirror ]] || fail "apt uses no Debian mirror here; set OARLOCK_DEBIAN_MIRROR to one"
-
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-mkdir -p "$work/lists/partial" "$folder"
-echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" \
-  >"$work/sources.list"
-apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=-
-  -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)"
-  -o Acquire::Retries=3)
-"${apt[@]}" update --error-on=any
-
+mkdir -p "$folder"
 cd "$work"
 while read -r package kind hash licences; do
   echo "Fetching $package" >&2
