@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 KERNELS = ["gemm", "depthwise", "planar_conv", "thin_products", "attention"]
 FEWEST_FMAS = 8
+FMAS_A_CYCLE = 2  # Of whole vectors, in LLVM's models of both cores.
 ITERATIONS = 100
 
 
@@ -24,14 +25,13 @@ ITERATIONS = 100
 class Target:
     triple: str
     core: str
-    fmas_a_cycle: int  # Of whole vectors.
     fma: str
     spill: str
 
 
 TARGETS = {
-    "aarch64": Target("aarch64", "neoverse-n1", 2, r"fml[as]\b", r"(ld|st)u?[rp]\s+[qds]\d.*\[sp"),
-    "armv7": Target("thumbv7", "cortex-a57", 1, r"v(fm|ml)[as]\.f32\s+q", r"v(ld|st).*\[?sp"),
+    "aarch64": Target("aarch64", "neoverse-n1", r"fml[as]\b", r"(ld|st)u?[rp]\s+[qds]\d.*\[sp"),
+    "armv7": Target("thumbv7", "cortex-a57", r"v(fm|ml)[as]\.f32\s+q", r"v(ld|st).*\[?sp"),
 }
 
 
@@ -53,23 +53,27 @@ def functions(path: Path) -> Iterator[tuple[str, list[Instruction]]]:
         if not name:
             continue
         code = []
-        for address, text in re.findall(r"^\s*([0-9a-f]+):\s+(.*?)(?:\s+(?://|@).*)?$", block, re.M):
+        for address, text in re.findall(
+            r"^\s*([0-9a-f]+):\s+(.*?)(?:\s+(?://|@).*)?$", block, re.M
+        ):
             jump = re.search(r"0x([0-9a-f]+) <", text)
             code.append(Instruction(int(address, 16), text, int(jump[1], 16) if jump else None))
         yield name[1], code
 
 
 def inner_loops(code: list[Instruction]) -> Iterator[list[str]]:
-    """The bodies of the loops that hold no other jump, without their own."""
-    for end in code:
-        if end.jumps_to is not None and end.jumps_to < end.address:
-            body = [line for line in code if end.jumps_to <= line.address < end.address]
-            if all(line.jumps_to is None for line in body):
-                yield [line.text for line in body]
+    """The bodies of the loops that hold no other, as if none of their jumps were taken."""
+    ends = [line for line in code if line.jumps_to is not None and line.jumps_to < line.address]
+    for end in ends:
+        span = range(end.jumps_to or 0, end.address)
+        if not any(other.address in span for other in ends):
+            yield [line.text for line in code if line.address in span and line.jumps_to is None]
 
 
 def cycles(body: list[str], target: Target) -> float:
     flags = [f"-mtriple={target.triple}", f"-mcpu={target.core}", f"-iterations={ITERATIONS}"]
+    # Without its jump, a conditional block of Thumb code may be incomplete.
+    flags.append("-skip-unsupported-instructions=parse-failure")
     report = output_of("llvm-mca-22", *flags, given="\n".join(body))
     return int(re.findall(r"Total Cycles:\s+(\d+)", report)[0]) / ITERATIONS
 
@@ -92,8 +96,10 @@ def main() -> int:
                 if fmas < FEWEST_FMAS:
                     continue
                 took = cycles(body, target)
-                share = fmas / target.fmas_a_cycle / took
-                print(f"| {kernel} {name} | {fmas} | {len(body)} | {spills} | {took:.1f} | {share:.0%} |")
+                share = fmas / FMAS_A_CYCLE / took
+                print(
+                    f"| {kernel} {name} | {fmas} | {len(body)} | {spills} | {took:.1f} | {share:.0%} |"
+                )
                 product_spills += spills if kernel == "gemm" else 0
     return int(product_spills > 0)
 

@@ -69,6 +69,28 @@ HWY_INLINE void PrefetchResult(const Gemm& gemm, int64_t offset) {
   }
 }
 
+// AArch64 multiplies by one lane of a vector, so that one load serves a row for four terms.
+#undef OARLOCK_MULTIPLIES_BY_LANE
+#define OARLOCK_MULTIPLIES_BY_LANE (HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128)
+
+#if OARLOCK_MULTIPLIES_BY_LANE
+template <int kLane, int kRows, int kVectors>
+HWY_INLINE void AddLaneProducts(const Vec (&terms)[kRows], const float* weights,
+                                Vec (&sums)[kRows * kVectors]) {
+  OARLOCK_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    const Vec w = Get(weights + (kLane * kVectors + v) * kLanes);
+    OARLOCK_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      Vec& sum = sums[r * kVectors + v];
+      sum.raw = vfmaq_laneq_f32(sum.raw, w.raw, terms[r].raw, kLane);
+    }
+  }
+  if constexpr (kLane + 1 < kLanes)
+    AddLaneProducts<kLane + 1, kRows, kVectors>(terms, weights, sums);
+}
+#endif
+
 // Adds the products of kRows rows with kVectors vectors of weights. With kTerms of 2, neighbouring
 // lanes take neighbouring terms.
 template <int kRows, int kVectors, int kTerms>
@@ -82,6 +104,17 @@ HWY_INLINE void AddProducts(const Gemm& gemm, int64_t first_row, const float* we
     // A 32-bit processor would count with two registers.
     auto k = static_cast<ptrdiff_t>(run);
     const auto end = static_cast<ptrdiff_t>(run + gemm.run_length);
+#if OARLOCK_MULTIPLIES_BY_LANE
+    for (; k + kLanes <= end; k += kLanes, weights += kLanes * kVectors * kLanes) {
+      for (int half = 0; half < 2; ++half, fetch += kLanes / 2 * fetch_step)
+        OARLOCK_PREFETCH_TO_L2(reinterpret_cast<const void*>(fetch));  // NOLINT(*-int-to-ptr)
+      Vec terms[kRows];
+      OARLOCK_UNROLL
+      for (int r = 0; r < kRows; ++r) terms[r] = Get(rows[r] + k);
+      AddLaneProducts<0, kRows, kVectors>(terms, weights, sums);
+    }
+    if (k == end) continue;
+#endif
     do {  // Unrolled, this loop spills a register and loses 7%.
       OARLOCK_PREFETCH_TO_L2(reinterpret_cast<const void*>(fetch));  // NOLINT(*-int-to-ptr)
       fetch += kTerms * fetch_step;
@@ -163,6 +196,8 @@ constexpr int TileRows(int vectors) {
   if (vectors > 3) return 4;
   // V8 keeps two of x86's sixteen registers, and a product needs one of its own before it is added.
   if (HWY_ARCH_WASM) return vectors == 3 ? 3 : 4;
+  if (OARLOCK_MULTIPLIES_BY_LANE && vectors == 3)
+    return 6;                                     // Each row's terms need a register too.
   if (HWY_ARCH_ARM_V7 && vectors == 2) return 4;  // With six, g++ spills a sum.
   // Twelve sums, the weights and one input fill sixteen registers.
   return kHas32Registers || vectors == 1 ? 8 : 12 / vectors;

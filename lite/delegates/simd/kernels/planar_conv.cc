@@ -25,7 +25,11 @@ HWY_INLINE void AddTaps(const float* in, const float* taps, Vec (&sums)[kPixels]
   for (int i = 0; i < (kHalf - 1) * kStride + kWidth; ++i) {
     OARLOCK_UNROLL
     for (int first = 0; first < kPixels; first += kHalf) {
-      const Vec value = InRegister(Splat(in[first * kStride + i]));
+      Vec value = InRegister(Splat(in[first * kStride + i]));
+#if HWY_ARCH_ARM_V7 && HWY_TARGET < HWY_EMU128 && OARLOCK_GNU_EXTENSIONS
+      // Otherwise g++ loads all the inputs first, and spills them.
+      asm volatile("" : "+w"(value.raw) : : "memory");
+#endif
       OARLOCK_UNROLL
       for (int t = 0; t < kWidth; ++t) {
         const int p = (i - t) / kStride;
