@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(PlatformChecks LANGUAGES C CXX)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wno-psabi) # g++ for ARMv7 warns of changes that it made in 2017.
 
 find_package(Oarlock 0.1 REQUIRED)
 find_package(Threads REQUIRED)

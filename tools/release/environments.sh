@@ -187,7 +187,8 @@ use_launcher() {
     x86_64) launcher=(env) ;;
     armv7) launcher=("$cache/qemu/qemu-arm" -cpu cortex-a7 -L /usr/arm-linux-gnueabihf) ;;
     aarch64)
-      launcher=("$cache/qemu/qemu-aarch64" -cpu cortex-a72 -L "$sysroot" -E "LD_LIBRARY_PATH=$sysroot/lib64")
+      launcher=("$cache/qemu/qemu-aarch64" -cpu cortex-a72 -L "$sysroot"
+        -E "LD_LIBRARY_PATH=$sysroot/lib64:$(echo "$toolchain"/lib/gcc/aarch64-*/*)")
       ;;
     windows) use_wine && launcher=(wine) ;;
     wasm) launcher=("$(command -v node || echo "$toolchain/bin/node")") ;;
