@@ -70,7 +70,13 @@ quietly cmake --build "$work/build" --target zlibstatic
 install -D "$work"/build/libz*.a "$prefix/lib/libz.a" # For Windows it has a longer name.
 headers . "$sources/zlib/zlib.h" "$work/build/zconf.h"
 
-build libarchive -DENABLE_{ACL,BZip2,CAT,CNG,CPIO,EXPAT,ICONV,LIBB2,LIBXML2,LZ4,LZMA}=OFF \
+# For a Mac it would take its ciphers from headers that Zig lacks. Oarlock decrypts nothing.
+if [[ ${OARLOCK_TARGET-} == macos ]]; then
+  cp -r "$sources/libarchive" "$work"
+  sed -i 's/__APPLE__/OARLOCK_NEVER/' "$work"/libarchive/libarchive/archive_{cryptor,hmac}_private.h
+  archive_sources=$work
+fi
+sources=${archive_sources-$sources} build libarchive -DENABLE_{ACL,BZip2,CAT,CNG,CPIO,EXPAT,ICONV,LIBB2,LIBXML2,LZ4,LZMA}=OFF \
   -DENABLE_{OPENSSL,PCRE2POSIX,PCREPOSIX,TAR,TEST,UNZIP,WERROR,XATTR,ZSTD}=OFF
 
 configure libwebp -DWEBP_USE_THREAD=OFF \

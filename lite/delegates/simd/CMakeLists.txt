@@ -19,5 +19,6 @@ target_compile_definitions(oarlock_simd PUBLIC "HWY_DISABLED_TARGETS=(~(${kept})
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(
     kernels/depthwise.cc kernels/gemm.cc kernels/planar_conv.cc kernels/winograd.cc
-    PROPERTIES COMPILE_OPTIONS -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec)
+    PROPERTIES COMPILE_OPTIONS -mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec
+    SKIP_PRECOMPILE_HEADERS ON)
 endif()
