@@ -29,6 +29,12 @@ def test_an_absent_file_is_not_found(tmp_path, action):
         assert (error.errno, str(error)) == (errno.ENOENT, raised.value.args[0])
 
 
+def test_a_chinese_path_is_opened_and_is_named_when_absent(tmp_path):
+    check(oarlock.Session(shutil.copy(NB, tmp_path / "数字.nb"), cache_dir=tmp_path / "缓存"))
+    with pytest.raises(FileNotFoundError, match="没有"):
+        oarlock.Model(tmp_path / "没有.nb")
+
+
 def test_other_faults_of_files_are_not_that(tmp_path):
     with pytest.raises(oarlock.FileError, match="empty") as raised:
         oarlock.Model(tmp_path)

@@ -35,7 +35,7 @@ def parse_flags() -> argparse.Namespace:
     add("--engines", nargs="+", default=names, choices=names)
     add("--threads", nargs="+", default=[1, 2], type=positive)
     add("--rounds", default=7, type=positive, help="the turns that each engine gets")
-    add("--starts", default=5, type=positive, help="the new processes that time each start-up")
+    add("--starts", default=3, type=positive, help="the new processes that time each start-up")
     add("--extras", nargs="*", default=EXTRAS, choices=EXTRAS, help="what else to measure")
     add("--output", type=Path, metavar="PREFIX", help="write PREFIX.md and PREFIX.svg")
     add("--fill_weights", type=Path, help="default: CORPUS/../tools/fill_weights.py")
@@ -75,7 +75,7 @@ def measure_starts(bench: Bench, sheet: Sheet, threads: int, count: int) -> None
         for engine in working * (count - 1):
             bench.start_again(model, Entry(engine, shape), threads, row[engine])
         if OARLOCK in working:
-            row[OARLOCK].warm_startups_ms = bench.warm_startups_ms(model, shape, threads, count)
+            row[OARLOCK].warm_startups_ms = bench.warm_startups_ms(model, shape, threads)
 
 
 def widths_table(bench: Bench, models: list[str]) -> str:

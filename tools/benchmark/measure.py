@@ -18,6 +18,7 @@ from .workloads import CLASS_MAPS, OARLOCK, Engine, Shape
 # An engine's turn is long enough to warm the caches of a small model, and short enough that all
 # engines meet the same state of the machine.
 TURN_MS = 60
+WARM_STARTS = 7
 LINE_COUNT = 500
 LINE_WIDTHS = range(32, 641)
 
@@ -115,12 +116,12 @@ class Bench:
         with self._spawn(model, entry, threads) as worker:
             _start(worker, entry.shape, result)
 
-    def warm_startups_ms(self, model: str, shape: Shape, threads: int, count: int) -> list[float]:
-        """Of `count` new processes, after one that fills the cache."""
+    def warm_startups_ms(self, model: str, shape: Shape, threads: int) -> list[float]:
+        """Of several new processes, after one that fills the cache."""
         result = Result()
         self.files.cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.files.cache) as folder:
-            for _ in range(1 + count):
+            for _ in range(1 + WARM_STARTS):
                 with self._spawn(model, Entry(OARLOCK, shape), threads) as worker:
                     worker.ask("cache", folder)
                     _start(worker, shape, result)

@@ -3,7 +3,7 @@
 
 usage: neon_loops.py aarch64|armv7
 
-It reads the objects that tools/release/build.sh has made for that target, and needs LLVM 22's tools.
+It reads the objects that tools/release/build.sh has made for that target, and needs LLVM 22.
 The status is 1 if a loop of the matrix product spills.
 """
 
@@ -97,9 +97,8 @@ def main() -> int:
                     continue
                 took = cycles(body, target)
                 share = fmas / FMAS_A_CYCLE / took
-                print(
-                    f"| {kernel} {name} | {fmas} | {len(body)} | {spills} | {took:.1f} | {share:.0%} |"
-                )
+                cells = [f"{kernel} {name}", fmas, len(body), spills, f"{took:.1f}", f"{share:.0%}"]
+                print("|", " | ".join(map(str, cells)), "|")
                 product_spills += spills if kernel == "gemm" else 0
     return int(product_spills > 0)
 

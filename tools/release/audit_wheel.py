@@ -17,6 +17,7 @@ from elftools.elf.gnuversions import GNUVerSymSection
 from elftools.elf.sections import SymbolTableSection
 
 MOST_BYTES = 6_000_000
+WINDOWS_BINARY = b"MZ"
 NO_VERSION = ("VER_NDX_LOCAL", "VER_NDX_GLOBAL")
 SYSTEM_LIBRARY = re.compile(r"(libc|libm|libdl|libpthread|librt|libgcc_s|ld-linux-[\w-]+)\.so\.\d")
 # The build leaves matrix units out, without failing, if its glslang or headers are too old.
@@ -32,6 +33,8 @@ def linked_libraries() -> list[str]:
 def module_faults(data: bytes) -> Iterator[str]:
     if ASKS_FOR_MATRIX_UNITS not in data:
         yield "it lacks the Vulkan delegate, or its cooperative matrices"
+    if data.startswith(WINDOWS_BINARY):
+        return  # It cannot link with a symbol missing, and its exports cannot clash.
     elf = ELFFile(io.BytesIO(data))
     dynamic, symbols, versions = map(
         elf.get_section_by_name, (".dynamic", ".dynsym", ".gnu.version")
@@ -65,7 +68,8 @@ def faults(path: Path) -> Iterator[str]:
     for library in linked_libraries():
         if not any(f".dist-info/licenses/{library}/" in name for name in files):
             yield f"it lacks the licence of {library}"
-    binaries = [name for name, data in files.items() if data.startswith(b"\x7fELF")]
+    marks = (b"\x7fELF", WINDOWS_BINARY)
+    binaries = [name for name, data in files.items() if data.startswith(marks)]
     if len(binaries) == 1:
         yield from module_faults(files[binaries[0]])
     else:

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Tries wheels that wheel.sh made as a stranger would meet them: installed in a fresh environment of
 # conda-forge's Python, with glibc 2.28 and none of this machine's libraries. A wheel for another
-# processor runs under QEMU. Arguments are wheels, or folders of them. It needs the corpus and its
-# checker in ../shared.
+# processor runs under QEMU, and one for Windows under Wine. Arguments are wheels, or folders of them.
+# It needs the corpus and its checker in ../shared.
 set -euo pipefail
 (($#)) || { echo "usage: $0 WHEEL_OR_FOLDER..." >&2; exit 2; }
 source "$(dirname "$0")/environments.sh"
@@ -12,7 +12,7 @@ mapfile -t wheels <<<"$wheels"
 shared=$(realpath --canonicalize-missing "$root/../shared")
 [[ -d $shared/corpus ]] || fail "there is no corpus in $shared"
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'stop_wine; rm -rf "$work"' EXIT
 "$root/tools/dev/install_packages.sh" bubblewrap qemu-user
 
 # One processor for each instruction set that has kernels and that QEMU knows, the oldest first.
@@ -65,23 +65,43 @@ check_foreign() {
   (cd "$work" && "${python[@]}" "${pytest[@]}" "$root/tests/python/test_package.py")
 }
 
+check_windows() {
+  use_wine
+  use_target_python windows "$version"
+  "$builder/bin/pip" install --quiet --only-binary :all: --platform win_amd64 --target "$environment" \
+    "$wheel" pytest colorama
+  # Python would ask Wine about the machine in a way that it does not implement.
+  echo "raise ImportError" >"$environment/_wmi.py"
+  # NumPy needs more of the C runtime than Wine's own has.
+  python=(env "PYTHONPATH=$environment" PYTHONUTF8=1 "WINEPATH=$target_python/Library/bin"
+    "WINEDLLOVERRIDES=ucrtbase=n,b" wine "$target_python/python.exe")
+  # The other tests need fork(), signals or OpenCV. Python under Wine cannot use a file as a stream.
+  : | "${python[@]}" "${pytest[@]}" "$root"/tests/python/test_{package,errors,quantize}.py 2>&1 | cat
+  echo "Small models"
+  check_corpus "${small_models[@]}"
+}
+
 for wheel in "${wheels[@]}"; do
-  [[ $wheel =~ -cp3([0-9]+)-(cp3[0-9]+|abi3)-[^/]*_(x86_64|aarch64)\.whl$ ]] || fail "$wheel has unknown tags"
+  [[ $wheel =~ -cp3([0-9]+)-(cp3[0-9]+|abi3)-[^/]*_(x86_64|aarch64|amd64)\.whl$ ]] || fail "$wheel has unknown tags"
   version=3.${BASH_REMATCH[1]} abi=${BASH_REMATCH[2]} arch=${BASH_REMATCH[3]}
   stage "${wheel##*/}"
-  use_toolchain "$arch"
   use_builder "$version"
   if [[ ! -d $work/checker ]]; then
     "$builder/bin/python" -m venv --without-pip "$work/checker"
     "$builder/bin/pip" --python "$work/checker/bin/python" install --quiet --no-compile numpy
   fi
+  environment=$work/environment
+  rm -rf "$environment"
+  if [[ $arch == amd64 ]]; then
+    check_windows
+    continue
+  fi
+  use_toolchain "$arch"
   audit "$wheel"
 
   # The stable ABI's promise is about the later Pythons.
   if [[ $abi == abi3 && $arch == "$host" ]]; then version=3.14; fi
   use_target_python "$arch" "$version"
-  environment=$work/environment
-  rm -rf "$environment"
   echo "The tests, on Python $version"
   if [[ $arch == "$host" ]]; then check_native; else check_foreign; fi
 

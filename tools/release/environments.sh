@@ -67,7 +67,8 @@ make_zig() {
   local program tool target
   program=$(echo "$toolchain"/lib/python*/site-packages/ziglang/zig)
   for tool in cc c++ ar ranlib; do
-    [[ $tool == c* ]] && target="-target aarch64-macos.13.3 -g0" || target=
+    # Zig would add a sanitizer to the sources that are not optimised.
+    [[ $tool == c* ]] && target="-target aarch64-macos.13.3 -g0 -fno-sanitize=undefined" || target=
     printf '#!/bin/sh\nexec %q %s "$@"\n' "$program" "$tool $target" >"$toolchain/bin/zig-$tool"
     chmod +x "$toolchain/bin/zig-$tool"
   done
@@ -130,9 +131,10 @@ use_target() {
   cached sources "$(cat "$release"/sources.{sh,txt})" "$release/sources.sh" "$cache/sources"
   cached "libraries-$1" "$compiler $(cat "$release/libraries.sh" "$cache/sources/.made-from" \
     "$cache"/{sources,vulkan}/licenses/*/SOURCE)" make_libraries "${notices[@]}"
-  definitions=(FLATC_EXECUTABLE="$libraries/bin/flatc" OARLOCK_XNNPACK=OFF OARLOCK_VULKAN=ON
+  local has_vulkan=ON
+  [[ $1 != @(armv7|wasm|macos) ]] || has_vulkan=OFF
+  definitions=(FLATC_EXECUTABLE="$libraries/bin/flatc" OARLOCK_XNNPACK=OFF OARLOCK_VULKAN="$has_vulkan"
     OARLOCK_GLSLANG="$vulkan/bin/glslang" OARLOCK_VULKAN_INCLUDE_DIR="$vulkan/headers")
-  [[ $file == manylinux ]] || definitions+=(OARLOCK_VULKAN=OFF) # It is untried elsewhere.
 }
 
 # Sets `target_python` to a folder with the bare Python $2 for the processor $1.

@@ -12,8 +12,10 @@ using Float = std::numeric_limits<float>;
 
 std::vector<float> Extremes() {
   std::vector<float> values = {Float::quiet_NaN()};
-  for (const float size : {0.0F, Float::min(), 1e-20F, 200.0F, 1e4F, 8388609.0F, 1e10F, 1e20F,
-                           3e38F, Float::max(), Float::infinity()}) {
+  // Not the least normal number itself: its sine is a little less, which ARM may flush to zero.
+  const float tiny = std::nextafter(Float::min(), 1.0F);
+  for (const float size : {0.0F, tiny, 1e-20F, 200.0F, 1e4F, 8388609.0F, 1e10F, 1e20F, 3e38F,
+                           Float::max(), Float::infinity()}) {
     values.insert(values.end(), {size, -size});
   }
   return values;

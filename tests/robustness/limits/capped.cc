@@ -32,6 +32,16 @@ std::string Outcome(const std::function<void()>& work) try {
 
 }  // namespace
 
+bool SystemKeepsCaps() {
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  rlimit lower = {before.rlim_cur - 2, before.rlim_max};
+  setrlimit(RLIMIT_AS, &lower);
+  getrlimit(RLIMIT_AS, &lower);
+  setrlimit(RLIMIT_AS, &before);
+  return lower.rlim_cur != before.rlim_cur;
+}
+
 std::string RunCapped(const std::function<void()>& work) {
   const Folder folder;
   const pid_t child = fork();

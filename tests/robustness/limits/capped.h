@@ -12,4 +12,7 @@ inline constexpr const char* kDone = "done";
 // or a text that names no limit for any other end.
 std::string RunCapped(const std::function<void()>& work);
 
+// QEMU accepts a cap on memory and ignores it.
+bool SystemKeepsCaps();
+
 }  // namespace oarlock::testing

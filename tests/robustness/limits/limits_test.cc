@@ -295,6 +295,10 @@ TEST_CASE("tensor arrays give their memory back") {
 }
 
 TEST_CASE("the cap itself stops a process") {
+  if (!SystemKeepsCaps()) {
+    WARN("this system ignores a cap on memory");
+    return;
+  }
   CHECK(RunCapped([] { TensorBytes(4 * kGiB, {}); }) != kDone);
 }
 
