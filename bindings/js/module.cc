@@ -9,6 +9,7 @@
 #include "lite/api/named_options.h"
 #include "oarlock/pictures.h"
 #include "tools/cli/print/op_listing.h"
+#include "tools/cli/print/summary.h"
 
 namespace oarlock::js {
 namespace {
@@ -61,16 +62,6 @@ const char* Answer(const Work& work) {
 
 Json AddressOf(const void* bytes) { return reinterpret_cast<uintptr_t>(bytes); }
 
-Json ToJson(std::span<const Port> ports) {
-  Json list = Json::Array();
-  for (const Port& port : ports) {
-    list.Add(Json::Object({{"name", port.name},
-                           {"dtype", port.dtype ? Json(NameOf(*port.dtype)) : Json()},
-                           {"shape", port.shape ? Json::Array(*port.shape) : Json()}}));
-  }
-  return list;
-}
-
 Json Load(State& state, const char* path) {
   // WebAssembly has no pages that stay unused, so reading lazily would save nothing.
   const Model& model =
@@ -79,8 +70,8 @@ Json Load(State& state, const char* path) {
   for (const ParamDesc& param : model.params()) weight_bytes += param.byte_size();
   return Json::Object({{"format", NameOf(model.format())},
                        {"producer", model.producer()},
-                       {"inputs", ToJson(model.inputs())},
-                       {"outputs", ToJson(model.outputs())},
+                       {"inputs", cli::PortsToJson(model.inputs())},
+                       {"outputs", cli::PortsToJson(model.outputs())},
                        {"weightBytes", weight_bytes},
                        {"unsupportedOps", Json::Array(model.UnsupportedOps())}});
 }

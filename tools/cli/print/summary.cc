@@ -95,16 +95,6 @@ void PrintPorts(std::string_view title, std::span<const Port> ports, const Conso
   table.Print(console);
 }
 
-Json PortsToJson(std::span<const Port> ports) {
-  Json json = Json::Array();
-  for (const Port& port : ports) {
-    json.Add(Json::Object({{"name", port.name},
-                           {"dtype", port.dtype ? Json(NameOf(*port.dtype)) : Json()},
-                           {"shape", port.shape ? Json::Array(*port.shape) : Json()}}));
-  }
-  return json;
-}
-
 std::vector<std::pair<const ParamDesc*, analysis::Statistics>> MeasureWeights(
     const Model& model, std::span<const std::string> names) {
   model.RequireWeights();
@@ -118,6 +108,16 @@ std::vector<std::pair<const ParamDesc*, analysis::Statistics>> MeasureWeights(
 }
 
 }  // namespace
+
+Json PortsToJson(std::span<const Port> ports) {
+  Json json = Json::Array();
+  for (const Port& port : ports) {
+    json.Add(Json::Object({{"name", port.name},
+                           {"dtype", port.dtype ? Json(NameOf(*port.dtype)) : Json()},
+                           {"shape", port.shape ? Json::Array(*port.shape) : Json()}}));
+  }
+  return json;
+}
 
 void PrintSummary(const Model& model, const Console& console) {
   const Census census(model);

@@ -12,6 +12,7 @@ namespace oarlock::cli {
 
 void PrintSummary(const Model& model, const Console& console);
 Json SummaryToJson(const Model& model);
+Json PortsToJson(std::span<const Port> ports);
 
 // Statistics of the weights whose names match, or of all if there is no pattern.
 void PrintWeights(const Model& model, std::span<const std::string> names, const Console& console);
