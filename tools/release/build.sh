@@ -2,8 +2,8 @@
 # Builds the libraries and the programs for TARGET in build-TARGET/, with every
 # dependency linked statically, and installs them in dist/TARGET/. Further arguments go to CMake.
 set -euo pipefail
-[[ ${1-} =~ ^(windows|wasm|armv7|aarch64|x86_64|macos)$ ]] || {
-  echo "usage: $0 windows|wasm|armv7|aarch64|x86_64|macos [CMAKE_ARGUMENT...]" >&2
+[[ ${1-} =~ ^(windows|wasm|armv7|aarch64|macos)$ ]] || {
+  echo "usage: $0 windows|wasm|armv7|aarch64|macos [CMAKE_ARGUMENT...]" >&2
   exit 2
 }
 source "$(dirname "$0")/environments.sh"

@@ -3,8 +3,8 @@
 # corpus's groups `first` and `more`, and the small cases. It needs those and their checkers in
 # ../shared. Further arguments go to each `oarlock run` of the corpus and the cases.
 set -euo pipefail
-[[ ${1-} =~ ^(windows|wasm|armv7|aarch64|x86_64)$ ]] || {
-  echo "usage: $0 windows|wasm|armv7|aarch64|x86_64 [FLAG...]" >&2
+[[ ${1-} =~ ^(windows|wasm|armv7|aarch64)$ ]] || {
+  echo "usage: $0 windows|wasm|armv7|aarch64 [FLAG...]" >&2
   exit 2
 }
 source "$(dirname "$0")/environments.sh"

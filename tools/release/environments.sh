@@ -51,7 +51,7 @@ use_toolchain() {
   cached "toolchain-$1" "${packages[*]}" conda_create "$toolchain" "$host" "${packages[@]}"
 }
 
-# Sets `toolchain` to a folder with Emscripten, and puts its compilers on the path.
+# Sets `toolchain` to a folder with Emscripten, and exports what its compilers and cmake/wasm.cmake read.
 use_emscripten() {
   toolchain=$cache/toolchain-wasm
   cached toolchain-wasm "$emscripten" conda_create "$toolchain" "$host" "$emscripten"
@@ -186,7 +186,6 @@ make_qemu() (
 use_launcher() {
   [[ $1 != a* ]] || cached qemu "Debian 13" make_qemu
   case $1 in
-    x86_64) launcher=(env) ;;
     armv7) launcher=("$cache/qemu/qemu-arm" -cpu cortex-a7 -L /usr/arm-linux-gnueabihf) ;;
     aarch64)
       launcher=("$cache/qemu/qemu-aarch64" -cpu cortex-a72 -L "$sysroot"
