@@ -11,12 +11,12 @@ namespace {
 
 int64_t Capacity(const Buffer& buffer) { return static_cast<int64_t>(buffer.capacity()); }
 
-// A buffer's whole huge pages come with one fault each, from the thread that first needs them.
-void PopulateSmallPages(const Buffer& buffer, int64_t first, int64_t size) {
+void Populate(const Buffer& buffer, int64_t first, int64_t size) {
   constexpr auto kHugePage = static_cast<int64_t>(platform::kHugePageSize);
-  const int64_t begin = std::max(first, Capacity(buffer) / kHugePage * kHugePage);
-  if (begin >= first + size) return;
-  platform::PopulatePages({buffer.data() + begin, buffer.data() + first + size});
+  const int64_t end = first + size;
+  const int64_t border = std::clamp(Capacity(buffer) / kHugePage * kHugePage, first, end);
+  if (first < border) platform::PopulateHugePages({buffer.data() + first, buffer.data() + border});
+  platform::PopulatePages({buffer.data() + border, buffer.data() + end});
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ void Workspace::Grow(Buffer& buffer, int64_t size) {
   total_bytes_ = others;
   buffer.Reserve(size);
   total_bytes_ += size;
-  if (loop_iterations == 0) PopulateSmallPages(buffer, 0, size);
+  if (loop_iterations == 0) Populate(buffer, 0, size);
 }
 
 // What a loop has outgrown will as a rule grow again in the next turn. It gets half as much again,
@@ -140,7 +140,7 @@ std::shared_ptr<void> Workspace::AllocateWeights(int64_t size) {
     slab_ = std::make_shared<Buffer>(std::max(size, least));
     slab_used_ = 0;
   }
-  PopulateSmallPages(*slab_, slab_used_, size);
+  Populate(*slab_, slab_used_, size);
   std::byte* bytes = slab_->data() + slab_used_;
   slab_used_ += size + (-size & (Buffer::kAlignment - 1));
   return {slab_, bytes};

@@ -17,6 +17,12 @@ void AdviseHugePages(std::span<std::byte> bytes);
 // less than a fault for each page. Pages that have their memory keep their content.
 void PopulatePages(std::span<std::byte> bytes);
 
+// The same for the next part of what AdviseHugePages() covers. A huge page as a rule comes several
+// times faster than small ones do, but much slower if the system must first compact its memory, or
+// get the page back from the host of a virtual machine. After one such wait this takes small pages
+// for a while, which the system may join later.
+void PopulateHugePages(std::span<std::byte> bytes);
+
 // Addresses for `size` bytes of zeros, which take memory page by page as they are written.
 std::shared_ptr<std::byte> ReservePages(size_t size);
 

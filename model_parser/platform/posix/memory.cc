@@ -4,9 +4,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <fstream>
 #include <new>
 #include <string>
+#include <utility>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -22,6 +26,11 @@ std::span<const std::byte> WholePagesIn(std::span<const std::byte> bytes) {
   return bytes.subspan(skipped, (bytes.size() - skipped) / page * page);
 }
 
+#if defined(__linux__) && !defined(__EMSCRIPTEN__)
+#define OARLOCK_CAN_POPULATE
+constexpr int kPopulateForWriting = 23;  // Since Linux 5.14. Older headers do not name it.
+#endif
+
 }  // namespace
 
 void AdviseHugePages([[maybe_unused]] std::span<std::byte> bytes) {
@@ -32,11 +41,36 @@ void AdviseHugePages([[maybe_unused]] std::span<std::byte> bytes) {
 }
 
 void PopulatePages([[maybe_unused]] std::span<std::byte> bytes) {
-#if defined(__linux__) && !defined(__EMSCRIPTEN__)
-  constexpr int kPopulateForWriting = 23;  // Since Linux 5.14. Older headers do not name it.
+#ifdef OARLOCK_CAN_POPULATE
   const std::span<const std::byte> pages = WholePagesIn(bytes);
   if (pages.size() < size_t{16} << 10) return;
   madvise(const_cast<std::byte*>(pages.data()), pages.size(), kPopulateForWriting);
+#endif
+}
+
+void PopulateHugePages([[maybe_unused]] std::span<std::byte> bytes) {
+#ifdef OARLOCK_CAN_POPULATE
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kLongWait = std::chrono::milliseconds(2);
+  constexpr auto kPause = std::chrono::seconds(2);
+  static std::atomic<Clock::time_point> paused_until;
+
+  // A huge page that starts before `bytes` got its memory, or its first small page, earlier.
+  const size_t head = -reinterpret_cast<uintptr_t>(bytes.data()) % kHugePageSize;
+  PopulatePages(bytes.first(std::min(head, bytes.size())));
+  size_t done = head;
+  for (auto start = Clock::now(); done < bytes.size() && start >= paused_until.load();) {
+    madvise(&bytes[done], kHugePageSize, kPopulateForWriting);
+    done += kHugePageSize;
+    const auto now = Clock::now();
+    if (now - std::exchange(start, now) > kLongWait) paused_until = now + kPause;
+  }
+  if (done >= bytes.size()) return;
+  const size_t rest = bytes.size() - done;
+  const size_t whole = rest + -rest % kHugePageSize;
+  madvise(&bytes[done], whole, MADV_NOHUGEPAGE);
+  madvise(&bytes[done], rest, kPopulateForWriting);
+  madvise(&bytes[done], whole, MADV_HUGEPAGE);
 #endif
 }
 

@@ -15,6 +15,8 @@ void AdviseHugePages(std::span<std::byte> /*bytes*/) {}
 
 void PopulatePages(std::span<std::byte> /*bytes*/) {}
 
+void PopulateHugePages(std::span<std::byte> /*bytes*/) {}
+
 std::shared_ptr<std::byte> ReservePages(size_t size) {
   void* start = VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
   if (start == nullptr) throw std::bad_alloc();
