@@ -15,7 +15,7 @@ void WithAxes(OpImport& op) {
 }
 
 void FloorDivide(OpImport& op) {
-  if (!op.scope.source.IsBefore(2'006'000)) return op.Keep("elementwise_floordiv");
+  if (!op.scope.source.IsBefore(2'005'000)) return op.Keep("elementwise_floordiv");
   op.Finish("Out", op.Unary("trunc", op.Emit(op.Copy("elementwise_div"), "Out")));
 }
 
@@ -65,6 +65,28 @@ void KeepDeclaredType(OpImport& op, std::string_view attr, DataType old_type) {
   if (op.DeclaredType("Out") == old_type && op.scope.source.IsBefore(2'006'000) &&
       op.attrs().GetAttr<int64_t>(attr, -1) < 0) {
     op.SetAttr(attr, op.context().Int(ToPaddleType(old_type)));
+  }
+  op.Keep(op.new_type());
+}
+
+// A sum of int32 or of bools had that type, and is now int64.
+void Sum(OpImport& op) {
+  const bool is_bool = op.DeclaredType("Out") == DataType::kBool;
+  KeepDeclaredType(op, "out_dtype", is_bool ? DataType::kBool : DataType::kInt32);
+}
+
+// Before 2.6 the result of an integer is cut to an integer.
+void Exp(OpImport& op) {
+  const std::optional<DataType> dtype = op.DeclaredType("Out");
+  const bool is_integer = dtype == DataType::kInt32 || dtype == DataType::kInt64;
+  if (!is_integer || !op.scope.source.IsBefore(2'006'000)) return op.Keep("exp");
+  op.Finish("Out", op.Cast(op.Unary("exp", op.Cast(op.Input("X"), DataType::kFloat64)), *dtype));
+}
+
+// Before 2.5 an index into all the elements has the shape [1], even with `keepdims`.
+void ArgExtreme(OpImport& op) {
+  if (op.scope.source.IsBefore(2'005'000) && op.attrs().GetAttr<bool>("flatten", false)) {
+    op.SetAttr("keepdims", op.context().Bool(false));
   }
   op.Keep(op.new_type());
 }
@@ -128,10 +150,13 @@ void SetValue(OpImport& op) {
 }
 
 constexpr Rule kRules[] = {
+    {"arg_max", "arg_max", ArgExtreme},
+    {"arg_min", "arg_min", ArgExtreme},
     {"assign_value", "assign_value", AssignValue},
     {"elementwise_floordiv", "elementwise_floordiv elementwise_div trunc", FloorDivide},
     {"elementwise_mod", "elementwise_mod", Remainder},
     {"equal", "equal", Equality},
+    {"exp", "exp cast", Exp},
     {"flip", "flip", WithAxes},
     {"hard_shrink", "hard_shrink", HardShrink},
     {"layer_norm", "layer_norm", LayerNorm},
@@ -142,9 +167,7 @@ constexpr Rule kRules[] = {
     {"not_equal", "not_equal", Equality},
     {"pool2d", "pool2d", Pool},
     {"pool3d", "pool3d", Pool},
-    // A sum of int32 was int32, and is now int64.
-    {"reduce_sum", "reduce_sum",
-     [](OpImport& op) { KeepDeclaredType(op, "out_dtype", DataType::kInt32); }},
+    {"reduce_sum", "reduce_sum", Sum},
     {"roll", "roll", WithAxes},
     {"round", "round", Round},
     {"set_value", "set_value", SetValue},
