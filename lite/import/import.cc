@@ -12,9 +12,9 @@
 namespace oarlock::ir {
 namespace {
 
-std::array<std::span<const Rule>, 6> RuleTables() {
-  return {AttentionRules(), ControlFlowRules(),  FusionRules(),
-          OldOpRules(),     QuantizationRules(), VersionRules()};
+std::array<std::span<const Rule>, 7> RuleTables() {
+  return {AttentionRules(),    ControlFlowRules(), FusionRules(), OldOpRules(),
+          QuantizationRules(), RecurrentRules(),   VersionRules()};
 }
 
 void AddInputs(Scope& scope) {

@@ -38,6 +38,7 @@ constexpr Harmless kHarmless[] = {
 
     // These repeat what the inputs, the outputs or other attributes say.
     {"*", "bit_length col in_dtype"},
+    {"elementwise_heaviside", "axis=-1"},
     {"group_norm", "channels"},
     {"prior_box density_prior_box", "prior_num img_h=0 img_w=0"},
     {"quantize_linear dequantize_linear", "qmin"},

@@ -244,7 +244,7 @@ TEST_CASE("harmless attributes are not refused, nor those of an op for a delegat
 
 TEST_CASE("an op's meaning follows the release that wrote the file") {
   const auto [version, quotient] = GENERATE(
-      table<int64_t, float>({{0, -0.F}, {1'008'005, -0.F}, {2'005'002, -0.F}, {2'006'000, -1.F}}));
+      table<int64_t, float>({{0, -0.F}, {1'008'005, -0.F}, {2'004'002, -0.F}, {2'005'000, -1.F}}));
   Program program = WithInput();
   program.AddWeight<float>("w", {1}, {4});
   program =

@@ -7,12 +7,14 @@ namespace {
 
 // The norm of all the elements.
 ValueId Norm(Expansion& op, ValueId x, double order) {
-  return op.Emit("p_norm", {{"X", x}},
-                 {{"porder", op.context().Float(order)}, {"asvector", op.context().Bool(true)}});
+  op.SetAttr("porder", op.context().Float(order));
+  op.SetAttr("asvector", op.context().Bool(true));
+  return op.Emit("p_norm", {{"X", x}}, op.TakeAll({"porder", "asvector", "scalar_as_vector"}));
 }
 
 ValueId Total(Expansion& op, std::string_view reduction, ValueId x) {
-  return op.Emit(reduction, {{"X", x}}, {{"reduce_all", op.context().Bool(true)}});
+  op.SetAttr("reduce_all", op.context().Bool(true));
+  return op.Emit(reduction, {{"X", x}}, op.TakeAll({"reduce_all", "scalar_as_vector"}));
 }
 
 void Distance(Expansion& op) {
@@ -30,6 +32,7 @@ void IdentityLoss(Expansion& op) {
   if (reduction < kSum || reduction > kNone)
     Fail(ErrorCode::kUnsupported, "with the reduction {}", reduction);
   const ValueId x = op.Input("X");
+  op.TakeAttribute("scalar_as_vector");  // It has no bearing on kNone.
   op.Give("Out",
           reduction == kNone ? x : Total(op, reduction == kSum ? "reduce_sum" : "reduce_mean", x));
 }

@@ -19,6 +19,7 @@ std::span<const Rule> ControlFlowRules();
 std::span<const Rule> FusionRules();
 std::span<const Rule> OldOpRules();
 std::span<const Rule> QuantizationRules();
+std::span<const Rule> RecurrentRules();
 std::span<const Rule> VersionRules();
 
 // Null for an op that passes through.

@@ -91,6 +91,13 @@ void ArgExtreme(OpImport& op) {
   op.Keep(op.new_type());
 }
 
+// For an op that is taken apart, and so has no row of its own to say that it can give one number.
+void KeepScalarForm(OpImport& op) {
+  Node node = op.Copy(op.desc.type());
+  node.attrs = op.WithScalarForm(node.attrs, "Out");
+  op.Keep(std::move(node));
+}
+
 void LayerNorm(OpImport& op) {
   const auto declared = op.DeclaredShape("Mean");
   if (declared && declared->size() == 1) op.SetAttr("flat_statistics", op.context().Bool(true));
@@ -153,12 +160,15 @@ constexpr Rule kRules[] = {
     {"arg_max", "arg_max", ArgExtreme},
     {"arg_min", "arg_min", ArgExtreme},
     {"assign_value", "assign_value", AssignValue},
+    {"dist", "dist", KeepScalarForm},
     {"elementwise_floordiv", "elementwise_floordiv elementwise_div trunc", FloorDivide},
     {"elementwise_mod", "elementwise_mod", Remainder},
     {"equal", "equal", Equality},
     {"exp", "exp cast", Exp},
     {"flip", "flip", WithAxes},
     {"hard_shrink", "hard_shrink", HardShrink},
+    {"identity_loss", "identity_loss", KeepScalarForm},
+    {"l1_norm", "l1_norm", KeepScalarForm},
     {"layer_norm", "layer_norm", LayerNorm},
     {"leaky_relu", "leaky_relu", LeakyRelu},
     // Paddle 1 gives the type of the bounds.

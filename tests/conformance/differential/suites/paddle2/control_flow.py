@@ -1,6 +1,7 @@
 """Branches, loops and tensor arrays. Each program runs on inputs that take different paths."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import paddle
@@ -95,6 +96,28 @@ def array_in_branch(x: Variable, n: Variable) -> Any:
     return cond(n > 1, lambda: array_read(array, n), lambda: paddle.concat(array))
 
 
+def static_rnn(x: Variable, gates: Variable, start: Variable, reverse: bool) -> Any:
+    """What StaticRNN wrote before Paddle dropped it. The block's names are those outside."""
+    main = paddle.static.default_main_program()
+    outer, factor = main.current_block(), start.sum(0)
+    block = main._create_block()
+    row, gate = (block.create_var(name=v.name, shape=[-1, 2], dtype=v.dtype) for v in (x, gates))
+    before = block.create_var(name="before", shape=[-1, 2], dtype=x.dtype)
+    after = paddle.tanh(row + before * gate)
+    results = [after * factor, before + 1]
+    main._rollback()
+    outputs = [outer.create_var(name=v.name, shape=[-1, -1, 2], dtype=v.dtype) for v in results]
+    scopes = outer.create_var(type=paddle.base.core.VarDesc.VarType.STEP_SCOPES)
+    states = {"has_states": True, "ex_states": [before.name], "states": [after.name]}
+    outer.append_op(
+        type="recurrent",
+        inputs={"inputs": [x, gates], "initial_states": [start], "parameters": [factor]},
+        outputs={"outputs": outputs, "step_scopes": [scopes]},
+        attrs={"sub_block": block, "reverse": reverse, **states},
+    )
+    return outputs
+
+
 def cases() -> Iterator[Recipe]:
     x, wider = reals(1, 2), reals(3, 2)
     feeds = [[x, i64([3])], [wider, i64([0])], [wider, i64([1])], [x, i64([3])]]
@@ -121,3 +144,10 @@ def cases() -> Iterator[Recipe]:
         lambda a, b, mask: append_op("select_input", {"X": [a, b], "Mask": mask}),
         *([x, -x, i32([mask])] for mask in (0, 1)),
     )
+    for reverse in (False, True):
+        yield program(
+            f"recurrent reverse={reverse}",
+            partial(static_rnn, reverse=reverse),
+            *([reals(t, n, 2), reals(t, n, 2), reals(n, 2)] for t, n in ((3, 1), (1, 2), (4, 2))),
+            record=True,
+        )

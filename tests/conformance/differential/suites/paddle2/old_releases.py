@@ -21,8 +21,8 @@ from differential import values
 from differential.case import Array, Case, Recipe, Run, Sequences, Tensor
 from differential.suites.paddle2 import _old_paddle
 
-SUITES = """arithmetic detection fill index layout normalization recurrent reduce resampling
-sequence unary unusual_forms windows"""
+SUITES = """arithmetic detection fill index layout normalization protobuf_functions recurrent
+reduce resampling sequence unary unusual_forms windows"""
 
 # Oarlock reproduces none of these results. Each has a pattern for the names of its cases, and the
 # first release that agrees. A case is left out only if the old result differs from that of 2.6.
@@ -32,13 +32,18 @@ FAULTS = {
     "some reductions over several axes are left undone": (r"reduce_\w+ X:float32", 2.0),
     "cumsum of a 0-D tensor is left undone": (r"cumsum X:float32\[\]", 2.0),
     "mish applies its threshold to negative numbers too": (r"mish .* threshold=2", 2.2),
+    "trace of a diagonal beyond the matrix is left undone": (r"trace", 2.2),
+    "fill_diagonal carries an offset over into the next row": (r"fill_diagonal .*offset", 2.3),
     "group_norm takes every input for 4-D": (r"group_norm ", 2.3),
     "argsort has no order for NaN": (r"argsort X:float32\[5\]", 2.3),
     "infinity is not equal to itself": (r"(not_)?equal X:float32\[5\]", 2.4),
     "nms pads its result with zeros": (r"nms ", 2.4),
     "set_value does not clamp a start when going backwards": (r"set_value .*starts=\[99\]", 2.4),
     "deformable_conv computes nothing for a batch below im2col_step": (r"deformable_conv", 2.5),
-    "a reduction of no axes needs reduce_all, which Python sets": (r"reduce_.* dim=\[\]|mom", 2.6),
+    "a reduction of no axes needs reduce_all, which the release's own functions set": (
+        r"reduce_.* dim=\[\]|moments|sums|kl_div|composed losses",
+        2.6,
+    ),
     "pool2d ignores `adaptive` for a maximum": (r"pool2d .*adaptive=True pooling_type=max", 2.6),
 }
 
