@@ -49,6 +49,7 @@ class Lowering {
       Set("sections", context_.Ints(std::vector<int64_t>(op_.outputs.at("Out").size(), -1)));
     }
     if (type == "dot" && Flag("scalar_as_vector") && TypeOf("X").shape.rank() > 1) DotOfRows();
+    if (type == "slogdeterminant" && Flag("scalar_as_vector")) SignAndLogarithmAsColumn();
     if (type == "shape" || type == "matrix_rank") WidenShape();
     if (writer_.is_lite()) AvoidZeroRank();
     if (Flag("scalar_as_vector") || (writer_.is_lite() && DropsLastAxis())) KeepOneAxis();
@@ -324,6 +325,13 @@ class Lowering {
       op_.outputs = {{"Out", {results[i]}}};
       Reshape(numbers[i], type.shape);
     }
+  }
+
+  // Those of one matrix had the shape [2, 1].
+  void SignAndLogarithmAsColumn() {
+    const ValueType input = TypeOf("Input");
+    if (input.shape.rank() != 2) return;
+    Reshape(WriteFirstStep("Out", ValueType{input.dtype, {2}}), {2, 1});
   }
 
   // Paddle-Lite holds a 0-D tensor as a vector of one, so ops that count its axes must change.

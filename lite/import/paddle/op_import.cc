@@ -126,9 +126,7 @@ DictionaryAttribute OpImport::WithScalarForm(DictionaryAttribute attrs,
   } else if (const auto shape = DeclaredShape(slot)) {
     // The old `dot` keeps the axis that it sums over, whatever the rank.
     const bool keeps_axis = as_vector && desc.type() == "dot";
-    // Some old ops declare no shape. A development build, which has no version, may mean a 0-D one.
-    const bool is_undeclared = as_vector && shape->empty() && file().program().version() != 0;
-    as_vector = keeps_axis || is_undeclared || (shape->size() == 1 && shape->front() == 1);
+    as_vector = keeps_axis || (shape->size() == 1 && shape->front() == 1);
   }
   return as_vector ? context().With(attrs, "scalar_as_vector", context().Bool(true)) : attrs;
 }

@@ -98,6 +98,12 @@ void KeepScalarForm(OpImport& op) {
   op.Keep(std::move(node));
 }
 
+// Before 2.5 a single matrix gives a vector, whatever the file declares.
+void Determinant(OpImport& op) {
+  if (op.scope.source.IsBefore(2'005'000)) op.SetAttr("scalar_as_vector", op.context().Bool(true));
+  op.Keep(op.new_type());
+}
+
 void LayerNorm(OpImport& op) {
   const auto declared = op.DeclaredShape("Mean");
   if (declared && declared->size() == 1) op.SetAttr("flat_statistics", op.context().Bool(true));
@@ -160,6 +166,7 @@ constexpr Rule kRules[] = {
     {"arg_max", "arg_max", ArgExtreme},
     {"arg_min", "arg_min", ArgExtreme},
     {"assign_value", "assign_value", AssignValue},
+    {"determinant", "determinant", Determinant},
     {"dist", "dist", KeepScalarForm},
     {"elementwise_floordiv", "elementwise_floordiv elementwise_div trunc", FloorDivide},
     {"elementwise_mod", "elementwise_mod", Remainder},
@@ -181,6 +188,7 @@ constexpr Rule kRules[] = {
     {"roll", "roll", WithAxes},
     {"round", "round", Round},
     {"set_value", "set_value", SetValue},
+    {"slogdeterminant", "slogdeterminant", Determinant},
     {"strided_slice", "strided_slice", StridedSlice},
 };
 

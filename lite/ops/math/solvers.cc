@@ -226,7 +226,7 @@ void Determinant(OpContext& op) {
 // Out stacks the signs and the logarithms, which Paddle 3 also gives apart.
 void SlogDeterminant(OpContext& op) {
   const Tensor& x = RealInput(op, "Input");
-  const Shape batch = SquareMatrices(x).batch;
+  const Shape batch = ResultShape(op, SquareMatrices(x).batch);
   Shape stacked = batch;
   stacked.Insert(0, 2);
   Tensor& out = op.Output("Out", x.dtype, stacked);
@@ -293,8 +293,9 @@ void DeterminantTypes(TypeContext& op) {
 }
 
 void SlogDeterminantTypes(TypeContext& op) {
-  op.AllOutputs({op.main().dtype, RankPlus(op.main().rank, -2)});
-  op.Output("Out", {op.main().dtype, RankPlus(op.main().rank, -1)});
+  const ir::Type each = op.Result(op.main().dtype, RankPlus(op.main().rank, -2));
+  op.AllOutputs(each);
+  op.Output("Out", {each.dtype, RankPlus(each.rank, 1)});
 }
 
 }  // namespace
