@@ -118,6 +118,10 @@ OARLOCK_API int32_t oarlock_session_num_threads(const oarlock_session* session);
 OARLOCK_API oarlock_status oarlock_session_set_input(oarlock_session* session, const char* name,
                                                      const oarlock_tensor* tensor);
 OARLOCK_API oarlock_status oarlock_session_run(oarlock_session* session);
+/* Runs on these inputs, in the order of oarlock_model_input(), and as a rule reads them where they
+ * lie. They must not change until it returns, and afterwards no input is set. */
+OARLOCK_API oarlock_status oarlock_session_run_on(oarlock_session* session,
+                                                  const oarlock_tensor* inputs, size_t count);
 /* Makes the run that is under way fail soon with OARLOCK_STATUS_CANCELLED, and has no effect on a
  * later one. Any thread may call this, and so may a signal handler. It takes NULL too. */
 OARLOCK_API void oarlock_session_cancel(oarlock_session* session);

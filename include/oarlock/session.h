@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "oarlock/delegate_params.h"
@@ -57,6 +58,9 @@ class OARLOCK_API Session {
   void SetInput(size_t index, const TensorView& tensor);
 
   void Run();
+  // Runs on these inputs, in the order of Model::inputs(), and as a rule reads them where they lie.
+  // They must not change until it returns, and afterwards no input is set.
+  void RunOn(std::span<const TensorView> inputs);
   // Makes the run that is under way end soon, in an Error with the code kCancelled. It has no
   // effect on a run that starts later. Any thread may call this, and so may a signal handler.
   void Cancel() noexcept;

@@ -52,7 +52,7 @@ class Runner {
   void SetPictures(size_t index, std::span<const PictureView> pictures, const Preprocessing& how);
   void Prepare();
   void Run(runtime::Observer* observer);
-  // See SessionAccess::RunOn().
+  // See Session::RunOn().
   void RunOn(std::span<const TensorView> inputs);
   // Null until a run has succeeded.
   const TensorView* output(size_t index) const;

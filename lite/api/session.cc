@@ -175,6 +175,8 @@ void Session::SetInput(size_t index, const TensorView& tensor) {
 
 void Session::Run() { SessionAccess::Run(*this, nullptr); }
 
+void Session::RunOn(std::span<const TensorView> inputs) { SessionAccess::RunOn(*this, inputs); }
+
 void Session::Cancel() noexcept { state_->cancellation.Cancel(); }
 
 TensorView Session::Output(std::string_view name) const {

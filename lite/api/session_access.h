@@ -41,8 +41,7 @@ struct SessionAccess {
   static void Prepare(Session& session);
   static void Run(Session& session, runtime::Observer* observer,
                   const Cancellation::Poll* poll = nullptr);
-  // Sets all the inputs and runs, without copying those that can be read where they lie. It never
-  // writes to them. However it ends, they are unset again, and no output points into them.
+  // As Session::RunOn(). However it ends, no output points into the inputs.
   static void RunOn(Session& session, std::span<const TensorView> inputs,
                     const Cancellation::Poll* poll = nullptr);
 

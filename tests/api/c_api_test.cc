@@ -101,6 +101,17 @@ TEST_CASE("C: what nb0 does not declare is marked, and its bytes can be borrowed
   CHECK(RunTiny(c.session) == std::vector<float>{12, 15, 18});
 }
 
+TEST_CASE("C: a run takes its inputs with it") {
+  Handles c;
+  REQUIRE(c.Open(TinySample(ModelFormat::kPb)) == OARLOCK_STATUS_OK);
+  CHECK(Refuses(oarlock_session_run_on(c.session, nullptr, 1), "inputs"));
+  REQUIRE(oarlock_session_run_on(c.session, &kInput, 1) == OARLOCK_STATUS_OK);
+  oarlock_tensor y = {};
+  REQUIRE(oarlock_session_output(c.session, "y", &y) == OARLOCK_STATUS_OK);
+  CHECK(ToVector(std::span(static_cast<const float*>(y.data), 3)) == std::vector{12.F, 15.F, 18.F});
+  CHECK(Refuses(oarlock_session_run(c.session), "was never set"));
+}
+
 TEST_CASE("C: a LoD goes in and comes out") {
   Handles c;
   REQUIRE(c.Open(Encode(SequenceProgram(), ModelFormat::kNb2)) == OARLOCK_STATUS_OK);

@@ -49,6 +49,16 @@ TEST_CASE("an input is copied and kept, and an output lasts until the next run")
   CHECK(ValuesOf(y) == Floats{8, 10, 12});
 }
 
+TEST_CASE("RunOn takes all the inputs for one run") {
+  Session session(ToModel(TinyProgram()));
+  session.SetInput("x", TensorView(kRows.data(), {1, 2}));
+  const std::array inputs = {TensorView(kRows.data(), {2, 2})};
+  session.RunOn(inputs);
+  CHECK(ValuesOf(session.Output(0)) == Floats{8, 10, 12, 12, 15, 18});
+  CHECK_ERROR(session.Run(), kInvalidInput, "was never set");
+  CHECK_ERROR(session.RunOn({}), kInvalidInput, "takes 1 inputs, not 0");
+}
+
 TEST_CASE("an output that is the input itself outlasts a larger input, and can be fed back") {
   build::Program program;
   program.AddInput("x", DataType::kFloat32, {-1});

@@ -64,7 +64,7 @@ void LendAndRun(Session& session, const RecordedRun& run) {
     REQUIRE(input != run.inputs.end());
     views.emplace_back(input->dtype, copies.emplace_back(*input).bytes, input->shape, input->lod);
   }
-  SessionAccess::RunOn(session, views);
+  session.RunOn(views);
 }
 
 std::string FirstDifference(Session& session, const RecordedCase& recorded,

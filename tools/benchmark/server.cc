@@ -15,8 +15,8 @@ void Server::Serve(Session& session, int clients, std::span<const Request> reque
   std::atomic<size_t> next = 0;
   const auto answer = [&](Session& own) {
     for (size_t index = next++; index < requests.size(); index = next++) {
-      own.SetInput(0, TensorView(DataType::kFloat32, floats, requests[index]));
-      own.Run();
+      const TensorView input(DataType::kFloat32, floats, requests[index]);
+      own.RunOn({&input, 1});
     }
   };
   std::vector<std::future<void>> others(clients - 1);
@@ -27,11 +27,11 @@ void Server::Serve(Session& session, int clients, std::span<const Request> reque
   for (std::future<void>& other : others) other.get();
 }
 
-Barriers CountBarriers(Session& session) {
+Barriers CountBarriers(Session& session, std::span<const TensorView> inputs) {
   ThreadPool::Tally tally;
   const ThreadPool::Counting counting(SessionAccess::PoolOf(session), tally);
   const auto start = std::chrono::steady_clock::now();
-  session.Run();
+  session.RunOn(inputs);
   const auto serial = std::chrono::steady_clock::now() - start - tally.time;
   return {tally.jobs, std::chrono::duration<double, std::milli>(serial).count()};
 }

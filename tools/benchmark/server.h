@@ -21,11 +21,11 @@ class Server {
   std::vector<Session> clones_;
 };
 
-// For one run on the inputs that are set.
+// For one run.
 struct Barriers {
   int64_t count;
   double serial_ms;  // Spent outside the jobs that threads share.
 };
-Barriers CountBarriers(Session& session);
+Barriers CountBarriers(Session& session, std::span<const TensorView> inputs);
 
 }  // namespace oarlock::benchmark

@@ -75,7 +75,7 @@ class Worker {
     } else if (command == "serve") {
       Serve(words);
     } else if (command == "barriers") {
-      const auto [count, serial_ms] = oarlock::benchmark::CountBarriers(session_.value());
+      const auto [count, serial_ms] = oarlock::benchmark::CountBarriers(session_.value(), Views());
       std::cout << count << ' ' << serial_ms;
     } else if (command == "save") {
       Save();
@@ -112,17 +112,17 @@ class Worker {
                                : oarlock::Session(model, options_);
   }
 
-  void Run() {
-    for (const auto& [name, input] : inputs_) {
-      const oarlock::TensorView view(input.dtype, input.bytes.data(), input.shape);
-      if (name.empty()) {
-        session_.value().SetInput(0, view);
-      } else {
-        session_.value().SetInput(name, view);
-      }
+  // The one input of a picture model has no name here.
+  std::vector<oarlock::TensorView> Views() const {
+    std::vector<oarlock::TensorView> views;
+    for (const oarlock::Port& port : session_.value().model().inputs()) {
+      const Input& input = inputs_.at(inputs_.contains("") ? "" : port.name);
+      views.emplace_back(input.dtype, input.bytes.data(), input.shape);
     }
-    session_.value().Run();
+    return views;
   }
+
+  void Run() { session_.value().RunOn(Views()); }
 
   void Serve(std::istream& words) {
     int clients = 1;

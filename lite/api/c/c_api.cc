@@ -30,7 +30,9 @@ struct oarlock_session {
   oarlock::Session session;
   // These own the shapes that oarlock_session_output() points to.
   std::vector<std::optional<oarlock::TensorView>> outputs;
-  std::vector<oarlock::PictureView> pictures;  // Kept so that a repeated call allocates nothing.
+  // These are kept so that a repeated call allocates nothing.
+  std::vector<oarlock::TensorView> inputs;
+  std::vector<oarlock::PictureView> pictures;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -293,6 +295,18 @@ oarlock_status oarlock_session_set_pictures(oarlock_session* session, const char
 
 oarlock_status oarlock_session_run(oarlock_session* session) {
   return Guard([&] { Required(session, "session")->session.Run(); });
+}
+
+oarlock_status oarlock_session_run_on(oarlock_session* session, const oarlock_tensor* inputs,
+                                      size_t count) {
+  return Guard([&] {
+    std::vector<oarlock::TensorView>& views = Required(session, "session")->inputs;
+    views.clear();
+    for (const oarlock_tensor& input : oarlock::SpanOf(inputs, count, "inputs")) {
+      views.push_back(oarlock::FromC(input));
+    }
+    session->session.RunOn(views);
+  });
 }
 
 void oarlock_session_cancel(oarlock_session* session) {

@@ -3,7 +3,6 @@
 #include <array>
 #include <filesystem>
 
-#include "lite/api/session_access.h"
 #include "lite/convert/save.h"
 #include "lite/core/log.h"
 #include "lite/delegates/simd/arithmetic.h"
@@ -23,10 +22,6 @@ std::vector<int64_t> RealGpus(std::span<const Device> devices) {
 }
 
 bool CpuHasFloat16() { return !simd::FloatArithmetics(simd::Precision::kFloat16).empty(); }
-
-void RunOn(Session& session, std::span<const TensorView> inputs) {
-  SessionAccess::RunOn(session, inputs);
-}
 
 void SaveAsNb(const Model& model, const std::string& path, bool for_x86) {
   const auto target = for_x86 ? convert::Target::kLiteX86 : convert::Target::kLiteArm;

@@ -18,9 +18,6 @@ OARLOCK_API std::vector<int64_t> RealGpus(std::span<const Device> devices);
 // Whether the precision "float16" has an effect on this processor.
 OARLOCK_API bool CpuHasFloat16();
 
-// See SessionAccess::RunOn.
-OARLOCK_API void RunOn(Session& session, std::span<const TensorView> inputs);
-
 // These replace what is there. The folder gets the files "model" and "params".
 OARLOCK_API void SaveAsNb(const Model& model, const std::string& path, bool for_x86);
 OARLOCK_API void SaveAsProtobuf(const Model& model, const std::string& folder);

@@ -147,7 +147,7 @@ bool Predictor::Run() {
     for (size_t i = 0; i < state.inputs.size(); ++i) {
       state.views.push_back(AsDeclared(*state.inputs[i], state.input_ports[i], state.converted[i]));
     }
-    oarlock::compat::RunOn(state.session, state.views);
+    state.session.RunOn(state.views);
     for (size_t i = 0; i < state.outputs.size(); ++i) {
       state.outputs[i]->Assign(state.session.Output(i));
     }

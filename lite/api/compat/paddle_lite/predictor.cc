@@ -97,10 +97,9 @@ class Predictor final : public PaddlePredictor {
   }
 
   void Run() override {
-    for (size_t index = 0; index < inputs_.size(); ++index) {
-      session_.SetInput(index, inputs_[index]->View());
-    }
-    session_.Run();
+    views_.clear();
+    for (const auto& input : inputs_) views_.push_back(input->View());
+    session_.RunOn(views_);
     for (size_t index = 0; index < outputs_.size(); ++index) {
       outputs_[index]->Assign(session_.Output(index));
     }
@@ -132,6 +131,7 @@ class Predictor final : public PaddlePredictor {
   bool for_x86_;
   Tensors inputs_;
   Tensors outputs_;
+  std::vector<oarlock::TensorView> views_;  // Kept so that a repeated run allocates nothing.
 };
 
 oarlock::Model LoadModel(const ConfigBase& config, const std::string& program_path,
