@@ -18,5 +18,6 @@ provide() {
 
 provide OARLOCK_PADDLE2_PYTHON paddlepaddle==2.6.2 'numpy<2' setuptools
 provide OARLOCK_PADDLE3_PYTHON paddlepaddle==3.3.1 setuptools
+provide OARLOCK_PADDLE30_PYTHON paddlepaddle==3.0.0 setuptools
 
 PYTHONPATH=$PWD/tests/conformance exec python3 -m differential "$@"

@@ -96,7 +96,9 @@ void PirOp::Map(std::string_view type, std::string_view operands, std::string_vi
   builder_.Add(std::move(node));
 }
 
-void PirOp::EditAttr(std::string_view edit) {
+void PirOp::EditAttr(std::string_view rule) {
+  const std::string_view edit = CutWord(rule, '@');
+  if (!rule.empty() && version() < ParseInteger(rule)) return;
   if (edit[0] == '-') return SetAttr(edit.substr(1), {});
   const size_t mark = edit.find_first_of(">=");
   const std::string_view name = edit.substr(0, mark);

@@ -51,7 +51,7 @@ class PirOp : public OpBuilder {
   void Return(ValueId value);
 
  private:
-  void EditAttr(std::string_view edit);
+  void EditAttr(std::string_view rule);
   void EncodeType(std::string_view attr);
   void MapOperand(size_t index, std::string_view rule, Node& node);
   void MapMutableAttr(size_t index, std::string_view rule, Node& node);
@@ -90,6 +90,7 @@ struct PirRule {
   //
   //   perm>axis    `perm` is renamed to `axis`
   //   lower=1      `lower` is set to the integer 1
+  //   lower=1@2    the same, but only from version 2 of the format on
   //   -dtype       `dtype` is dropped
   std::string_view attrs;
 };

@@ -58,9 +58,6 @@ void FullIntArray(PirOp& op) {
   AssignValue(op);
 }
 
-// PaddlePaddle 3.0, which writes version 1, rounds halves away from zero.
-void Round(PirOp& op) { op.Map("round", "X", "Out", op.version() > 1 ? "half_to_even=1" : ""); }
-
 void Resize(PirOp& op, std::string_view type) {
   if (op.version() >= 4) MarkResizeOfPaddle33(op, type.substr(0, type.find('_')));
   op.Map(type, "X OutSize SizeTensor Scale", "Out", "data_format>data_layout -interp_method");
@@ -155,7 +152,6 @@ constexpr PirRewrite kRewrites[] = {
     {"nearest_interp", "nearest_interp_v2", [](PirOp& op) { Resize(op, "nearest_interp_v2"); }},
     {"not_equal", "not_equal", [](PirOp& op) { Equality(op, "not_equal"); }},
     {"rms_norm", "rms_normalize", RmsNorm},
-    {"round", "round", Round},
     {"std", kMoments, [](PirOp& op) { op.Return(op.Emit("sqrt", {{"X", Variance(op)}})); }},
     {"trilinear_interp", "trilinear_interp_v2",
      [](PirOp& op) { Resize(op, "trilinear_interp_v2"); }},

@@ -1,0 +1,1 @@
+"""The suite that PaddlePaddle 3.0 makes."""
