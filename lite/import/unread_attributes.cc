@@ -156,9 +156,9 @@ bool IsAnnotation(std::string_view name) {
       "place", "place_type", "use_cudnn", "use_mkldnn", "use_onednn", "workspace_size_MB",
       "x_data_format", "y_data_format",
       // Calibration. The rules for int8 read what they need of these from the file.
-      "activation_bits", "enable_int16", "enable_int8", "input_scale", "out_threshold",
-      "output_scale", "quantization_type", "quantize_weight_bits", "skip_quant", "support_int8",
-      "use_quantizer", "weight_bits", "weight_scale", "with_quant_attr"};
+      "activation_bits", "enable_int16", "enable_int8", "input_scale", "out_max", "out_min",
+      "out_threshold", "output_scale", "quantization_type", "quantize_weight_bits", "skip_quant",
+      "support_int8", "use_quantizer", "weight_bits", "weight_scale", "with_quant_attr"};
   // clang-format on
   return kNames.contains(name) || name.starts_with('@') || name.starts_with("Scale_") ||
          name.ends_with("_fp16") || IsCalibration(name);

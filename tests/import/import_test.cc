@@ -235,7 +235,8 @@ TEST_CASE("harmless attributes are not refused, nor those of an op for a delegat
   const Attrs harmless = {{"X_scale", 1.F},      {"data_format", "AnyLayout"s},
                           {"fuse_alpha", 2.F},   {"fuse_relu", false},
                           {"moving_rate", 0.9F}, {"novel", Ints{}},
-                          {"op_device", "gpu"s}, {"scale_out", 2.F}};
+                          {"op_device", "gpu"s}, {"scale_out", 2.F},
+                          {"out_min", -1.F},     {"out_max", 1.F}};
   CHECK(Run(With({Unary("relu", "x", "y", harmless)})) == Floats{0, 3});
   const ir::Graph custom = ImportNb(With({Unary("novel", "x", "y", {{"k", 3}, {"op_role", 0}})}));
   CHECK(ir::ToString(custom.nodes[0].attrs) == "{k: 3}");
