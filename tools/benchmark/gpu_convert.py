@@ -132,11 +132,13 @@ def split_projections(graph: Any) -> None:
 def simplify_resizes(graph: Any) -> None:
     """pnnx does not know a linear resize that spells out what it does not use."""
     empty = {tensor.name for tensor in graph.initializer if 0 in tensor.dims}
+    idle = {"cubic_coeff_a", "exclude_outside", "extrapolation_value", "nearest_mode"}
     for node in graph.node:
         attributes = {attribute.name: attribute for attribute in node.attribute}
         if node.op_type == "Resize" and attributes["mode"].s == b"linear":
             node.input[:] = ["" if name in empty else name for name in node.input]
-            node.attribute.remove(attributes["nearest_mode"])
+            for name in idle & attributes.keys():
+                node.attribute.remove(attributes[name])
 
 
 def reshape_for_squeeze(model: Any) -> None:

@@ -2,23 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
 from .gpu_convert import folded, onnx, write_ncnn
 
 
-def drop_idle_attributes(graph: Any) -> None:
-    """pnnx does not know a linear resize to a size that also has other modes' attributes."""
-    idle = ("cubic_coeff_a", "extrapolation_value", "exclude_outside")
-    for node in graph.node:
-        if node.op_type == "Resize" and any(given.s == b"linear" for given in node.attribute):
-            for attribute in [given for given in node.attribute if given.name in idle]:
-                node.attribute.remove(attribute)
-
-
 def main(source: str, pnnx: str, folder: str) -> None:
     model = folded(onnx.load(source))
-    drop_idle_attributes(model.graph)
     # ncnn's wheel has no argmax. This file tells the worker to pick the classes from the scores.
     if model.graph.node[-1].op_type == "ArgMax":
         scores = model.graph.node.pop().input[0]
