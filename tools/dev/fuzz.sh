@@ -22,7 +22,7 @@ for ending in tar tar.gz; do tar -caf $folder/corpus/archive/seed.$ending -C mod
 status=0
 for target in "${targets[@]}"; do
   "$folder/bin/${target}_fuzzer" "$folder/corpus/$target" -max_total_time="$seconds" \
-    -timeout=120 -malloc_limit_mb=512 -max_len=262144 -print_final_stats=1 \
+    -timeout=25 -malloc_limit_mb=512 -max_len=262144 -print_final_stats=1 \
     -artifact_prefix="$folder/findings/$target-" || status=1
 done
 exit $status

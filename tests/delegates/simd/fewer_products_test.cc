@@ -41,6 +41,19 @@ TEST_CASE("Winograd's algorithm for large, one-sided and dilated windows", "[lar
       {{1, 3, net.Pick(22, 24), net.Pick(30, 32)}}, 5e-4);
 }
 
+TEST_CASE("a filter with an outlier among its weights is computed directly") {
+  const float outlier = GENERATE(-1.F, -1e8F);
+  Net net(4, 0);
+  const Shape shape{32, 32, 3, 3};
+  std::vector<float> weights(shape.size(), 0.01F);
+  weights[100] = outlier;
+  const ir::ValueId filter = net.graph.AddValue("filter", Constant::Of(shape, weights));
+  // Where the outlier meets a zero, the result is an ordinary one. The relu drops the others.
+  const ir::ValueId x = net.Op("relu", {{"X", net.x}});
+  net.Op("relu", {{"X", net.Op("conv2d", {{"Input", x}, {"Filter", filter}})}});
+  CompareWithReference(net, outlier == -1 ? "winograd4" : "direct !winograd4", {{1, 32, 26, 26}});
+}
+
 TEST_CASE("Winograd's wide tiles at the edges of small images") {
   Net net(4, GENERATE(range(0, 4)));
   const int kernel = net.Pick(0, 1) == 0 ? 5 : 9;

@@ -12,8 +12,8 @@ using analysis::Array;
 
 // A value on the edge of a jump stays put in all of these rounds once in 16 million times.
 constexpr unsigned kDisturbedRounds = 24;
-// Before a value is reported, ever more rounds look for a rare way in which noise moves it.
-constexpr unsigned kRoundsBeforeReport[] = {kDisturbedRounds, 240, 720, 2400};
+// Before a value is reported, these many rounds look for a rare way in which noise moves it.
+constexpr unsigned kRoundsBeforeReport = 240;
 // The rounds are only a sample of how far a value can move.
 constexpr double kSpreadFactor = 4;
 
@@ -90,7 +90,7 @@ std::string Judge::CompareOutput(size_t run, size_t index, const Array& actual) 
   const std::vector<double> x = ToDoubles(expected);
   std::vector<double> spread(x.size());
   std::optional<size_t> at;
-  for (const unsigned rounds : kRoundsBeforeReport) {
+  for (const unsigned rounds : {kDisturbedRounds, kRoundsBeforeReport}) {
     for (const Trial& trial : Disturbed(rounds)) {
       if (trial[run].error || !SameForm(trial[run].outputs[index], expected)) return "";
       const std::vector<double> moved = ToDoubles(trial[run].outputs[index]);

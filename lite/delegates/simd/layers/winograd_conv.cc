@@ -1,6 +1,11 @@
 #include "lite/delegates/simd/layers/winograd_conv.h"
 
+#include <algorithm>
+#include <vector>
+
+#include "lite/delegates/simd/kernels/reductions.h"
 #include "lite/delegates/simd/kernels/winograd.h"
+#include "lite/delegates/simd/layers/strips.h"
 
 namespace oarlock::simd {
 namespace {
@@ -111,6 +116,23 @@ bool Suits(const ops::WindowGeometry& g, int points) {
   return longest == 3 && (points == 6 || g.taps() > 3);
 }
 
+// Whether a weight dwarfs those of three quarters of the output channels. The transforms spread its
+// rounding error even to outputs in which it meets a zero, and there that would outweigh the rest.
+bool HasOutlier(ThreadPool& pool, const Constant& filter) {
+  constexpr float kMostRatio = 4096;
+  const int64_t channels = filter.shape()[0];
+  const int64_t depth = filter.shape().Product(1, 4);
+  std::vector<float> largest(channels);
+  std::vector<float> least(channels);
+  ForEachStrip(pool, filter, 1, [&](const Strip& strip) {
+    ReduceRows(Reduction::kMax, strip.data<float>(), strip.count, depth, &largest[strip.first]);
+    ReduceRows(Reduction::kMin, strip.data<float>(), strip.count, depth, &least[strip.first]);
+  });
+  for (int64_t c = 0; c < channels; ++c) largest[c] = std::max(largest[c], -least[c]);
+  const float bound = std::ranges::max(largest) / kMostRatio;
+  return 4 * std::ranges::count_if(largest, [&](float w) { return w >= bound; }) < channels;
+}
+
 void PackPoints(ThreadPool& pool, const Constant& filter, const Tiling& t, float* packed) {
   const Shape& shape = filter.shape();
   const int64_t channels = shape[1];
@@ -170,6 +192,10 @@ bool WinogradConv::TrySchedule(runtime::KernelContext& op, const CacheBudgets& b
     const double factor = points == 9 ? 1.25 : 1;
     const double cost = Suits(g, points) ? factor * Cost(g, Tiling(g, points)) : least;
     if (cost < least) std::tie(least, schedule.form) = std::pair(cost, points);
+  }
+  const auto judge = [&](float* answer) { *answer = HasOutlier(op.pool(), filter) ? 1 : 0; };
+  if (schedule.form != 0 && op.computing() && *has_outlier_.Get(op, 1, judge) != 0) {
+    schedule.form = 0;
   }
   if (schedule.form == 0) return false;
 

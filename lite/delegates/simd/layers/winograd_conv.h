@@ -17,6 +17,7 @@ class WinogradConv {
 
  private:
   std::array<Packed, 4> points_;  // For 4, 6, 8 and 9 points along an axis.
+  Packed has_outlier_;            // One number, which a cache keeps as it does weights.
 };
 
 }  // namespace oarlock::simd
