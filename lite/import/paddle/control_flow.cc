@@ -40,12 +40,6 @@ void CollectWritten(const Source& source, BlockDesc block, Variables& written) {
   }
 }
 
-BlockDesc BodyOf(const OpImport& op) {
-  const std::optional<BlockDesc> body = op.scope.source.SubBlock(op.desc);
-  if (!body) Fail(ErrorCode::kInvalidModel, "the op lacks its sub_block");
-  return *body;
-}
-
 // The variables that the op's block writes and the program around it can see.
 Variables Carried(const OpImport& op) {
   const Source& source = op.scope.source;
@@ -231,6 +225,12 @@ constexpr Rule kRules[] = {
 };
 
 }  // namespace
+
+BlockDesc BodyOf(const OpImport& op) {
+  const std::optional<BlockDesc> body = op.scope.source.SubBlock(op.desc);
+  if (!body) Fail(ErrorCode::kInvalidModel, "the op lacks its sub_block");
+  return *body;
+}
 
 std::span<const Rule> ControlFlowRules() { return kRules; }
 

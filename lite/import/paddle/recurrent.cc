@@ -38,9 +38,8 @@ class Recurrence {
   }
 
   void Import() {
-    const std::optional<BlockDesc> body = op_.scope.source.SubBlock(op_.desc);
+    const BlockDesc body = BodyOf(op_);
     const DescRange<std::string_view> initial = op_.desc.Input("initial_states");
-    if (!body) Fail(ErrorCode::kInvalidModel, "the op lacks its sub_block");
     if (old_states_.size() != new_states_.size() || old_states_.size() > initial.size()) {
       Fail(ErrorCode::kInvalidModel, "the op's lists of states differ in length");
     }
@@ -57,7 +56,7 @@ class Recurrence {
       region_.Bind(old_states_[i], Carry(old_states_[i], op_.Read(initial[i])));
     }
     for (const std::string_view name : outputs_) Carry(name, op_.Emit("undefined", {}));
-    ImportTurn(*body);
+    ImportTurn(body);
     StackResults();
   }
 

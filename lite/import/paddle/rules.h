@@ -25,6 +25,9 @@ std::span<const Rule> VersionRules();
 // Null for an op that passes through.
 const Rule* FindRule(std::string_view type);
 
+// The block that an op such as `while` runs. A missing one is an Error.
+BlockDesc BodyOf(const OpImport& op);
+
 // Rounds x / scale to a whole number from -127 to 127, which stays a float.
 ValueId QuantizeToInt8(OpImport& op, ValueId x, float scale);
 
